@@ -1,0 +1,57 @@
+"""What a system under evaluation gives back."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from rag_eval_pipeline.domain.base import Record
+
+
+class Context(Record):
+    """One retrieved passage. A bare string is read as its text."""
+
+    text: str | None = None
+    doc_id: str | None = None
+    id: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: object) -> object:
+        return {"text": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.text is None and not (self.doc_id or self.id):
+            raise ValueError("a context needs `text`, `doc_id` or `id`")
+        return self
+
+
+class Usage(Record):
+    input_tokens: int = Field(default=0, ge=0)
+    output_tokens: int = Field(default=0, ge=0)
+
+
+class Reply(Record):
+    """A system's response to one question. Contexts are in rank order."""
+
+    contexts: tuple[Context, ...]
+    answer: str | None = None
+    abstained: bool | None = None
+    corpus_version: str | None = None
+    usage: Usage | None = None
+    cost_usd: float | None = Field(default=None, ge=0)
+
+    @property
+    def passages(self) -> tuple[str, ...]:
+        """The text of each context, in rank order; empty where there is none."""
+        return tuple(context.text or "" for context in self.contexts)
+
+
+class Attempt(Record):
+    """One case put to a system: its reply, or why there is none."""
+
+    case_id: str
+    reply: Reply | None = None
+    error: str | None = None
+    latency_ms: float | None = Field(default=None, ge=0)
+    cached: bool = False

@@ -1,0 +1,93 @@
+"""A config's results on a golden version, and baselines made of them."""
+
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from rag_eval_pipeline.domain.base import Record, digest
+from rag_eval_pipeline.domain.cases import Manifest
+from rag_eval_pipeline.domain.replies import Attempt
+from rag_eval_pipeline.domain.scores import Finding, Score
+
+FULL = "full"
+
+
+class CaseResult(Record):
+    """Everything about one case in one run. It can be scored again without the corpus."""
+
+    attempt: Attempt
+    type: str
+    weight: float = 1.0
+    abstained: bool = False
+    findings: tuple[Finding, ...] = ()
+    scores: dict[str, Score] = {}
+
+    @property
+    def case_id(self) -> str:
+        return self.attempt.case_id
+
+    @property
+    def outdated(self) -> bool:
+        """A quote was reworded, so the label may be wrong. A deleted one stays a miss."""
+        states = {finding.state for finding in self.findings}
+        return "changed" in states and "gone" not in states
+
+
+class Fingerprint(Record):
+    """All that can be seen of a system from outside."""
+
+    settings: dict[str, JsonValue]
+    files: dict[str, str] = {}
+    code: str | None = None
+
+    @property
+    def id(self) -> str:
+        return digest(self.settings, self.files, self.code)
+
+
+class Scoring(Record):
+    """Who scored a run, and how. Runs that differ here are never compared as they are."""
+
+    judge: dict[str, JsonValue]
+    rules: str
+
+    @property
+    def id(self) -> str:
+        return digest(self.judge, self.rules)
+
+
+class RunInfo(Record):
+    """What a run was made from."""
+
+    id: str
+    config: str
+    created_at: datetime
+    scope: str = FULL
+    """Only a run of scope `full` can be promoted or deployed."""
+    golden: Manifest
+    snapshot: str
+    fingerprint: Fingerprint
+    scoring: Scoring
+    metrics: tuple[str, ...]
+    machine: str
+    stale_versions: tuple[str, ...] = ()
+    """Each `corpus_version` in the replies that is not the snapshot's."""
+
+
+class Run(Record):
+    info: RunInfo
+    results: tuple[CaseResult, ...]
+
+
+class Promotion(Record):
+    by: str
+    at: datetime
+    reason: str | None = None
+    replaces: str | None = None
+
+
+class Baseline(Record):
+    promotion: Promotion
+    run: Run
+    hash: str
+    """Of the file's content, so that an edited baseline is another baseline."""

@@ -1,0 +1,117 @@
+"""The gate's findings, and the releases that they allow."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
+from rag_eval_pipeline.domain.cases import EvidenceState
+from rag_eval_pipeline.domain.runs import FULL
+
+ALL_CASES = "all"
+
+Decision = Literal["pass", "undecided", "blocked"]
+Severity = Literal["block", "warn"]
+
+
+class Gate(StrEnum):
+    RETRIEVAL = "retrieval_gate"
+    GENERATION = "generation_gate"
+    ABSTENTION = "abstention_gate"
+    BUDGET = "budget_gate"
+    COVERAGE = "coverage_gate"
+
+
+class Outcome(StrEnum):
+    BELOW_FLOOR = "below_floor"
+    ABOVE_CEILING = "above_ceiling"
+    REGRESSION = "regression"
+    INCONCLUSIVE = "inconclusive"
+    INCOMPLETE = "incomplete"
+    MARGINAL = "marginal"
+    UNCHANGED = "unchanged"
+    IMPROVED = "improved"
+
+    @property
+    def decision(self) -> Decision:
+        if self in (Outcome.BELOW_FLOOR, Outcome.ABOVE_CEILING, Outcome.REGRESSION):
+            return "blocked"
+        return "undecided" if self in (Outcome.INCONCLUSIVE, Outcome.INCOMPLETE) else "pass"
+
+
+class Check(Record):
+    """One metric, on all cases or on one type of case, held against its rule."""
+
+    metric: str
+    slice: str = ALL_CASES
+    gate: Gate
+    outcome: Outcome
+    severity: Severity = "block"
+    reason: str
+    """One sentence: what was found and, where it stops a release, what would clear it."""
+    baseline: float | None = None
+    candidate: float | None = None
+    delta: float | None = None
+    ci: tuple[float, float] | None = None
+    p_value: float | None = None
+    tolerance: float | None = None
+    pairs: int = 0
+    worse_cases: tuple[str, ...] = ()
+    """Ids of the cases that lost most, worst first."""
+
+    @property
+    def decision(self) -> Decision:
+        return self.outcome.decision if self.severity == "block" else "pass"
+
+    @property
+    def warns(self) -> bool:
+        return self.decision == "pass" and self.outcome not in (Outcome.UNCHANGED, Outcome.IMPROVED)
+
+
+class Basis(Record):
+    """Hashes of everything that a verdict rests on. It holds only while all of them do."""
+
+    fingerprint: str
+    corpus: str
+    golden: str
+    judge: str
+    baseline: str
+    gates: str
+
+
+class Verdict(Record):
+    """Whether a config may ship, and why."""
+
+    format: Literal["rag-eval/verdict"] = "rag-eval/verdict"
+    schema_version: int = SCHEMA_VERSION
+    verdict: Decision
+    reason: str
+    config: str
+    compared_to: str
+    run_id: str
+    evaluated_at: datetime
+    scope: str = FULL
+    golden: str
+    provisional: bool
+    cases_used: int
+    evidence: dict[EvidenceState, int]
+    checks: tuple[Check, ...]
+    notes: tuple[str, ...] = ()
+    basis: Basis
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+
+class Release(Record):
+    """One deploy that happened. `override` is the reason, where the rules were set aside."""
+
+    config: str
+    deployed_at: datetime
+    by: str
+    run_id: str | None
+    fingerprint: str
+    snapshot: str
+    provisional: bool = False
+    override: str | None = None

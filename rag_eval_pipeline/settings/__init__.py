@@ -1,0 +1,1 @@
+"""The contents of `rag-eval.yaml`, validated once."""

@@ -1,0 +1,51 @@
+"""The top level of `rag-eval.yaml`."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Text
+from rag_eval_pipeline.settings.base import Section, Share
+from rag_eval_pipeline.settings.gates import DeploySettings, GateSettings
+from rag_eval_pipeline.settings.golden import GoldenSettings
+from rag_eval_pipeline.settings.local_judge import LocalJudgeSettings
+from rag_eval_pipeline.settings.models import (
+    GeneratorSettings,
+    JudgeSettings,
+    LocalGeneratorSettings,
+)
+from rag_eval_pipeline.settings.systems import Config
+
+# A config's name is also a file's name and a Dagster partition key.
+ConfigName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+
+
+class Settings(Section):
+    """Paths are relative to the settings file."""
+
+    schema_version: int = Field(default=SCHEMA_VERSION, le=SCHEMA_VERSION)
+    """The format of this file."""
+    corpus: Text
+    """A folder of documents, a table of them (JSONL, CSV, Parquet), or a SQuAD file."""
+    configs: dict[ConfigName, Config] = Field(min_length=1)
+    """The systems to evaluate, by name."""
+    generator: GeneratorSettings = LocalGeneratorSettings()
+    """The model that writes questions."""
+    judge: JudgeSettings = LocalJudgeSettings()
+    """The model that scores answers."""
+    golden: GoldenSettings = GoldenSettings()
+    """How the golden set is made and weighed."""
+    metrics: tuple[str, ...] = ()
+    """Reported beside all that are gated."""
+    gates: dict[str, GateSettings] | None = None
+    """A rule for each gated metric. Leave it out for the default gates."""
+    max_error_rate: Share = 0.02
+    """Errors on more of a metric's cases than this leave the verdict undecided."""
+    max_outdated: Share = 0.10
+    """More cases than this with a reworded quote leave the verdict undecided."""
+    refusal_phrases: tuple[Text, ...] | None = None
+    """What your system says when it has no answer. Replaces the built-in English phrases."""
+    settle_seconds: float = Field(default=30, ge=0)
+    """How long files must stay unchanged before a sensor acts on them."""
+    deploy: DeploySettings = DeploySettings()
+    """What may be released, and how."""

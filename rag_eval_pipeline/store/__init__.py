@@ -1,0 +1,1 @@
+"""Where state is kept: DuckDB, the cache, and the files that belong in git."""

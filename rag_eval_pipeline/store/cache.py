@@ -1,0 +1,43 @@
+"""Results that can be made again, kept by content."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from rag_eval_pipeline.store.files import write_atomically
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+class Cache:
+    """A file for each key. It needs no lock, and the folder can be copied or deleted at will."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def section(self, name: str) -> "Cache":
+        return Cache(self.folder / name)
+
+    def get_bytes(self, key: str) -> bytes | None:
+        try:
+            return self._path(key).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def put_bytes(self, key: str, data: bytes) -> None:
+        write_atomically(self._path(key), data, durable=False)
+
+    def get(self, key: str, model: type[ModelT]) -> ModelT | None:
+        """The value under `key`. A damaged entry is a miss."""
+        data = self.get_bytes(key)
+        try:
+            return model.model_validate_json(data) if data else None
+        except ValidationError:
+            return None
+
+    def put(self, key: str, value: BaseModel) -> None:
+        self.put_bytes(key, value.model_dump_json(exclude_none=True).encode())
+
+    def _path(self, key: str) -> Path:
+        return self.folder / key[:2] / key

@@ -1,0 +1,93 @@
+"""The DuckDB file: short transactions behind one file lock, and numbered migrations."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from time import monotonic, sleep
+
+import duckdb
+from duckdb import DuckDBPyConnection as Connection
+from filelock import FileLock, Timeout
+
+from rag_eval_pipeline.domain.errors import UserError
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+# Our own processes queue on the lock and soon let go. Another program's hold may never end.
+LOCK_WAIT_SECONDS = 120.0
+HOLDER_WAIT_SECONDS = 10.0
+
+
+class Store:
+    """DuckDB admits one process at a time, so never keep a transaction open across slow work."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = FileLock(path.with_suffix(".lock"))
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """A connection whose writes all land, or none of them."""
+        try:
+            with self._lock.acquire(LOCK_WAIT_SECONDS, poll_interval=0.02), self._connect() as db:
+                self._migrate(db)
+                db.begin()
+                yield db
+                db.commit()
+        except Timeout:
+            raise UserError(
+                f"Another rag-eval process has held {self.path} for {LOCK_WAIT_SECONDS:.0f} "
+                "seconds. Let it finish, or stop it, and run this again."
+            ) from None
+
+    def _connect(self) -> Connection:
+        deadline = monotonic() + HOLDER_WAIT_SECONDS
+        while True:
+            try:
+                return duckdb.connect(
+                    self.path,
+                    config={
+                        "autoinstall_known_extensions": False,
+                        # Users query the store with whichever DuckDB shell they have.
+                        "storage_compatibility_version": "v1.4.0",
+                    },
+                )
+            except (duckdb.IOException, duckdb.ConnectionException) as error:
+                held = "lock" in str(error) or isinstance(error, duckdb.ConnectionException)
+                if not held or monotonic() > deadline:
+                    fix = "Close the program that holds it" if held else "Move it aside"
+                    raise UserError(
+                        f"Cannot open the store. {error}\n{fix}, and run this again."
+                    ) from None
+                sleep(0.2)
+
+    def _migrate(self, db: Connection) -> None:
+        db.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, name TEXT)")
+        applied = {
+            version for (version,) in db.execute("SELECT version FROM migrations").fetchall()
+        }
+        known = {int(file.name[:4]): file for file in sorted(MIGRATIONS.glob("*.sql"))}
+        if applied - known.keys():
+            raise UserError(f"{self.path} was written by a newer rag-eval. Upgrade to open it.")
+        for version, file in known.items():
+            if version not in applied:
+                db.begin()
+                db.execute(file.read_text(encoding="utf-8"))
+                db.execute("INSERT INTO migrations VALUES (?, ?)", [version, file.stem])
+                db.commit()
+
+
+def insert(db: Connection, table: str, rows: Sequence[Mapping[str, object]]) -> None:
+    """Append rows by column name, in one batch: some forty times as fast as a row at a time."""
+    import pyarrow as pa
+
+    if rows:
+        db.register("batch", pa.Table.from_pylist(list(rows)))
+        db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM batch")
+        db.unregister("batch")
+
+
+def utc(moment: datetime) -> datetime:
+    """Timestamps are stored in UTC without a zone, which every DuckDB client can read."""
+    return moment.astimezone(UTC).replace(tzinfo=None)

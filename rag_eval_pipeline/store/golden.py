@@ -1,0 +1,33 @@
+"""Copies of golden versions, for queries. The files in `golden/` are the originals."""
+
+from rag_eval_pipeline.domain.cases import GoldenSet
+from rag_eval_pipeline.store.database import Store, insert, utc
+
+
+def record_golden(store: Store, golden: GoldenSet) -> None:
+    manifest = golden.manifest
+    with store.transaction() as db:
+        query = "SELECT name FROM golden_versions WHERE golden_hash = ?"
+        names = [name for (name,) in db.execute(query, [manifest.hash]).fetchall()]
+        if manifest.name not in names:
+            db.execute(
+                "INSERT INTO golden_versions VALUES (?, ?, ?, ?, ?)",
+                [
+                    manifest.hash,
+                    manifest.name,
+                    utc(manifest.frozen_at),
+                    manifest.provisional,
+                    manifest.model_dump_json(),
+                ],
+            )
+        if not names:
+            rows = [
+                {
+                    "golden_hash": manifest.hash,
+                    "case_id": case.id,
+                    "record": case.model_dump_json(),
+                    **case.model_dump(include={"type", "question", "reference", "human_verified"}),
+                }
+                for case in golden.cases
+            ]
+            insert(db, "cases", rows)

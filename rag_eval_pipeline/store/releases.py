@@ -1,0 +1,59 @@
+"""Verdicts, promotions and releases in the store."""
+
+from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.domain.runs import Baseline
+from rag_eval_pipeline.domain.verdicts import Release, Verdict
+from rag_eval_pipeline.store.database import Store, utc
+
+
+def record_verdict(store: Store, verdict: Verdict) -> None:
+    with store.transaction() as db:
+        db.execute(
+            "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?)",
+            [
+                verdict.run_id,
+                verdict.config,
+                utc(now()),
+                verdict.verdict,
+                verdict.reason,
+                verdict.model_dump_json(),
+            ],
+        )
+
+
+def verdict_of(store: Store, run_id: str) -> Verdict | None:
+    """The last verdict given on a run."""
+    with store.transaction() as db:
+        query = "SELECT record FROM verdicts WHERE run_id = ? ORDER BY rowid DESC LIMIT 1"
+        row = db.execute(query, [run_id]).fetchone()
+    return Verdict.model_validate_json(row[0]) if row else None
+
+
+def record_promotion(store: Store, baseline: Baseline) -> None:
+    info, promotion = baseline.run.info, baseline.promotion
+    with store.transaction() as db:
+        db.execute(
+            "INSERT INTO promotions VALUES (?, ?, ?, ?, ?)",
+            [info.id, info.config, utc(promotion.at), promotion.by, promotion.reason],
+        )
+
+
+def record_release(store: Store, release: Release) -> None:
+    with store.transaction() as db:
+        db.execute(
+            "INSERT INTO releases VALUES (?, ?, ?, ?, ?)",
+            [
+                release.run_id,
+                release.config,
+                utc(release.deployed_at),
+                release.override,
+                release.model_dump_json(),
+            ],
+        )
+
+
+def latest_release(store: Store, config: str) -> Release | None:
+    with store.transaction() as db:
+        query = "SELECT record FROM releases WHERE config = ? ORDER BY rowid DESC LIMIT 1"
+        row = db.execute(query, [config]).fetchone()
+    return Release.model_validate_json(row[0]) if row else None

@@ -1,0 +1,71 @@
+"""Corpus snapshots in the store."""
+
+from collections.abc import Mapping
+from itertools import islice
+
+from duckdb import DuckDBPyConnection as Connection
+
+from rag_eval_pipeline.domain.documents import CorpusDiff, Document, Snapshot
+from rag_eval_pipeline.store.database import Store, insert, utc
+
+_BATCH = 5000
+
+
+def record_snapshot(
+    store: Store, snapshot: Snapshot, documents: Mapping[str, Document], digests: Mapping[str, str]
+) -> Snapshot:
+    """Store what is new, and give the snapshot with its diff. An unchanged corpus adds nothing."""
+    with store.transaction() as db:
+        latest = _latest(db)
+        if latest and latest.id == snapshot.id:
+            return latest.model_copy(update={"skipped": snapshot.skipped})
+        if not _members(db, snapshot.id):
+            _add_documents(db, snapshot.id, documents, digests)
+        before = _members(db, latest.id) if latest else {}
+        snapshot = snapshot.model_copy(
+            update={"previous": latest and latest.id, "diff": _diff(before, digests)}
+        )
+        db.execute(
+            "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)",
+            [
+                snapshot.id,
+                utc(snapshot.taken_at),
+                snapshot.documents,
+                snapshot.git_commit,
+                snapshot.model_dump_json(),
+            ],
+        )
+        return snapshot
+
+
+def _latest(db: Connection) -> Snapshot | None:
+    row = db.execute("SELECT record FROM snapshots ORDER BY rowid DESC LIMIT 1").fetchone()
+    return Snapshot.model_validate_json(row[0]) if row else None
+
+
+def _members(db: Connection, snapshot_id: str) -> dict[str, str]:
+    query = "SELECT doc_id, digest FROM snapshot_documents WHERE snapshot_id = ?"
+    return dict(db.execute(query, [snapshot_id]).fetchall())
+
+
+def _add_documents(
+    db: Connection, snapshot_id: str, documents: Mapping[str, Document], digests: Mapping[str, str]
+) -> None:
+    stored = {digest for (digest,) in db.execute("SELECT digest FROM documents").fetchall()}
+    new = {digest: documents[id_] for id_, digest in digests.items() if digest not in stored}
+    rows = ({"digest": key, "title": doc.title, "text": doc.text} for key, doc in new.items())
+    while batch := list(islice(rows, _BATCH)):
+        insert(db, "documents", batch)
+    insert(
+        db,
+        "snapshot_documents",
+        [{"snapshot_id": snapshot_id, "doc_id": id_, "digest": d} for id_, d in digests.items()],
+    )
+
+
+def _diff(before: Mapping[str, str], after: Mapping[str, str]) -> CorpusDiff:
+    return CorpusDiff(
+        added=tuple(sorted(after.keys() - before.keys())),
+        changed=tuple(sorted(id_ for id_ in after if before.get(id_, after[id_]) != after[id_])),
+        removed=tuple(sorted(before.keys() - after.keys())),
+    )

@@ -1,0 +1,63 @@
+"""One project as a command sees it: its settings and the places where its state is kept."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+
+from rag_eval_pipeline.domain.errors import UserError, suggest
+from rag_eval_pipeline.domain.progress import Progress, silent
+from rag_eval_pipeline.settings.loading import FILE_NAME, SettingsFile, load_settings
+from rag_eval_pipeline.settings.project import Settings
+from rag_eval_pipeline.settings.systems import Config
+from rag_eval_pipeline.store.cache import Cache
+from rag_eval_pipeline.store.database import Store
+
+STATE = ".rag-eval"
+OWN_FILES = (FILE_NAME, STATE, "golden", "baselines", "labels.jsonl")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    settings: Settings
+    source: SettingsFile
+    records: Path
+    """Holds `golden/` and `baselines/`: what people decided, which wins over the store."""
+    progress: Progress = silent
+
+    @classmethod
+    def open(cls, root: Path, progress: Progress = silent) -> "Workspace":
+        settings, source = load_settings(root / FILE_NAME)
+        return cls(root, settings, source, root, progress)
+
+    @cached_property
+    def state(self) -> Path:
+        """The folder for all that git should not keep."""
+        folder = self.root / STATE
+        folder.mkdir(exist_ok=True)
+        if not (ignore := folder / ".gitignore").exists():
+            ignore.write_text("*\n")
+        return folder
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.state / "store.duckdb")
+
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.state / "cache")
+
+    @cached_property
+    def records_lock(self) -> FileLock:
+        """Held while a file in `golden/` or `baselines/` is read in order to be rewritten."""
+        return FileLock(self.state / "records.lock")
+
+    def path(self, setting: str) -> Path:
+        return self.root / Path(setting).expanduser()
+
+    def config(self, name: str) -> Config:
+        if name not in self.settings.configs:
+            raise UserError(f"There is no config '{name}'. {suggest(name, self.settings.configs)}")
+        return self.settings.configs[name]
