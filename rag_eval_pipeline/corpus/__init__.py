@@ -1,0 +1,1 @@
+"""Documents, their snapshots, and finding text in them."""

@@ -1,0 +1,57 @@
+"""The documents of one snapshot, and where a passage stands in them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+
+from rag_eval_pipeline.corpus.folding import MARKUP, SPACE, Folded, fold
+from rag_eval_pipeline.domain.documents import Document, Snapshot, Span
+
+
+class Corpus:
+    def __init__(self, snapshot: Snapshot, documents: Mapping[str, Document]) -> None:
+        self.snapshot = snapshot
+        self.documents = documents
+        self._folded: dict[tuple[str, re.Pattern[str]], Folded] = {}
+        self._joined: dict[re.Pattern[str], tuple[str, list[int], list[str]]] = {}
+
+    def resolve(self, doc_id: str | None) -> str | None:
+        """The document that an id names: as it is, or at the end of a longer path or address."""
+        parts = (doc_id or "").replace("\\", "/").split("/")
+        tails = ("/".join(parts[start:]) for start in range(len(parts)))
+        return next((name for name in (doc_id, *tails) if name in self.documents), None)
+
+    def folded(self, doc_id: str, dropped: re.Pattern[str]) -> Folded:
+        if (doc_id, dropped) not in self._folded:
+            self._folded[doc_id, dropped] = Folded(self.documents[doc_id].text, dropped)
+        return self._folded[doc_id, dropped]
+
+    def find_in(self, doc_id: str, passage: str) -> list[Span]:
+        """Where a passage stands in one document, white space and Markdown marks aside."""
+        return list(self.folded(doc_id, SPACE).find(passage)) or list(
+            self.folded(doc_id, MARKUP).find(passage)
+        )
+
+    def holders(self, passage: str) -> Iterator[str]:
+        """Each document that holds a passage, white space and Markdown marks aside."""
+        seen = set()
+        for dropped in (SPACE, MARKUP):
+            for doc_id in self.search(passage, dropped):
+                if doc_id not in seen:
+                    seen.add(doc_id)
+                    yield doc_id
+
+    def search(self, passage: str, dropped: re.Pattern[str]) -> Iterator[str]:
+        """Each document that holds a passage once `dropped` is taken out of both."""
+        if dropped not in self._joined:
+            texts = [fold(document.text, dropped) for document in self.documents.values()]
+            starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
+            self._joined[dropped] = "\n".join(texts), starts, list(self.documents)
+        joined, starts, ids = self._joined[dropped]
+        needle = fold(passage, dropped)
+        at = joined.find(needle) if needle else -1
+        while at >= 0:
+            number = bisect_right(starts, at) - 1
+            yield ids[number]
+            at = joined.find(needle, starts[number + 1])

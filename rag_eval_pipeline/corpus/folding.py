@@ -1,0 +1,88 @@
+"""Text with its layout taken out, so that a passage is found however it was wrapped."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from rag_eval_pipeline.domain.documents import Span
+
+SPACE = re.compile(r"\s+")
+
+MARKUP = re.compile(
+    r"""
+      ^[ \t>]*(?:[-+]|\d{1,3}[.)])(?=[ \t])       # a list marker
+    | ^[ \t]*>[ \t>]*                             # a block quote
+    | ^[ \t]*(?:```|~~~).*                        # a code fence, with its language
+    | ^[ \t|:=-]{3,}$                             # a rule, under a heading or in a table
+    | \]\((?:[^()\n]|\([^()\n]*\)){0,500}\)       # a link's target
+    | </?[A-Za-z][A-Za-z0-9]*(?:\s[^<>\n]*)?/?>   # an HTML tag
+    | !\[ | [*_`\#|\[\]\\~]
+    | [^\S\n]+ | \n
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Scripts without spaces between words, and Korean, whose endings defeat matching by word."""
+
+_WORD_CHARACTER = rf"[^\W_{UNSPACED}]"
+_INSIDE_WORD = re.compile(
+    rf"(?<={_WORD_CHARACTER})(?={_WORD_CHARACTER})|(?<=\d[.,])(?=\d)|(?<=\d)(?=[.,]\d)"
+)
+
+
+def fold(text: str, dropped: re.Pattern[str]) -> str:
+    return "".join(text.split()) if dropped is SPACE else dropped.sub("", text)
+
+
+class Folded:
+    """A text without the matches of `dropped`, which remembers where each character stood."""
+
+    def __init__(self, original: str, dropped: re.Pattern[str]) -> None:
+        self.original = original
+        self.dropped = dropped
+        self.text = fold(original, dropped)
+
+    def find(self, passage: str) -> Iterator[Span]:
+        """Each place in the original where `passage` stands, once both are folded."""
+        needle = fold(passage, self.dropped)
+        at = self.text.find(needle) if needle else -1
+        while at >= 0:
+            yield self.unfold(Span(at, at + len(needle)))
+            at = self.text.find(needle, at + 1)
+
+    def unfold(self, span: Span) -> Span:
+        """From positions in the folded text to positions in the original."""
+        starts, folded_starts = self._runs
+
+        def original(position: int) -> int:
+            run = bisect_right(folded_starts, position, hi=len(starts)) - 1
+            return starts[run] + position - folded_starts[run]
+
+        return Span(original(span.start), original(span.end - 1) + 1)
+
+    def positions(self, span: Span) -> range:
+        """The positions in the folded text that a span of the original holds."""
+        starts, folded_starts = self._runs
+
+        def folded(position: int) -> int:
+            run = bisect_right(starts, position) - 1
+            return min(folded_starts[run] + position - starts[run], folded_starts[run + 1])
+
+        return range(folded(span.start), folded(span.end))
+
+    @cached_property
+    def _runs(self) -> tuple[list[int], list[int]]:
+        """Where each run of kept characters starts: in the original, and in the folded text."""
+        gaps = [match.span() for match in self.dropped.finditer(self.original)]
+        starts = [0, *(end for _, end in gaps)]
+        ends = [*(start for start, _ in gaps), len(self.original)]
+        lengths = (end - start for start, end in zip(starts, ends, strict=True))
+        return starts, list(accumulate(lengths, initial=0))
+
+
+def splits_a_word(text: str, span: Span) -> bool:
+    """Whether a span starts or ends inside a word or number, as "30 days" does in "130 days"."""
+    return any(_INSIDE_WORD.match(text, edge) for edge in span)

@@ -1,0 +1,63 @@
+"""From a folder or a file to documents."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rag_eval_pipeline.corpus.squad import read_squad
+from rag_eval_pipeline.corpus.tables import read_table
+from rag_eval_pipeline.domain.documents import Document
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.text import decode
+from rag_eval_pipeline.store.tree import walk
+
+_TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst")
+_ID_COLUMNS = ("id", "_id", "doc_id")
+_TEXT_COLUMNS = ("text", "content", "contents", "page_content", "body")
+_TITLE = re.compile(r"\s*(?:---\n(?:.*\n)*?title: *(.+)|(?:---\n(?:.*\n)*?---\s*)?# +(.+))")
+
+
+@dataclass(frozen=True)
+class Skipped:
+    name: str
+    reason: str
+
+
+def read_corpus(path: Path, project: Path) -> Iterator[Document | Skipped]:
+    """Every document at `path`, and whatever was passed over."""
+    if not path.exists():
+        raise UserError(f"There is no corpus at {path}. Check `corpus` in the settings.")
+    if path.is_dir() and (path / "corpus.jsonl").is_file():
+        return _read_rows(path / "corpus.jsonl")
+    if path.is_dir() or path.suffix.lower() in _TEXT_SUFFIXES:
+        return (_read_file(name, file) for name, file in walk(path, project))
+    if (paragraphs := read_squad(path)) is not None:
+        return (document for document, _ in paragraphs)
+    return _read_rows(path)
+
+
+def _read_file(name: str, path: str) -> Document | Skipped:
+    if not name.lower().endswith(_TEXT_SUFFIXES):
+        return Skipped(name, "not a Markdown or text file")
+    with open(path, "rb") as file:
+        text = decode(file.read())
+    if "\0" in text:
+        return Skipped(name, "binary content")
+    if not text.strip():
+        return Skipped(name, "empty")
+    title = _TITLE.match(text, 0, 2000)
+    return Document(name, text, (title[1] or title[2]).strip("\"' ") if title else "")
+
+
+def _read_rows(path: Path) -> Iterator[Document | Skipped]:
+    seen: dict[str, str] = {}
+    for row in read_table(path, _TEXT_COLUMNS):
+        if (doc_id := row.text(*_ID_COLUMNS)) is None:
+            raise row.error("a document needs an `id` or `_id`, for evidence to point at.")
+        if doc_id in seen:
+            raise row.error(f"the id '{doc_id}' is already used at {seen[doc_id]}.")
+        seen[doc_id] = row.where
+        title = row.text("title") or ""
+        text = row.text(*_TEXT_COLUMNS) or title
+        yield Document(doc_id, text, title) if text else Skipped(doc_id, "no `text`")

@@ -1,0 +1,47 @@
+"""Splitting prose, lists and tables into sentences."""
+
+import re
+
+from rag_eval_pipeline.domain.documents import Span
+
+_MARKER = r"(?:[-*+•]|\d{1,3}[.)]|\#{1,6}|>)[ \t]"
+_BOUNDARY = re.compile(
+    rf"""
+      (?P<stop>[.!?]+["'”’)\]*_]*)(?=\s+[^\sa-z])       # a full stop before a new start
+    | [。！？]+[”’」』）]*
+    | \n(?=[ \t]*(?:\n|{_MARKER}|\||```))               # a blank line, or a new block
+    | ^[ \t]*(?:\#{{1,6}}[ \t]|\||```).*                # a heading, table row or fence is a line
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_LEADING = re.compile(rf"\s*(?:{_MARKER}\s*)*")
+_ABBREVIATION = re.compile(
+    r"(?:(?<![\w°])[A-Z]|\b(?:e\.g|i\.e|vs|cf|ca|c|v|approx|Mr|Mrs|Ms|Dr|Prof|St|No|Fig|bzw))$"
+)
+_LIST_NUMBER = re.compile(r"\s*\d{1,3}")
+_WORD = re.compile(r"[^\W_]")
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """Where each sentence stands, without its list marker. A wrapped line is not a break."""
+    spans, start = [], 0
+    for match in _BOUNDARY.finditer(text):
+        if match["stop"] == "." and (
+            _ABBREVIATION.search(text, max(start, match.start() - 8), match.start())
+            or _LIST_NUMBER.fullmatch(text, start, match.start())
+        ):
+            continue
+        spans.append(_trim(text, start, match.end()))
+        start = match.end()
+    spans.append(_trim(text, start, len(text)))
+    return [span for span in spans if _WORD.search(text, *span)]
+
+
+def sentences(text: str) -> list[str]:
+    return [" ".join(text[start:end].split()) for start, end in sentence_spans(text)]
+
+
+def _trim(text: str, start: int, end: int) -> Span:
+    leading = _LEADING.match(text, start, end)
+    start = leading.end() if leading else start
+    return Span(start, start + len(text[start:end].rstrip()))

@@ -1,0 +1,52 @@
+"""Versioning the corpus."""
+
+from pathlib import Path
+
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.readers import Skipped, read_corpus
+from rag_eval_pipeline.domain.base import digest, now
+from rag_eval_pipeline.domain.documents import Document, Snapshot
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.store.git import matches_commit, resolve_commit
+from rag_eval_pipeline.store.snapshots import record_snapshot
+from rag_eval_pipeline.store.workspace import Workspace
+
+_SHORTEST_ID = 7
+
+
+def take_snapshot(workspace: Workspace) -> Corpus:
+    """Read the corpus as it stands, and store it if it has changed."""
+    path = workspace.path(workspace.settings.corpus)
+    documents: dict[str, Document] = {}
+    skipped: dict[str, str] = {}
+    for item in read_corpus(path, workspace.root):
+        if isinstance(item, Skipped):
+            skipped[item.name] = item.reason
+        else:
+            documents[item.id] = item
+    if not documents:
+        reasons = "".join(f"\n  {name}: {why}" for name, why in list(skipped.items())[:10])
+        raise UserError(f"The corpus at {path} holds no documents.{reasons}")
+    documents = dict(sorted(documents.items()))
+    digests = {doc_id: document.digest for doc_id, document in documents.items()}
+    snapshot = Snapshot(
+        id=digest(digests),
+        taken_at=now(),
+        documents=len(documents),
+        git_commit=resolve_commit(_folder(path)),
+        skipped=skipped,
+    )
+    return Corpus(record_snapshot(workspace.store, snapshot, documents, digests), documents)
+
+
+def is_current(workspace: Workspace, snapshot: Snapshot, version: str) -> bool:
+    """Whether a `corpus_version` is this snapshot's id, or a git ref with the same corpus."""
+    if len(version) >= _SHORTEST_ID and snapshot.id.startswith(version):
+        return True
+    path = workspace.path(workspace.settings.corpus)
+    commit = resolve_commit(_folder(path), version)
+    return commit is not None and matches_commit(path, commit)
+
+
+def _folder(path: Path) -> Path:
+    return path if path.is_dir() else path.parent

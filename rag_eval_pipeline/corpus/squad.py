@@ -1,0 +1,53 @@
+"""SQuAD files, which hold a corpus and its questions. Each paragraph is a document."""
+
+from pathlib import Path
+
+from rag_eval_pipeline.corpus.tables import load_json
+from rag_eval_pipeline.domain.base import Record
+from rag_eval_pipeline.domain.documents import Document
+from rag_eval_pipeline.domain.text import read_text
+from rag_eval_pipeline.store.files import validate
+
+
+class Answer(Record):
+    text: str
+    answer_start: int
+
+
+class Question(Record):
+    id: str
+    question: str
+    answers: tuple[Answer, ...] = ()
+
+
+class _Paragraph(Record):
+    context: str
+    qas: tuple[Question, ...] = ()
+
+
+class _Article(Record):
+    title: str = ""
+    paragraphs: tuple[_Paragraph, ...]
+
+
+class _File(Record):
+    data: tuple[_Article, ...]
+
+
+def read_squad(path: Path) -> list[tuple[Document, tuple[Question, ...]]] | None:
+    """Each paragraph with its questions, or None if this is not a SQuAD file."""
+    if path.suffix.lower() != ".json":
+        return None
+    content = load_json(read_text(path), path)
+    if not (isinstance(content, dict) and "data" in content):
+        return None
+    return [
+        (
+            Document(
+                f"{article.title or a}/{p}", paragraph.context, article.title.replace("_", " ")
+            ),
+            paragraph.qas,
+        )
+        for a, article in enumerate(validate(_File, content, path).data)
+        for p, paragraph in enumerate(article.paragraphs)
+    ]

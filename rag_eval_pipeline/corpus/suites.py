@@ -1,0 +1,83 @@
+"""Running Great Expectations, and the suite for a corpus snapshot."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.domain.expectations import Expectation
+
+
+@dataclass(frozen=True)
+class Expect:
+    """A Great Expectations class by name, with its arguments and what it means in plain words."""
+
+    name: str
+    kind: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    blocking: bool = True
+
+
+def filled(column: str, name: str) -> list[Expect]:
+    """Both are needed: Great Expectations lets a null pass a pattern."""
+    return [
+        Expect(name, "ExpectColumnValuesToNotBeNull", {"column": column}),
+        Expect(name, "ExpectColumnValuesToMatchRegex", {"column": column, "regex": r"\S"}),
+    ]
+
+
+def run_suite(table: Mapping[str, Sequence[object]], suite: Sequence[Expect]) -> list[Expectation]:
+    """One result for each name in `suite`. Failing rows are named by the table's first column."""
+    import great_expectations as gx
+    import pandas as pd
+    from great_expectations.data_context.types.base import ProgressBarsConfig
+
+    context: Any = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    frame = pd.DataFrame(table)
+    asset = context.data_sources.add_pandas("project").add_dataframe_asset("table")
+    batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})
+    results: dict[str, Expectation] = {}
+    for expect in suite:
+        expectation = getattr(gx.expectations, expect.kind)(**expect.arguments)
+        outcome = batch.validate(expectation, result_format="SUMMARY")
+        if expect.name not in results or not outcome.success:
+            results[expect.name] = Expectation(
+                name=expect.name,
+                passed=bool(outcome.success),
+                blocking=expect.blocking,
+                detail="" if outcome.success else _detail(outcome.result, frame.iloc[:, 0]),
+            )
+    return list(results.values())
+
+
+def _detail(result: Mapping[str, Any], names: Any) -> str:
+    if rows := result.get("partial_unexpected_index_list"):
+        return f"{result['unexpected_count']} failing: {', '.join(map(str, names[rows[:5]]))}"
+    return f"found {result.get('observed_value')}"
+
+
+def check_snapshot(corpus: Corpus) -> list[Expectation]:
+    documents = list(corpus.documents.values())
+    diff = corpus.snapshot.diff
+    before = len(documents) - len(diff.added) + len(diff.removed)
+    table = {
+        "id": [document.id for document in documents],
+        "text": [document.text for document in documents],
+        "content": [document.digest for document in documents],
+    }
+    rows, unique = "ExpectTableRowCountToBeBetween", "ExpectColumnValuesToBeUnique"
+    suite = [
+        Expect("has documents", rows, {"min_value": 1}),
+        Expect("document ids are unique", unique, {"column": "id"}),
+        *filled("id", "no blank id"),
+        *filled("text", "no blank document"),
+        Expect("no two documents are the same", unique, {"column": "content"}, blocking=False),
+        Expect(
+            f"kept at least half of the last snapshot's {before} documents",
+            rows,
+            {"min_value": (before + 1) // 2},
+            blocking=False,
+        ),
+    ]
+    return run_suite(table, suite)

@@ -1,0 +1,1 @@
+"""The table of metrics, and scoring that needs no model."""

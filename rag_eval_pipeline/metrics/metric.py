@@ -1,0 +1,52 @@
+"""What there is to know about a metric."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.domain.scores import Finding
+from rag_eval_pipeline.domain.verdicts import Gate
+
+Input = Literal["answer", "contexts", "reference"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A row of the metric table. It is scored from labels, by observation, or by a judge."""
+
+    name: str
+    gate: Gate
+    meaning: str
+    applies: Callable[[Case], bool] = lambda case: True
+    from_labels: Callable[[Sequence[Finding]], float] | None = None
+    observe: Callable[[CaseResult], float | None] | None = None
+    judge_reads: tuple[Input, ...] = ()
+    """What a judge needs beside the question. With `from_labels` too, the judge's kind decides."""
+    of_answer: bool = False
+    """It needs a system that answers, and refusing could raise it."""
+    on_refusal: float | None = None
+    """A judged metric's value for a refusal; None makes it not applicable."""
+    on_system_error: float | None = None
+    """Its value when the system failed; None leaves the case out, and counts it as an error."""
+    trusts_label: bool = False
+    """It is wrong if the label is, so it is withheld on a case whose quote was reworded."""
+    higher_is_better: bool = True
+    bounded: bool = True
+    """It lies in [0, 1]."""
+    percentile: float | None = None
+    """Summarise by this percentile rather than by the mean."""
+    timing: bool = False
+    """It depends on the machine."""
+    depth: int | None = None
+    """The k of `name@k`."""
+
+
+def show(value: float | None, *, signed: bool = False) -> str:
+    """A metric's value with as many digits as matter."""
+    if value is None:
+        return "-"
+    size = round(abs(value), 9)
+    digits = 0 if size >= 100 else 1 if size >= 10 else 3 if size >= 0.001 or not size else 6
+    return f"{value if size else 0.0:{'+' if signed else ''},.{digits}f}"

@@ -1,0 +1,39 @@
+"""The status and value of one metric on one case, as far as they can be had without a judge."""
+
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.domain.scores import Score, Status
+from rag_eval_pipeline.metrics.metric import Metric
+
+VERSION = 1
+"""Raised with any change that alters scores, so that baselines are scored again."""
+
+
+def score_without_judge(
+    metric: Metric, case: Case, result: CaseResult, *, system_answers: bool, prefer_labels: bool
+) -> Score | None:
+    """The score, or None where only a judge can give it."""
+    reply = result.attempt.reply
+    if not metric.applies(case) or (metric.of_answer and not system_answers):
+        return Score(status=Status.NOT_APPLICABLE)
+    if reply is None:
+        return Score(
+            status=Status.SYSTEM_ERROR, value=metric.on_system_error, reason=result.attempt.error
+        )
+    if metric.trusts_label and result.outdated:
+        return Score(status=Status.OUTDATED, reason="its quote was reworded in the corpus")
+    if metric.observe:
+        return _of(metric.observe(result))
+    judge_can = bool(metric.judge_reads) and case.reference is not None
+    if metric.from_labels and result.findings and (prefer_labels or not judge_can):
+        return Score(value=metric.from_labels(result.findings))
+    if "answer" in metric.judge_reads and result.abstained:
+        return _of(metric.on_refusal, "the system refused")
+    if "contexts" in metric.judge_reads and not "".join(reply.passages).strip():
+        return Score(value=0.0, reason="the contexts hold no text")
+    return None
+
+
+def _of(value: float | None, reason: str | None = None) -> Score:
+    status = Status.NOT_APPLICABLE if value is None else Status.SCORED
+    return Score(status=status, value=value, reason=reason)

@@ -1,0 +1,154 @@
+"""The one table of metrics. Nothing else switches on a metric's name."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.errors import UserError, suggest
+from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.domain.verdicts import Gate
+from rag_eval_pipeline.metrics import ranking
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.settings.project import Settings
+
+
+def _labelled(case: Case) -> bool:
+    return bool(case.relevant_evidence)
+
+
+def _has_reference(case: Case) -> bool:
+    return case.answerable and case.reference is not None
+
+
+def _context_chars(result: CaseResult) -> float | None:
+    contexts = result.attempt.reply.contexts if result.attempt.reply else ()
+    if contexts and all(context.text is None for context in contexts):
+        return None
+    return sum(len(context.text or "") for context in contexts)
+
+
+_retrieval = partial(
+    Metric, gate=Gate.RETRIEVAL, applies=_labelled, on_system_error=0.0, trusts_label=True
+)
+_budget = partial(Metric, gate=Gate.BUDGET, higher_is_better=False, bounded=False)
+
+_AT_K: dict[str, tuple[Callable[..., float], str]] = {
+    "recall": (ranking.recall, "The share of the evidence found in the first k contexts."),
+    "precision": (ranking.precision, "The share of the first k ranks at which evidence was found."),
+    "hit": (ranking.hit, "Whether any evidence was found in the first k contexts."),
+    "ndcg": (ranking.ndcg, "Graded gain in the first k, discounted by rank, over the ideal."),
+}
+
+ANSWER_RATE = Metric(
+    "answer_rate",
+    Gate.ABSTENTION,
+    "Answerable cases that were answered.",
+    applies=lambda case: case.answerable,
+    observe=lambda result: float(not result.abstained),
+    of_answer=True,
+    on_system_error=0.0,
+    trusts_label=True,
+)
+ABSTENTION = Metric(
+    "abstention",
+    Gate.ABSTENTION,
+    "Unanswerable cases that were refused.",
+    applies=lambda case: not case.answerable,
+    observe=lambda result: float(result.abstained),
+    of_answer=True,
+)
+
+_FIXED = (
+    _retrieval(
+        "mrr",
+        meaning="One over the rank of the first evidence.",
+        from_labels=ranking.reciprocal_rank,
+    ),
+    _retrieval(
+        "map",
+        meaning="The mean, over all the evidence, of the precision where it was found.",
+        from_labels=ranking.average_precision,
+    ),
+    _retrieval(
+        "context_precision",
+        meaning="Average precision over the contexts, in rank order.",
+        applies=lambda case: _labelled(case) or _has_reference(case),
+        from_labels=ranking.context_precision,
+        judge_reads=("contexts", "reference"),
+    ),
+    _retrieval(
+        "context_recall",
+        meaning="The share of what the reference needs that the contexts hold.",
+        applies=lambda case: _labelled(case) or _has_reference(case),
+        from_labels=ranking.recall,
+        judge_reads=("contexts", "reference"),
+    ),
+    Metric(
+        "faithfulness",
+        Gate.GENERATION,
+        "The share of the answer's claims that its own contexts support.",
+        judge_reads=("answer", "contexts"),
+        of_answer=True,
+    ),
+    Metric(
+        "correctness",
+        Gate.GENERATION,
+        "The share of the reference's claims that the answer states.",
+        applies=_has_reference,
+        judge_reads=("answer", "reference"),
+        of_answer=True,
+        on_refusal=0.0,
+        trusts_label=True,
+    ),
+    ANSWER_RATE,
+    ABSTENTION,
+    _budget("context_chars", meaning="Characters in all the contexts.", observe=_context_chars),
+    *(
+        _budget(
+            f"latency_p{percentile}_ms",
+            meaning=f"The {percentile}th percentile of the system's time for a question.",
+            observe=lambda result: result.attempt.latency_ms,
+            percentile=percentile,
+            timing=True,
+        )
+        for percentile in (50, 95)
+    ),
+    _budget(
+        "cost_per_query_usd",
+        meaning="The cost that the system reports, apart from the judge's.",
+        observe=lambda result: result.attempt.reply.cost_usd if result.attempt.reply else None,
+    ),
+)
+
+
+class MetricTable:
+    """Every metric that a project can name."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._metrics = {
+            metric.name: metric
+            for metric in (
+                *(_retrieval(f"{name}@k", meaning=text) for name, (_, text) in _AT_K.items()),
+                *_FIXED,
+            )
+        }
+
+    @property
+    def rows(self) -> list[Metric]:
+        """For listing. A row named `recall@k` stands for every k, and cannot itself be scored."""
+        return list(self._metrics.values())
+
+    def __getitem__(self, name: str) -> Metric:
+        spelling = name.strip().lower()
+        match = re.fullmatch(r"(\w+)@([1-9]\d{0,5})", spelling)
+        if match and match[1] in _AT_K:
+            depth = int(match[2])
+            formula = partial(_AT_K[match[1]][0], k=depth)
+            family = self._metrics[f"{match[1]}@k"]
+            return replace(family, name=spelling, from_labels=formula, depth=depth)
+        if spelling in self._metrics and not spelling.endswith("@k"):
+            return self._metrics[spelling]
+        known = [row.replace("@k", f"@{match[2] if match else 5}") for row in self._metrics]
+        raise UserError(f"unknown metric '{name}'. {suggest(spelling, known)}")

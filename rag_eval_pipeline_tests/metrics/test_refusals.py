@@ -1,0 +1,35 @@
+import pytest
+
+from rag_eval_pipeline.metrics.refusals import is_refusal
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I don't know",
+        "I don’t know.",
+        "I'm sorry, but I can't answer that. Please contact support.",
+        "Unfortunately, the context does not mention fees, taxes, or duties.",
+    ],
+)
+def test_refusals(answer):
+    assert is_refusal(answer)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I don't know, but it is 40 euros",
+        "I don't know. The fee is 40 euros.",
+        "I'm not sure, maybe 40 euros.",
+        "The fee is 40 euros.",
+        "No.",
+    ],
+)
+def test_answers(answer):
+    assert not is_refusal(answer)
+
+
+def test_the_users_phrases_replace_ours():
+    assert is_refusal("Das weiß ich nicht.", ["Das weiß ich nicht."])
+    assert not is_refusal("I don't know.", ["Das weiß ich nicht."])
