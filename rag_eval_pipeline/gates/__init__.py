@@ -1,0 +1,1 @@
+"""The pure rule from two sets of rows to a verdict."""

@@ -1,0 +1,71 @@
+"""Whether a run says enough for its scores to be believed."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rag_eval_pipeline.domain.runs import CaseResult, Run
+from rag_eval_pipeline.domain.scores import Status
+from rag_eval_pipeline.domain.verdicts import Check, Gate, Outcome
+from rag_eval_pipeline.gates.comparison import ROUNDING
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.settings.project import Settings
+
+
+def too_many_errors(metric: Metric, results: Sequence[CaseResult], limit: float) -> str | None:
+    """A sentence on the metric's errors, if they are over `limit` of its applicable cases."""
+    scores = [result.scores[metric.name] for result in results]
+    applicable = sum(score.status is not Status.NOT_APPLICABLE for score in scores)
+    reasons = Counter(score.reason for score in scores if score.failed)
+    if reasons.total() <= limit * applicable + ROUNDING:
+        return None
+    return (
+        f"{metric.name} failed on {reasons.total()} of {applicable} cases, "
+        f"most often with: {reasons.most_common(1)[0][0]}."
+    )
+
+
+def run_checks(run: Run, settings: Settings) -> list[Check]:
+    """What must hold of the run as a whole, whichever metrics are gated."""
+    results = run.results
+    errors = Counter(result.attempt.error for result in results if result.attempt.reply is None)
+    labelled = sum(bool(result.findings) for result in results)
+    outdated = sum(result.outdated for result in results)
+    checks = [
+        _share(
+            "system_errors",
+            errors.total() / len(results),
+            settings.max_error_rate,
+            f"The system failed on {errors.total()} of {len(results)} cases",
+            f"Most often: {errors.most_common(1)[0][0]}." if errors else "",
+        ),
+        _share(
+            "outdated_cases",
+            outdated / max(1, labelled),
+            settings.max_outdated,
+            f"{outdated} of {labelled} labelled cases quote text that was since reworded",
+            "Review them with `rag-eval review`, then freeze and promote to the new version.",
+        ),
+    ]
+    if stale := run.info.stale_versions:
+        reason = (
+            f"The system has indexed corpus version {', '.join(stale[:3])}, but today's is "
+            f"{run.info.snapshot}. Re-index it, and run this again."
+        )
+        checks.append(incomplete("corpus_version", reason))
+    return checks
+
+
+def incomplete(name: str, reason: str) -> Check:
+    return Check(metric=name, gate=Gate.COVERAGE, outcome=Outcome.INCOMPLETE, reason=reason)
+
+
+def _share(name: str, share: float, limit: float, found: str, remedy: str) -> Check:
+    over = share > limit + ROUNDING
+    return Check(
+        metric=name,
+        gate=Gate.COVERAGE,
+        outcome=Outcome.INCOMPLETE if over else Outcome.UNCHANGED,
+        reason=f"{found}, over the limit of {limit:.0%}. {remedy}" if over else f"{found}.",
+        candidate=share,
+        tolerance=limit,
+    )

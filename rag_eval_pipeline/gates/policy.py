@@ -1,0 +1,115 @@
+"""From the `gates` and `metrics` settings to the rules in force."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rag_eval_pipeline.domain.base import digest
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.domain.scores import Status
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.table import ABSTENTION, ANSWER_RATE, MetricTable
+from rag_eval_pipeline.settings.gates import GateSettings
+from rag_eval_pipeline.settings.loading import SettingsFile
+from rag_eval_pipeline.settings.project import Settings
+
+_DEFAULTS = {"recall@5": "0.02", "context_chars": "25%"}
+_DEFAULTS_WITH_ANSWERS = {
+    "faithfulness": "3%",
+    "context_precision": "3%",
+    "context_recall": "3%",
+    "correctness": "5%",
+}
+_REFUSAL_TOLERANCE = "0.03"
+
+
+@dataclass(frozen=True)
+class Rule:
+    metric: Metric
+    limits: GateSettings
+
+
+class Policy:
+    """What a project measures and what it holds each measure to. Making one checks the settings."""
+
+    def __init__(self, settings: Settings, source: SettingsFile) -> None:
+        self.settings = settings
+        self.table = MetricTable(settings)
+        self._source = source
+        self._stated = [self._stated_rule(*item) for item in (settings.gates or {}).items()]
+        self._reported = [self._named(name, ("metrics",)) for name in settings.metrics]
+
+    @property
+    def id(self) -> str:
+        """Changes with every setting that could change a verdict on the same scores."""
+        deciding = {"gates", "max_error_rate", "max_outdated"}
+        weight = self.settings.golden.verified_weight
+        return digest(self.settings.model_dump(mode="json", include=deciding), weight)
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """All that a run scores: whatever could be gated, and whatever is only reported."""
+        gated = self._stated
+        if self.settings.gates is None:
+            gated = self._defaults(_DEFAULTS | _DEFAULTS_WITH_ANSWERS)
+        metrics = [rule.metric for rule in gated] + self._reported
+        if any(metric.of_answer for metric in metrics):
+            metrics += [ANSWER_RATE, ABSTENTION]
+        return list({metric.name: metric for metric in metrics}.values())
+
+    def rules(self, baseline: Sequence[CaseResult]) -> list[Rule]:
+        """The stated or default rules, and those that keep refusing from raising a score."""
+        rules = list(self._stated)
+        if self.settings.gates is None:
+            answers = _applies(ANSWER_RATE, baseline) or _applies(ABSTENTION, baseline)
+            defaults = self._defaults(_DEFAULTS | (_DEFAULTS_WITH_ANSWERS if answers else {}))
+            rules = [rule for rule in defaults if _applies(rule.metric, baseline)]
+        of_answer = {rule.limits.severity for rule in rules if rule.metric.of_answer}
+        for metric in (ANSWER_RATE, ABSTENTION) if of_answer else ():
+            if _applies(metric, baseline) and all(rule.metric != metric for rule in rules):
+                severity = "block" if "block" in of_answer else "warn"
+                limits = {"tolerance": _REFUSAL_TOLERANCE, "severity": severity}
+                rules.append(Rule(metric, GateSettings.model_validate(limits)))
+        return rules
+
+    def _defaults(self, tolerances: dict[str, str]) -> list[Rule]:
+        return [
+            Rule(self.table[name], GateSettings.model_validate({"tolerance": tolerance}))
+            for name, tolerance in tolerances.items()
+        ]
+
+    def _named(self, name: str, keys: Sequence[str]) -> Metric:
+        try:
+            metric = self.table[name]
+        except UserError as error:
+            raise self._source.error(keys, str(error)) from None
+        for label, config in self.settings.configs.items():
+            if config.kind == "builtin" and (metric.depth or 0) > config.top_k:
+                raise self._source.error(
+                    keys,
+                    f"{metric.name} looks at {metric.depth} contexts, but config '{label}' returns "
+                    f"{config.top_k}. Raise its top_k, or use @{config.top_k}.",
+                )
+        return metric
+
+    def _stated_rule(self, name: str, limits: GateSettings) -> Rule:
+        keys = ("gates", name)
+        metric = self._named(name, keys)
+        right, wrong = ("floor", "ceiling") if metric.higher_is_better else ("ceiling", "floor")
+        if getattr(limits, wrong) is not None:
+            better = "higher" if metric.higher_is_better else "lower"
+            raise self._source.error(keys, f"{better} is better here, so use `{right}`.")
+        if metric.bounded and not 0 <= (getattr(limits, right) or 0) <= 1:
+            raise self._source.error(
+                keys, f"{metric.name} lies between 0 and 1; so must `{right}`."
+            )
+        if metric.bounded and limits.tolerance and limits.tolerance.amount >= 1:
+            raise self._source.error(
+                keys, "no drop can exceed this tolerance. Write 0.03 for 3 points, or 3%."
+            )
+        return Rule(metric, limits)
+
+
+def _applies(metric: Metric, results: Iterable[CaseResult]) -> bool:
+    scores = (result.scores.get(metric.name) for result in results)
+    return any(score and score.status is not Status.NOT_APPLICABLE for score in scores)

@@ -1,0 +1,83 @@
+"""The gate: from a baseline and a candidate to checks, and from checks to a decision."""
+
+from collections.abc import Sequence
+
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.runs import Run
+from rag_eval_pipeline.domain.scores import Status
+from rag_eval_pipeline.domain.verdicts import Check, Decision, Gate, Outcome
+from rag_eval_pipeline.gates.comparison import ROUNDING, compare
+from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
+from rag_eval_pipeline.gates.policy import Policy, Rule
+
+
+def run_gate(policy: Policy, baseline: Run, candidate: Run) -> list[Check]:
+    """Both runs must be of one golden version, and scored alike on the policy's metrics."""
+    checks = [_check(rule, policy, baseline, candidate) for rule in policy.rules(baseline.results)]
+    if not any(check.severity == "block" for check in checks):
+        raise UserError(
+            "No gate here can block, so a pass would mean nothing. Under `gates`, give a rule "
+            "without `severity: warn` to a metric that these cases and replies can score."
+        )
+    return checks + run_checks(candidate, policy.settings)
+
+
+def decide(checks: Sequence[Check]) -> tuple[Decision, str]:
+    """The verdict, and the reason of the first check that led to it."""
+    order: tuple[Decision, ...] = ("blocked", "undecided")
+    for decision in order:
+        if causes := [check for check in checks if check.decision == decision]:
+            return decision, causes[0].reason
+    warnings = sum(check.warns for check in checks)
+    return "pass", "No gated metric is past its limit" + (
+        f"; {warnings} with a warning." if warnings else "."
+    )
+
+
+def _check(rule: Rule, policy: Policy, baseline: Run, candidate: Run) -> Check:
+    check = compare(rule, baseline.results, candidate.results)
+    gap = _gap(rule, check, policy.settings.max_error_rate, baseline, candidate)
+    if gap and check.outcome.decision != "blocked":
+        check = check.model_copy(
+            update={"outcome": Outcome.INCOMPLETE, "gate": Gate.COVERAGE, "reason": gap}
+        )
+    if rule.metric.timing and check.pairs and (why := _timings_differ(baseline, candidate)):
+        reason = f"{check.reason} This only warns: {why}."
+        check = check.model_copy(update={"severity": "warn", "reason": reason})
+    return check
+
+
+def _gap(rule: Rule, check: Check, limit: float, baseline: Run, candidate: Run) -> str | None:
+    """Why the values that a metric has may not speak for the whole set."""
+    metric = rule.metric
+    if errors := too_many_errors(metric, candidate.results, limit):
+        return f"{errors} Mend that, and run this again."
+    if errors := too_many_errors(metric, baseline.results, limit):
+        return f"In the baseline, {errors} Mend that, and run this again."
+    if not check.pairs:
+        return (
+            f"{metric.name} has no case with a value in both runs. Have the system give what it "
+            "needs, or take it out of `gates`."
+        )
+    # Only a refusal may take a case out of a metric, since answer_rate then counts it.
+    had = {r.case_id for r in baseline.results if r.scores[metric.name].value is not None}
+    lost = sum(
+        result.scores[metric.name].status is Status.NOT_APPLICABLE
+        and not (metric.judge_reads and result.abstained)
+        for result in candidate.results
+        if result.case_id in had
+    )
+    if lost > limit * len(had) + ROUNDING:
+        return (
+            f"{metric.name} has no value on {lost} cases that had one in the baseline. "
+            "Have the system report it for every question."
+        )
+    return None
+
+
+def _timings_differ(baseline: Run, candidate: Run) -> str | None:
+    if baseline.info.machine != candidate.info.machine:
+        return "the two runs were on different machines"
+    if any(result.attempt.cached for result in (*baseline.results, *candidate.results)):
+        return "some replies came from the cache"
+    return None

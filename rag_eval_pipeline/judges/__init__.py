@@ -1,0 +1,1 @@
+"""Scorers of meaning: faithfulness, correctness and the like."""

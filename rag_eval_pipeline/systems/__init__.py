@@ -1,0 +1,1 @@
+"""The things under evaluation: each turns questions into replies."""

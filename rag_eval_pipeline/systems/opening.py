@@ -1,0 +1,19 @@
+"""From a config's settings to something that can be asked."""
+
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.systems.asking import Respondent
+from rag_eval_pipeline.systems.builtin import BuiltinRespondent
+from rag_eval_pipeline.systems.python import PythonRespondent
+from rag_eval_pipeline.systems.recorded import RecordedRespondent
+
+
+def open_system(workspace: Workspace, name: str, corpus: Corpus) -> Respondent:
+    config = workspace.config(name)
+    match config.kind:
+        case "builtin":
+            return BuiltinRespondent(config, corpus, workspace)
+        case "python":
+            return PythonRespondent(config, workspace.root)
+        case "recorded":
+            return RecordedRespondent(workspace.path(config.path))

@@ -1,0 +1,113 @@
+"""A user's Python function.
+
+It runs in processes of its own, so every run imports today's code, a call that hangs can be
+ended, and a crash costs one case.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, Queue
+from typing import Any
+
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.replies import Attempt
+from rag_eval_pipeline.settings.systems import PythonConfig
+from rag_eval_pipeline.systems.asking import ask_concurrently, read_reply
+
+# Passed as text: run as a file, the script would have this package's modules on its path.
+_SCRIPT = Path(__file__).with_name("worker.py")
+_IMPORT_SECONDS = 600
+
+
+class PythonRespondent:
+    def __init__(self, config: PythonConfig, project: Path) -> None:
+        self._config = config
+        self._workers = [_Worker(config, project) for _ in range(config.concurrency)]
+        self._idle: Queue[_Worker] = Queue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def ask(self, cases: Sequence[Case]) -> Iterator[Attempt]:
+        return ask_concurrently(self._ask_one, cases, self._config.concurrency)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.stop()
+
+    def _ask_one(self, case: Case) -> Attempt:
+        worker = self._idle.get()
+        try:
+            response = worker.call(case.question)
+        finally:
+            self._idle.put(worker)
+        if "error" in response:
+            return Attempt(case_id=case.id, error=response["error"])
+        return read_reply(case, response["reply"], response["latency_ms"])
+
+
+class _Worker:
+    """One process, started when it is first needed and again after it was lost."""
+
+    def __init__(self, config: PythonConfig, project: Path) -> None:
+        self._config = config
+        self._project = project
+        self._process: subprocess.Popen[str] | None = None
+        self._responses: Queue[dict[str, Any]] = Queue()
+
+    def call(self, question: str) -> dict[str, Any]:
+        process = self._process or self._start()
+        with suppress(BrokenPipeError):
+            print(json.dumps(question), file=process.stdin, flush=True)
+        return self._receive(self._config.timeout_seconds)
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            process.wait()
+            if process.stdin:
+                with suppress(BrokenPipeError):
+                    process.stdin.close()
+
+    def _start(self) -> "subprocess.Popen[str]":
+        process = self._process = subprocess.Popen(
+            [sys.executable, "-c", _SCRIPT.read_text(encoding="utf-8"), self._config.target],
+            cwd=self._project,
+            # Python trusts cached bytecode over an edit of the same size in the same second.
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self._responses = Queue()
+        threading.Thread(target=_relay, args=(process, self._responses), daemon=True).start()
+        if error := self._receive(_IMPORT_SECONDS).get("error"):
+            raise UserError(
+                f"Cannot import {self._config.target} from {self._project}: {error}\n"
+                "`target` is module:function, as Python would import it in that folder."
+            )
+        return process
+
+    def _receive(self, seconds: float) -> dict[str, Any]:
+        try:
+            response = self._responses.get(timeout=seconds)
+        except Empty:
+            response = {"lost": True, "error": f"no reply within {seconds:g} seconds"}
+        if response.get("lost"):
+            self.stop()
+        return response
+
+
+def _relay(process: "subprocess.Popen[str]", responses: Queue[dict[str, Any]]) -> None:
+    if process.stdout:
+        with process.stdout, suppress(ValueError):
+            for line in process.stdout:
+                responses.put(json.loads(line))
+    responses.put({"lost": True, "error": f"the process ended with status {process.wait()}"})

@@ -1,0 +1,58 @@
+"""Replies that were saved to a file."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rag_eval_pipeline.corpus.tables import Row, read_table
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.replies import Attempt
+from rag_eval_pipeline.store.files import validate
+
+
+class RecordedRespondent:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._by_id: dict[str, list[Row]] = {}
+        self._by_question: dict[str, list[Row]] = {}
+        for row in read_table(path, ("contexts",)):
+            case_id, question = row.text("id", "case_id"), row.text("question")
+            if not (case_id or question):
+                raise row.error("a recorded reply needs its case's `id` or `question`.")
+            if case_id:
+                self._by_id.setdefault(case_id, []).append(row)
+            if question:
+                self._by_question.setdefault(_plain(question), []).append(row)
+
+    def ask(self, cases: Sequence[Case]) -> Iterator[Attempt]:
+        ids = {case.id for case in cases}
+        for case in cases:
+            # A line for another case with the same question is not a second reply to this one.
+            rows = self._by_id.get(case.id, []) + [
+                row
+                for row in self._by_question.get(_plain(case.question), [])
+                if row.text("id", "case_id") not in ids
+            ]
+            if len(rows) > 1:
+                raise rows[1].error(
+                    f"a second reply for case '{case.id}'; the first is at {rows[0].where}."
+                )
+            if rows:
+                yield _attempt(case, rows[0])
+            else:
+                yield Attempt(case_id=case.id, error=f"{self._path.name} has no line for this case")
+
+    def close(self) -> None:
+        pass
+
+
+def _attempt(case: Case, row: Row) -> Attempt:
+    if error := row.text("error"):
+        return Attempt(case_id=case.id, error=error)
+    usage = next(iter(row.items("usage")), None)
+    reply = {**row.cells, "contexts": row.items("contexts"), "usage": usage}
+    record = {"case_id": case.id, "reply": reply, "latency_ms": row.get("latency_ms")}
+    return validate(Attempt, record, row.where)
+
+
+def _plain(question: str) -> str:
+    return " ".join(question.casefold().split())

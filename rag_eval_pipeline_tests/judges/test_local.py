@@ -1,0 +1,75 @@
+"""The embedded judge, with its real model."""
+
+from pathlib import Path
+
+import pytest
+
+from rag_eval_pipeline.domain.protocols import Sample
+from rag_eval_pipeline.judges.local import LocalJudge
+from rag_eval_pipeline.settings.local_judge import LocalJudgeSettings
+
+POLICY = "Items can be returned within 30 days. Shipping is paid by the buyer."
+
+
+def score(metric, **fields):
+    fields = {"question": "How long do I have to return an item?", "contexts": [POLICY], **fields}
+    judge = LocalJudge(LocalJudgeSettings(), Path())
+    (judgement,) = judge.score([Sample(id="s", metrics=[metric], **fields)])
+    return judgement.scores[metric]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("You may send items back within 30 days", 1),
+        ("30 days.", 1),
+        ("14 days.", 0),
+        ("Items cannot be returned within 30 days.", 0),
+        ("- The buyer pays for shipping\n- Refunds are paid in gold", 0.5),
+    ],
+)
+def test_faithfulness(answer, expected):
+    assert score("faithfulness", answer=answer).value == expected
+
+
+def test_each_claim_has_a_probability_and_its_passage():
+    (claim,) = score("faithfulness", answer="The buyer pays for shipping.").claims
+    assert claim.probability > 0.5
+    assert "Shipping is paid by the buyer." in claim.passage
+
+
+@pytest.mark.parametrize("filler", ["The warehouse has many aisles. ", "and the aisles go on "])
+def test_support_at_the_end_of_a_long_context_is_found(filler):
+    contexts = [filler * 600 + "Shipping is paid by the buyer."]
+    assert (
+        score("faithfulness", answer="The buyer pays for shipping.", contexts=contexts).value == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [("Items can be returned within 30 days.", 1), ("Shipping is paid by the buyer.", 0)],
+)
+def test_correctness_catches_a_faithful_answer_to_another_question(answer, expected):
+    assert score("correctness", answer=answer, reference="30 days.").value == expected
+
+
+def test_context_metrics_without_labels():
+    fields = {
+        "reference": "Returns are accepted for 30 days.",
+        "contexts": ["We sell hats.", POLICY],
+    }
+    assert score("context_recall", **fields).value == 1
+    assert score("context_precision", **fields).value == 0.5
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "退货期限是三十天。运费由买家承担。",
+        "Die Ware kann mit der Quittung bis zum Ende des Monats zurück.",
+    ],
+)
+def test_it_says_when_the_text_is_not_english(answer):
+    result = score("faithfulness", answer=answer, question="?")
+    assert (result.status, "not English" in result.reason) == ("judge_error", True)
