@@ -1,0 +1,1 @@
+"""Running a config over given cases, and scoring its replies."""

@@ -1,0 +1,104 @@
+"""Scoring replies: every metric on every case."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from rag_eval_pipeline.domain.base import digest
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.protocols import Judge, Sample
+from rag_eval_pipeline.domain.runs import CaseResult, Run, Scoring
+from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.evaluation.judging import Judging
+from rag_eval_pipeline.judges.opening import open_judge, prefers_labels
+from rag_eval_pipeline.metrics import scoring
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.refusals import has_abstained
+from rag_eval_pipeline.store.workspace import Workspace
+
+
+class Scorer:
+    """Works from results alone, without the corpus, so a baseline's replies can be scored again."""
+
+    def __init__(self, workspace: Workspace, metrics: Sequence[Metric]) -> None:
+        self._workspace = workspace
+        self.metrics = {metric.name: metric for metric in metrics}
+
+    @property
+    def scoring(self) -> Scoring:
+        judged = any(metric.judge_reads for metric in self.metrics.values())
+        rules = digest(scoring.VERSION, self._workspace.settings.refusal_phrases)
+        return Scoring(judge=self._judge.identity() if judged else {}, rules=rules)
+
+    def score(self, cases: Sequence[Case], results: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
+        """`results` with today's weights and scores, whatever they held before."""
+        by_id = {case.id: case for case in cases}
+        results = [self._read(by_id[result.case_id], result) for result in results]
+        replies = [result.attempt.reply for result in results if result.attempt.reply]
+        answers = not replies or any(r.answer is not None or r.abstained for r in replies)
+        if answers:
+            results = [_silence_as_refusal(result) for result in results]
+        direct = [self._without_judge(by_id[r.case_id], r, answers) for r in results]
+        samples = [
+            _sample(by_id[result.case_id], result, missing)
+            for result, scores in zip(results, direct, strict=True)
+            if (missing := tuple(name for name, score in scores.items() if score is None))
+        ]
+        judged = (
+            Judging(self._workspace, self._judge, self.metrics).score(samples) if samples else {}
+        )
+        return tuple(
+            result.model_copy(update={"scores": scores | judged.get(result.case_id, {})})
+            for result, scores in zip(results, direct, strict=True)
+        )
+
+    def is_current(self, run: Run) -> bool:
+        """Whether a run was scored as it would be today."""
+        return run.info.scoring == self.scoring and self.metrics.keys() <= set(run.info.metrics)
+
+    def rescore(self, cases: Sequence[Case], run: Run) -> Run:
+        results = self.score(cases, run.results)
+        info = run.info.model_copy(update={"scoring": self.scoring, "metrics": tuple(self.metrics)})
+        return Run(info=info, results=results)
+
+    @cached_property
+    def _judge(self) -> Judge:
+        return open_judge(self._workspace)
+
+    def _read(self, case: Case, result: CaseResult) -> CaseResult:
+        settings, reply = self._workspace.settings, result.attempt.reply
+        return result.model_copy(
+            update={
+                "weight": settings.golden.verified_weight if case.human_verified else 1.0,
+                "abstained": reply is not None and has_abstained(reply, settings.refusal_phrases),
+            }
+        )
+
+    def _without_judge(
+        self, case: Case, result: CaseResult, answers: bool
+    ) -> dict[str, Score | None]:
+        labels = prefers_labels(self._workspace)
+        return {
+            name: scoring.score_without_judge(
+                metric, case, result, system_answers=answers, prefer_labels=labels
+            )
+            for name, metric in self.metrics.items()
+        }
+
+
+def _silence_as_refusal(result: CaseResult) -> CaseResult:
+    """A system that answers some questions cannot escape the hard ones by saying nothing."""
+    reply = result.attempt.reply
+    silent = reply is not None and reply.answer is None
+    return result.model_copy(update={"abstained": True}) if silent else result
+
+
+def _sample(case: Case, result: CaseResult, metrics: tuple[str, ...]) -> Sample:
+    reply = result.attempt.reply
+    return Sample(
+        id=case.id,
+        metrics=metrics,
+        question=case.question,
+        reference=case.reference,
+        answer=reply.answer if reply else None,
+        contexts=reply.passages if reply else (),
+    )

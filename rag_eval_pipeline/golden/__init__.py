@@ -1,0 +1,1 @@
+"""Golden sets: generate, import, review, freeze."""

@@ -1,0 +1,66 @@
+"""Turning the draft into the next golden version."""
+
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.suites import check_snapshot
+from rag_eval_pipeline.domain.base import Record, now
+from rag_eval_pipeline.domain.cases import GoldenSet, Manifest
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.expectations import Expectation
+from rag_eval_pipeline.golden.draft import Draft
+from rag_eval_pipeline.golden.pending import pending_path
+from rag_eval_pipeline.golden.suite import check_golden
+from rag_eval_pipeline.golden.versions import content_hash, next_name, write_version
+from rag_eval_pipeline.store.golden import record_golden
+from rag_eval_pipeline.store.workspace import Workspace
+
+
+class Frozen(Record):
+    golden: GoldenSet
+    warnings: tuple[Expectation, ...]
+
+
+def freeze(workspace: Workspace, corpus: Corpus, *, provisional: bool = False) -> Frozen:
+    """Write the next version. `provisional` lets it skip a review that is not finished."""
+    with workspace.records_lock:
+        draft = Draft.load(workspace)
+        _require_ready(draft, provisional)
+        cases = draft.reviewed_cases()
+        manifest = Manifest(
+            name=next_name(workspace),
+            hash=content_hash(cases),
+            frozen_at=now(),
+            snapshot=corpus.snapshot.id,
+            parent=draft.parent.manifest.name if draft.parent else None,
+            provisional=bool(draft.waiting),
+            review_rate=draft.settings.review_rate,
+            review=draft.tallies,
+        )
+        if not cases:
+            raise UserError("Every case was marked invalid, and an empty set cannot be frozen.")
+        golden = GoldenSet(manifest=manifest, cases=tuple(cases))
+        failed = [
+            e for e in (*check_snapshot(corpus), *check_golden(golden, corpus)) if not e.passed
+        ]
+        if blocking := [f"\n  {expectation}" for expectation in failed if expectation.blocking]:
+            raise UserError(
+                f"Nothing was frozen, since these do not hold:{''.join(blocking)}\n"
+                "Correct those cases, or mark them invalid, with `rag-eval review`."
+            )
+        write_version(workspace, golden)
+        pending_path(workspace).unlink(missing_ok=True)
+    record_golden(workspace.store, golden)
+    return Frozen(golden=golden, warnings=tuple(failed))
+
+
+def _require_ready(draft: Draft, provisional: bool) -> None:
+    if not draft.cases:
+        raise UserError(
+            "There are no cases to freeze. Run `rag-eval generate` or `rag-eval import`."
+        )
+    if draft.waiting and not provisional:
+        raise UserError(
+            f"The review is not finished: {len(draft.waiting)} of {len(draft.sample)} cases "
+            "are waiting. Go on with `rag-eval review`, or skip it with `freeze --provisional`."
+        )
+    if draft.parent and not draft.changed:
+        raise UserError(f"Nothing has changed since {draft.parent.manifest.name} was frozen.")

@@ -1,0 +1,87 @@
+"""`Project`: the one core under the command line, Dagster and your own code."""
+
+from os import PathLike
+from pathlib import Path
+
+from rag_eval_pipeline.domain.documents import Snapshot
+from rag_eval_pipeline.domain.progress import Progress, silent
+from rag_eval_pipeline.domain.runs import Baseline
+from rag_eval_pipeline.domain.verdicts import Release, Verdict
+from rag_eval_pipeline.evaluation.overview import Overview, overview_of
+from rag_eval_pipeline.golden import freezing, generation, importing, sheets
+from rag_eval_pipeline.release import deployment, gating, promotion
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.status import Status, status_of
+from rag_eval_pipeline.settings.template import write_template
+from rag_eval_pipeline.store.workspace import Workspace
+
+StrPath = str | PathLike[str]
+
+
+class Project:
+    """A folder with a `rag-eval.yaml`. Each method is a command, and reads the project afresh."""
+
+    def __init__(self, root: StrPath = ".", *, progress: Progress = silent) -> None:
+        self.root = Path(root).resolve()
+        self._progress = progress
+
+    def init(self, corpus: StrPath) -> Path:
+        """Write a commented settings file."""
+        return write_template(self.root, Path(corpus))
+
+    def status(self) -> Status:
+        return status_of(self._bench())
+
+    def snapshot(self) -> Snapshot:
+        return self._bench().corpus.snapshot
+
+    def generate(self, count: int | None = None) -> generation.Generated:
+        """Write candidate cases; by default, `golden.questions` of them."""
+        bench = self._bench()
+        return generation.generate(bench.workspace, bench.corpus, count)
+
+    def import_cases(self, path: StrPath, *, verified_by: str | None = None) -> importing.Imported:
+        """Add cases from a file. With the name of who checked them, they count as reviewed."""
+        bench = self._bench()
+        return importing.import_cases(bench.workspace, bench.corpus, Path(path), verified_by)
+
+    def export_review(self, path: StrPath) -> int:
+        """Write the cases that wait for review to a spreadsheet, and give their number."""
+        return sheets.export_review(self._bench().workspace, Path(path))
+
+    def import_review(self, path: StrPath, *, reviewer: str | None = None) -> int:
+        """Save the decisions in a spreadsheet, and give their number."""
+        bench = self._bench()
+        return sheets.import_review(bench.workspace, bench.corpus, Path(path), reviewer)
+
+    def freeze(self, *, provisional: bool = False) -> freezing.Frozen:
+        """Write the next golden version."""
+        bench = self._bench()
+        return freezing.freeze(bench.workspace, bench.corpus, provisional=provisional)
+
+    def eval(self, config: str, *, golden: str | None = None) -> Overview:
+        """Run a config over the golden version that its baseline pins, or over the one named."""
+        bench = self._bench()
+        run = bench.evaluator(config, bench.golden(config, golden)).run()
+        return overview_of(run, bench.policy.metrics)
+
+    def promote(
+        self, config: str, *, reason: str | None = None, golden: str | None = None
+    ) -> Baseline:
+        """Move the config's baseline. Replacing one needs a pass against it, or a reason."""
+        return promotion.promote(self._bench(), config, reason=reason, golden=golden)
+
+    def rescore(self, config: str) -> Baseline:
+        """Score the baseline's stored replies with today's judge and metrics, and save that."""
+        return promotion.rescore(self._bench(), config)
+
+    def gate(self, config: str) -> Verdict:
+        """Evaluate a config and compare it with its baseline."""
+        return gating.gate(self._bench(), config)
+
+    def deploy(self, config: str, *, override: str | None = None) -> Release:
+        """Run the deploy command, if the config's latest verdict is a pass that still holds."""
+        return deployment.deploy(self._bench(), config, override=override)
+
+    def _bench(self) -> Bench:
+        return Bench(Workspace.open(self.root, self._progress))

@@ -1,0 +1,111 @@
+"""Deploying. It checks for itself: Dagster's checks hold only within one run."""
+
+import os
+import subprocess
+
+from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.domain.errors import Refused, UserError
+from rag_eval_pipeline.domain.runs import FULL
+from rag_eval_pipeline.domain.verdicts import Release, Verdict
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.store.git import current_user
+from rag_eval_pipeline.store.releases import latest_release, record_release, verdict_of
+from rag_eval_pipeline.store.runs import latest_full_run
+
+_STANDARD_ERROR = 2
+_BASIS_WORDS = {
+    "fingerprint": "the config or its files",
+    "corpus": "the corpus",
+    "golden": "the golden version",
+    "judge": "the judge",
+    "baseline": "the baseline",
+    "gates": "the gates",
+}
+
+
+def deploy(bench: Bench, config: str, *, override: str | None = None) -> Release:
+    """Run the deploy command and record the release, if the config may ship or is overridden."""
+    workspace = bench.workspace
+    workspace.config(config)
+    if config not in workspace.settings.deploy.configs:
+        raise Refused(f"'{config}' is not in `deploy.configs`. Add it there to let it be deployed.")
+    if override is not None and not override.strip():
+        raise UserError("--override needs a reason, which is kept with the release.")
+    verdict = latest_verdict(bench, config) if override else authorise(bench, config)
+    release = Release(
+        config=config,
+        deployed_at=now(),
+        by=current_user(workspace.root),
+        run_id=verdict.run_id if verdict else None,
+        fingerprint=bench.fingerprint(config),
+        snapshot=bench.corpus.snapshot.id,
+        provisional=bool(verdict and verdict.provisional),
+        override=override,
+    )
+    _run_command(bench, release)
+    record_release(workspace.store, release)
+    return release
+
+
+def authorise(bench: Bench, config: str) -> Verdict:
+    """The verdict that lets a config ship today, or `Refused`."""
+    verdict = latest_verdict(bench, config)
+    again = f"Run `rag-eval gate {config}`."
+    if verdict is None:
+        raise Refused(f"'{config}' was not deployed: it has no verdict on its latest run. {again}")
+    if objection := objection_to(bench, config, verdict):
+        raise Refused(f"'{config}' was not deployed: {objection}")
+    return verdict
+
+
+def latest_verdict(bench: Bench, config: str) -> Verdict | None:
+    """The verdict on the config's latest full run. An earlier pass does not count."""
+    store = bench.workspace.store
+    pinned = bench.baseline(bench.compared_to(config))
+    run = pinned and latest_full_run(store, config, pinned.run.info.golden.hash)
+    return verdict_of(store, run.id) if run else None
+
+
+def objection_to(bench: Bench, config: str, verdict: Verdict) -> str | None:
+    """Why a verdict does not let a config ship today."""
+    settings, again = bench.workspace.settings.deploy, f"Run `rag-eval gate {config}`."
+    if verdict.config != config or verdict.scope != FULL:
+        return f"that verdict is not of a full run of it. {again}"
+    if not verdict.passed:
+        return f"its verdict is {verdict.verdict}. {verdict.reason}"
+    today = dict(bench.basis(config))
+    if changed := [_BASIS_WORDS[name] for name, value in verdict.basis if value != today[name]]:
+        return f"{' and '.join(changed)} changed since it passed. {again}"
+    if now() - verdict.evaluated_at >= settings.max_age:
+        return f"its pass is older than `deploy.max_age`. {again}"
+    if verdict.provisional and not settings.allow_provisional:
+        return (
+            f"golden {verdict.golden} is provisional. Run `rag-eval review`, freeze, and "
+            "promote to the new version; or set `deploy.allow_provisional`."
+        )
+    return None
+
+
+def current_release(bench: Bench, config: str) -> Release | None:
+    """The config's last release, if it was of today's system and corpus."""
+    release = latest_release(bench.workspace.store, config)
+    today = bench.fingerprint(config), bench.corpus.snapshot.id
+    return release if release and (release.fingerprint, release.snapshot) == today else None
+
+
+def _run_command(bench: Bench, release: Release) -> None:
+    if not (command := bench.workspace.settings.deploy.command):
+        return
+    names = {"RAG_EVAL_CONFIG": release.config, "RAG_EVAL_RUN_ID": release.run_id or ""}
+    try:
+        subprocess.run(
+            command,
+            cwd=bench.workspace.root,
+            env={**os.environ, **names},
+            stdout=_STANDARD_ERROR,  # standard output may be reserved for JSON
+            check=True,
+        )
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise UserError(
+            f"The deploy command failed, and no release was recorded: {error}"
+        ) from None

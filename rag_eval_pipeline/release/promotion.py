@@ -1,0 +1,86 @@
+"""Moving a baseline."""
+
+from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.domain.cases import GoldenSet
+from rag_eval_pipeline.domain.errors import Refused, UserError
+from rag_eval_pipeline.domain.runs import Baseline, Promotion, Run
+from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
+from rag_eval_pipeline.release.baselines import load_baseline, write_baseline
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.gating import compare_runs
+from rag_eval_pipeline.store.git import current_user
+from rag_eval_pipeline.store.releases import record_promotion
+from rag_eval_pipeline.store.runs import latest_full_run, load_run
+
+
+def promote(
+    bench: Bench, config: str, *, reason: str | None = None, golden: str | None = None
+) -> Baseline:
+    """Make a current, complete run the baseline. Replacing one needs a pass, or a reason."""
+    workspace, old = bench.workspace, bench.baseline(config)
+    reason = (reason or "").strip() or None
+    pinned = bench.pinned(old.run.info.golden) if old else None
+    target = pinned if pinned and not golden else bench.golden(config, golden)
+    run = current_run(bench, config, target)
+    if gaps := _gaps(bench, run):
+        raise Refused(f"'{config}' was not promoted, since its run is not complete. {gaps[0]}")
+    if old and pinned and not reason:
+        same = pinned.manifest.hash == target.manifest.hash
+        verdict = compare_runs(bench, old, run if same else current_run(bench, config, pinned))
+        if not verdict.passed:
+            raise Refused(
+                f"'{config}' was not promoted: against its baseline it is {verdict.verdict}. "
+                f"{verdict.reason}\nTo accept that, add --reason and say why."
+            )
+    promotion = Promotion(
+        by=current_user(workspace.root), at=now(), reason=reason, replaces=old.hash if old else None
+    )
+    baseline = _replace(bench, old, promotion, run)
+    record_promotion(workspace.store, baseline)
+    return baseline
+
+
+def rescore(bench: Bench, config: str) -> Baseline:
+    """Score a baseline's stored replies with today's judge and metrics, and save that."""
+    if (old := bench.baseline(config)) is None:
+        bench.workspace.config(config)
+        raise UserError(f"'{config}' has no baseline. Make one with `rag-eval promote {config}`.")
+    run = bench.scorer.rescore(bench.pinned(old.run.info.golden).cases, old.run)
+    if gaps := _gaps(bench, run):
+        raise Refused(f"The baseline was left as it is, since the new scores have gaps. {gaps[0]}")
+    return _replace(bench, old, old.promotion, run)
+
+
+def current_run(bench: Bench, config: str, golden: GoldenSet) -> Run:
+    """The config's latest run, if it is complete and nothing has changed since; else a new one."""
+    store = bench.workspace.store
+    info = latest_full_run(store, config, golden.manifest.hash)
+    if (
+        info is not None
+        and info.golden == golden.manifest
+        and (info.fingerprint.id, info.snapshot)
+        == (bench.fingerprint(config), bench.corpus.snapshot.id)
+        and now() - info.created_at < bench.workspace.settings.deploy.max_age
+        and bench.scorer.is_current(run := load_run(store, info.id))
+        and not _gaps(bench, run)
+    ):
+        return run
+    return bench.evaluator(config, golden).run()
+
+
+def _gaps(bench: Bench, run: Run) -> list[str]:
+    settings = bench.workspace.settings
+    whole = (check.reason for check in run_checks(run, settings) if check.decision != "pass")
+    each = (
+        too_many_errors(rule.metric, run.results, settings.max_error_rate)
+        for rule in bench.policy.rules(run.results)
+    )
+    return [gap for gap in (*whole, *each) if gap]
+
+
+def _replace(bench: Bench, old: Baseline | None, promotion: Promotion, run: Run) -> Baseline:
+    workspace = bench.workspace
+    with workspace.records_lock:
+        if load_baseline(workspace, run.info.config) != old:
+            raise Refused("The baseline was moved by someone else meanwhile. Run this again.")
+        return write_baseline(workspace, promotion, run)

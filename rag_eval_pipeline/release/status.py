@@ -1,0 +1,65 @@
+"""Where a project stands."""
+
+from rag_eval_pipeline.corpus.quotes import count_states, evidence_states
+from rag_eval_pipeline.domain.base import Record
+from rag_eval_pipeline.domain.cases import EvidenceState, Manifest
+from rag_eval_pipeline.domain.documents import Snapshot
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.runs import Promotion
+from rag_eval_pipeline.domain.verdicts import Release, Verdict
+from rag_eval_pipeline.golden.draft import Draft
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.deployment import latest_verdict
+from rag_eval_pipeline.store.releases import latest_release
+
+
+class ConfigStatus(Record):
+    name: str
+    baseline: Promotion | None
+    pinned_golden: str | None
+    verdict: Verdict | None
+    verdict_is_current: bool
+    release: Release | None
+
+
+class Status(Record):
+    snapshot: Snapshot
+    golden: Manifest | None
+    cases: int
+    candidates: int
+    waiting_for_review: int
+    ready_to_freeze: bool
+    evidence: dict[EvidenceState, int]
+    """The newest version's quotes, by how they stand in today's corpus."""
+    configs: tuple[ConfigStatus, ...]
+
+
+def status_of(bench: Bench) -> Status:
+    draft = Draft.load(bench.workspace)
+    cases = draft.parent.cases if draft.parent else ()
+    return Status(
+        snapshot=bench.corpus.snapshot,
+        golden=draft.parent.manifest if draft.parent else None,
+        cases=len(cases),
+        candidates=len(draft.candidates),
+        waiting_for_review=len(draft.waiting),
+        ready_to_freeze=draft.changed and not draft.waiting,
+        evidence=count_states(s for case in cases for s in evidence_states(case, bench.corpus)),
+        configs=tuple(_config_status(bench, name) for name in bench.workspace.settings.configs),
+    )
+
+
+def _config_status(bench: Bench, name: str) -> ConfigStatus:
+    baseline, verdict = bench.baseline(name), latest_verdict(bench, name)
+    try:
+        current = verdict is not None and verdict.basis == bench.basis(name)
+    except UserError:  # a file that the config needs is gone
+        current = False
+    return ConfigStatus(
+        name=name,
+        baseline=baseline.promotion if baseline else None,
+        pinned_golden=baseline.run.info.golden.name if baseline else None,
+        verdict=verdict,
+        verdict_is_current=current,
+        release=latest_release(bench.workspace.store, name),
+    )

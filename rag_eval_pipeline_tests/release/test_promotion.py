@@ -1,0 +1,52 @@
+import shutil
+
+import pytest
+
+from rag_eval_pipeline.domain.errors import Refused, UserError
+from rag_eval_pipeline_tests.support.shop import case, missed_reply, outcomes
+
+HARSH = {"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:HarshJudge"}
+
+
+def test_a_drop_is_promoted_only_with_a_reason_that_stays_in_sight(shop):
+    shop.promoted().reply(missed_reply, 10)
+    with pytest.raises(Refused, match="blocked"):
+        shop.project.promote("app")
+    shop.project.promote("app", reason="smaller index")
+    verdict = shop.project.gate("app")
+    assert verdict.passed
+    assert any("smaller index" in note for note in verdict.notes)
+
+
+def test_an_incomplete_run_is_not_promoted_for_any_reason(shop):
+    with pytest.raises(Refused, match="not complete"):
+        shop.frozen().reply(lambda n: None, 5).project.promote("app", reason="please")
+
+
+def test_the_baseline_pins_the_golden_version(shop):
+    shop.promoted([case(n) for n in range(30)]).frozen()
+    assert (shop.project.gate("app").golden, shop.project.gate("app").cases_used) == ("v1", 30)
+    with pytest.raises(Refused):
+        shop.reply(missed_reply, 10).project.promote("app", golden="v2")
+    shop.reply().project.promote("app", golden="v2")
+    assert shop.project.gate("app").cases_used == 40
+
+
+def test_scores_of_two_judges_are_never_compared(shop):
+    verdict = shop.promoted().configure(judge=HARSH).project.gate("app")
+    assert (verdict.verdict, outcomes(verdict)["faithfulness"]) == ("pass", "unchanged")
+    assert any("scored again" in note for note in verdict.notes)
+    shop.project.rescore("app")
+    assert not any("scored again" in note for note in shop.project.gate("app").notes)
+
+
+def test_a_gate_needs_no_earlier_store(shop):
+    shutil.rmtree(shop.promoted().root / ".rag-eval")
+    assert shop.reply(missed_reply, 10).project.gate("app").verdict == "blocked"
+
+
+def test_a_baseline_that_lost_lines_is_refused(shop):
+    path = shop.promoted().root / "baselines/app.jsonl"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-3]))
+    with pytest.raises(UserError, match="was edited"):
+        shop.project.gate("app")
