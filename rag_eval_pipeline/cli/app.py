@@ -1,0 +1,16 @@
+"""The commands of `rag-eval`. Each imports the core only once it runs, so `--help` is quick."""
+
+import typer
+
+from rag_eval_pipeline.cli import evaluate, golden, release, start
+
+app = typer.Typer(
+    help="Stop quality regressions in a RAG system from shipping.",
+    epilog="Exit codes: 0 done or pass; 1 blocked or refused; 2 a mistake or failure; 3 undecided.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (start, golden, evaluate, release):
+    app.add_typer(group.commands)

@@ -1,0 +1,135 @@
+"""What every command shares: `--project`, `--json`, progress, and how failures end."""
+
+import functools
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+
+from rag_eval_pipeline.domain.errors import Refused, UserError
+from rag_eval_pipeline.domain.progress import Advance
+
+if TYPE_CHECKING:
+    from rag_eval_pipeline.project import Project
+
+BLOCKED, MISTAKE, UNDECIDED = 1, 2, 3
+_LOG_WIDTH = 120
+_LOG_EVERY_SECONDS = 5
+
+_SHARED_OPTIONS = [
+    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+    for name, default, annotation in (
+        (
+            "folder",
+            Path(),
+            Annotated[Path, typer.Option("--project", help="The project's folder.")],
+        ),
+        ("as_json", False, Annotated[bool, typer.Option("--json", help="Print JSON only.")]),
+    )
+]
+
+
+class Terminal:
+    """A command's project, and its two kinds of output, of which the user gets one."""
+
+    def __init__(self, folder: Path, as_json: bool) -> None:
+        self.folder = folder
+        self._json = sys.stdout if as_json else None
+        self._console = _console(sys.stdout, quiet=as_json)
+
+    @functools.cached_property
+    def project(self) -> "Project":
+        from rag_eval_pipeline.project import Project
+
+        return Project(self.folder, progress=progress_bar)
+
+    def data(self, value: Any) -> None:
+        """A line of JSON, for `--json`."""
+        if self._json:
+            plain = value.model_dump(mode="json") if hasattr(value, "model_dump") else value
+            print(json.dumps(plain), file=self._json, flush=True)
+
+    def say(self, *items: object, style: str = "") -> None:
+        """Lines of text, or tables, for people."""
+        from rag_eval_pipeline.report.table import printable
+
+        for item in items:
+            text = isinstance(item, str)
+            self._console.print(printable(str(item)) if text else item, style=style, soft_wrap=text)
+
+    def next(self, *commands: str) -> None:
+        import shlex
+
+        here = self.folder.resolve() == Path.cwd()
+        where = "" if here else f" --project {shlex.quote(str(self.folder))}"
+        for number, line in enumerate(commands):
+            self.say(f"{'  or:' if number else 'Next:'} {line}{where}", style="dim")
+
+
+def command(function: Callable[..., int | None]) -> Callable[..., None]:
+    """Make a Typer command of a function that takes a `Terminal` and may give an exit code."""
+
+    @functools.wraps(function)
+    def run(folder: Path, as_json: bool, **arguments: Any) -> None:
+        terminal = Terminal(folder, as_json)
+        try:
+            with redirect_stdout(sys.stderr):  # whatever a library or a plug-in prints
+                code = function(terminal, **arguments)
+        except Exception as error:
+            if os.environ.get("RAG_EVAL_DEBUG"):
+                raise
+            code, message = BLOCKED if isinstance(error, Refused) else MISTAKE, _message(error)
+            terminal.data({"error": message})
+            _console(sys.stderr).print(message, style="red", soft_wrap=True)
+        raise typer.Exit(code or 0)
+
+    own = list(inspect.signature(function).parameters.values())[1:]
+    parameters = [*own, *_SHARED_OPTIONS]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+@contextmanager
+def progress_bar(label: str, total: int) -> Iterator[Advance]:
+    """A bar on a terminal; in a log, a line every few seconds."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = _console(sys.stderr)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task, logged = bar.add_task(label, total=total), monotonic()
+
+        def advance(done: int) -> None:
+            nonlocal logged
+            bar.advance(task, done)
+            if not console.is_terminal and monotonic() - logged > _LOG_EVERY_SECONDS:
+                logged = monotonic()
+                console.print(f"  {label}: {bar.tasks[0].completed:.0f} of {total}")
+
+        yield advance
+
+
+def _console(file: Any, *, quiet: bool = False) -> Console:
+    width = None if file.isatty() else _LOG_WIDTH
+    return Console(file=file, quiet=quiet, width=width, markup=False, emoji=False, highlight=False)
+
+
+def _message(error: Exception) -> str:
+    from rag_eval_pipeline.report.table import printable
+
+    if isinstance(error, UserError | Refused):
+        return printable(str(error))
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
+    return f"Internal failure: {error!r}. Set RAG_EVAL_DEBUG=1 to see where."

@@ -1,0 +1,87 @@
+"""Commands that set a project up, and show where it stands."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rag_eval_pipeline.cli.console import Terminal, command, progress_bar
+
+commands = typer.Typer()
+
+
+@commands.command()
+@command
+def demo(
+    terminal: Terminal,
+    directory: Annotated[Path, typer.Argument(help="Where to put the example.")] = Path("demo"),
+) -> None:
+    """Copy the example project, and run the whole lifecycle on it through Dagster."""
+    terminal.folder /= directory
+    terminal.say(f"Running the example project in {terminal.folder}", style="bold")
+    from rag_eval_pipeline.orchestration.demo import run_demo
+
+    for step in run_demo(terminal.project, progress_bar):
+        terminal.say(step)
+    terminal.say("")
+    _show_status(terminal)
+    terminal.next("rag-eval ui", "rag-eval gate small_chunks", "rag-eval review")
+
+
+@commands.command()
+@command
+def init(
+    terminal: Terminal,
+    corpus: Annotated[Path, typer.Option(help="A folder of documents, or a file of them.")],
+) -> None:
+    """Write a commented rag-eval.yaml."""
+    path = terminal.project.init(corpus)
+    terminal.data({"settings": str(path)})
+    terminal.say(f"Wrote {path}.")
+    terminal.next("rag-eval generate", "rag-eval import FILE")
+
+
+@commands.command()
+@command
+def status(terminal: Terminal) -> None:
+    """Show where the project stands."""
+    terminal.next(_show_status(terminal))
+
+
+@commands.command()
+@command
+def snapshot(terminal: Terminal) -> None:
+    """Version the corpus."""
+    from rag_eval_pipeline.report.status import snapshot_line
+
+    taken = terminal.project.snapshot()
+    terminal.data(taken)
+    terminal.say(snapshot_line(taken))
+    terminal.say(*(f"Skipped {name}: {why}" for name, why in taken.skipped.items()), style="yellow")
+    terminal.next("rag-eval status")
+
+
+@commands.command()
+@command
+def ui(
+    terminal: Terminal,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="On loopback.")] = 3000,
+) -> None:
+    """Start the Dagster UI, with its sensors on."""
+    from rag_eval_pipeline.orchestration.instance import serve
+
+    url = f"http://127.0.0.1:{port}"
+    terminal.data({"dagster": url})
+    terminal.say(f"Starting Dagster at {url}. Stop it with Ctrl-C.")
+    serve(terminal.project, port)
+
+
+def _show_status(terminal: Terminal) -> str:
+    """Print the status, and give the likely next command."""
+    from rag_eval_pipeline.report import status as words
+
+    standing = terminal.project.status()
+    terminal.data(standing)
+    terminal.say(words.snapshot_line(standing.snapshot), *words.golden_lines(standing))
+    terminal.say(words.configs_table(standing))
+    return words.next_command(standing)

@@ -1,0 +1,37 @@
+"""Everything that Dagster loads for one project."""
+
+import warnings
+
+import dagster as dg
+
+from rag_eval_pipeline.orchestration import golden_assets, jobs, release_assets, sensors
+from rag_eval_pipeline.orchestration.eval_assets import eval_asset
+from rag_eval_pipeline.orchestration.resources import ProjectResource
+from rag_eval_pipeline.project import Project
+from rag_eval_pipeline.store.workspace import Workspace
+
+
+def build_definitions(project: Project) -> dg.Definitions:
+    """The assets, checks, jobs and sensors of a project, with a partition for each config."""
+    # Checks by partition are a preview feature, which is why Dagster's version is pinned.
+    warnings.filterwarnings("ignore", ".*partitions_def.*", dg.PreviewWarning)
+    names = list(Workspace.open(project.root).settings.configs)
+    configs = dg.StaticPartitionsDefinition(names)
+    return dg.Definitions(
+        assets=[
+            golden_assets.corpus_snapshot,
+            golden_assets.candidates,
+            golden_assets.review_sample,
+            golden_assets.golden_version,
+            eval_asset(configs),
+            release_assets.baseline_asset(configs),
+            release_assets.verdict_asset(configs),
+            release_assets.deployment_asset(configs),
+        ],
+        asset_checks=[golden_assets.corpus_expectations, golden_assets.golden_expectations],
+        jobs=jobs.ALL,
+        sensors=[*sensors.change_sensors(names), sensors.review_complete],
+        resources={"rag_eval": ProjectResource(project.root)},
+        # A process for each step would cost seconds apiece, and load each model again.
+        executor=dg.in_process_executor,
+    )

@@ -1,0 +1,173 @@
+"""The assets from the corpus to a golden version, and their Great Expectations checks."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import dagster as dg
+
+from rag_eval_pipeline.corpus.suites import check_snapshot
+from rag_eval_pipeline.domain.base import digest
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.expectations import Expectation
+from rag_eval_pipeline.golden.draft import Draft
+from rag_eval_pipeline.golden.freezing import freeze
+from rag_eval_pipeline.golden.generation import generate
+from rag_eval_pipeline.golden.importing import import_cases
+from rag_eval_pipeline.golden.suite import check_golden
+from rag_eval_pipeline.golden.versions import golden_folder, latest_version
+from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.report.status import expectations_table
+from rag_eval_pipeline.report.table import Table
+
+_GROUP = "golden_set"
+_ROWS_SHOWN = 25
+
+Result = dg.MaterializeResult[None]
+
+
+class CandidatesConfig(dg.Config):
+    """Without `generate`, cases are made only while the project has none."""
+
+    generate: bool = False
+    count: int | None = None
+
+
+class FreezeConfig(dg.Config):
+    """`provisional` freezes without waiting for the review."""
+
+    provisional: bool = False
+
+
+@dg.asset(group_name=_GROUP, kinds={"duckdb"})
+def corpus_snapshot(rag_eval: RagEval) -> Result:
+    """The corpus at one moment. One row is a document, stored once for all snapshots."""
+    with rag_eval.open() as bench:
+        snapshot, workspace = bench.corpus.snapshot, bench.workspace
+    changes = [(name, kind) for kind, names in snapshot.diff for name in names]
+    changes += [(name, f"skipped: {why}") for name, why in snapshot.skipped.items()]
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(snapshot.id),
+        metadata={
+            "dagster/row_count": snapshot.documents,
+            "snapshot": snapshot.id,
+            "git commit": snapshot.git_commit or "none",
+            "since the last snapshot": str(snapshot.diff),
+            "changes": dg.MetadataValue.md(Table(("document", "change"), changes[:100]).markdown()),
+            "corpus": dg.MetadataValue.path(workspace.path(workspace.settings.corpus)),
+        },
+    )
+
+
+@dg.asset(group_name=_GROUP, deps=[corpus_snapshot])
+def candidates(config: CandidatesConfig, rag_eval: RagEval) -> Result:
+    """Cases on their way to the next golden version. One row is a question with its evidence.
+
+    It makes cases only while the project has none; the `new_golden_version` job makes more.
+    """
+    with rag_eval.open() as bench:
+        workspace, did = bench.workspace, "nothing: the project has cases"
+        empty, starter = not Draft.load(workspace).cases, workspace.settings.golden.starter_cases
+        if empty and starter:
+            did = f"imported {import_cases(workspace, bench.corpus, workspace.path(starter)).added}"
+        if config.generate or (empty and not starter):
+            made = generate(workspace, bench.corpus, config.count)
+            did = f"{made.model} wrote {made.written} of {made.wanted}"
+        cases = list(Draft.load(workspace).candidates.values())
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(digest([case.id for case in cases])),
+        metadata={"this run": did, **_describe(cases)},
+    )
+
+
+@dg.asset(group_name=_GROUP, deps=[candidates])
+def review_sample(rag_eval: RagEval) -> Result:
+    """The share of each question type that a person must check. One row is a sampled case."""
+    with rag_eval.open() as bench:
+        draft = Draft.load(bench.workspace)
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(digest([case.id for case in draft.waiting])),
+        metadata={
+            "waiting": len(draft.waiting),
+            "status": _waits_for(draft),
+            **_describe(draft.sample),
+        },
+    )
+
+
+@dg.asset(group_name=_GROUP, deps=[review_sample], output_required=False)
+def golden_version(
+    context: dg.AssetExecutionContext, config: FreezeConfig, rag_eval: RagEval
+) -> Iterator[Result]:
+    """The newest frozen set of cases. One row is a case, and none ever changes.
+
+    It freezes a new version once the review is complete, and until then stays as it is.
+    """
+    with rag_eval.open() as bench:
+        workspace = bench.workspace
+        with workspace.records_lock:
+            draft = Draft.load(workspace)
+            golden = draft.parent
+            if draft.changed and (config.provisional or not draft.waiting):
+                golden = freeze(workspace, bench.corpus, provisional=config.provisional).golden
+            elif draft.changed or golden is None:
+                context.log.info(_waits_for(draft))
+    if golden:
+        manifest = golden.manifest
+        yield dg.MaterializeResult(
+            data_version=dg.DataVersion(manifest.hash),
+            metadata={
+                "version": manifest.label,
+                "verified by people": sum(case.human_verified for case in golden.cases),
+                "file": dg.MetadataValue.path(golden_folder(workspace) / f"{manifest.name}.jsonl"),
+                **_describe(golden.cases),
+            },
+        )
+
+
+@dg.asset_check(asset=corpus_snapshot, blocking=True)
+def corpus_expectations(rag_eval: RagEval) -> dg.AssetCheckResult:
+    """Great Expectations: row count, unique ids, no blanks, no twins."""
+    with rag_eval.open() as bench:
+        return _check_result(check_snapshot(bench.corpus))
+
+
+@dg.asset_check(asset=golden_version, blocking=True)
+def golden_expectations(rag_eval: RagEval) -> dg.AssetCheckResult:
+    """Great Expectations: rows, unique ids, no blanks, quotes found, type mix, review share."""
+    with rag_eval.open() as bench:
+        golden = latest_version(bench.workspace)
+        none = Expectation(name="a golden version exists", passed=False)
+        return _check_result(check_golden(golden, bench.corpus) if golden else [none])
+
+
+def _check_result(expectations: Sequence[Expectation]) -> dg.AssetCheckResult:
+    failed = [expectation for expectation in expectations if not expectation.passed]
+    blocks = not failed or any(expectation.blocking for expectation in failed)
+    return dg.AssetCheckResult(
+        passed=not failed,
+        severity=dg.AssetCheckSeverity.ERROR if blocks else dg.AssetCheckSeverity.WARN,
+        description=f"Does not hold: {'; '.join(map(str, failed))}." if failed else "All hold.",
+        metadata={"expectations": dg.MetadataValue.md(expectations_table(expectations).markdown())},
+    )
+
+
+def _waits_for(draft: Draft) -> str:
+    if not draft.waiting:
+        return "No case is waiting for review."
+    return (
+        f"Waiting for a review of {len(draft.waiting)} cases: run `rag-eval review`. "
+        "A sensor freezes the next version once it is complete."
+    )
+
+
+def _describe(cases: Iterable[Case]) -> dict[str, dg.MetadataValue[str] | int]:
+    cases = list(cases)
+    types = sorted(Counter(case.type for case in cases).items())
+    rows = [(c.id, c.type, c.question, c.reference or "-") for c in cases[:_ROWS_SHOWN]]
+    return {
+        "dagster/row_count": len(cases),
+        "by type": dg.MetadataValue.text(", ".join(f"{count} {name}" for name, count in types)),
+        "cases": dg.MetadataValue.md(
+            Table(("id", "type", "question", "reference"), rows).markdown()
+        ),
+    }

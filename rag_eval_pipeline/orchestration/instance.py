@@ -1,0 +1,68 @@
+"""A project's own Dagster instance, under `.rag-eval/dagster`."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.project import Project
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.store.workspace import Workspace
+
+LOCATION = "rag_eval_pipeline.orchestration.location"
+
+_SETTINGS = """\
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 2
+"""
+
+
+def dagster_home(project: Project) -> Path:
+    home = Bench(Workspace.open(project.root)).workspace.state / "dagster"
+    home.mkdir(exist_ok=True)
+    if not (settings := home / "dagster.yaml").exists():
+        settings.write_text(_SETTINGS)
+    return home
+
+
+def serve(project: Project, port: int) -> None:
+    """Run the UI and the sensors until interrupted."""
+    home = dagster_home(project)
+    address = ["--host", "127.0.0.1", "--port", str(port)]
+    server = subprocess.Popen(
+        [
+            sys.executable,
+            "-m",
+            "dagster",
+            "dev",
+            "-m",
+            LOCATION,
+            *address,
+            "--log-level",
+            "warning",
+        ],
+        cwd=home,
+        env={
+            **os.environ,
+            "DAGSTER_HOME": str(home),
+            "RAG_EVAL_PROJECT": str(project.root),
+            "PYTHONWARNINGS": "ignore",
+        },
+        stdout=sys.stderr,
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        if server.wait():
+            raise UserError(
+                f"Dagster stopped; its output is above. Is port {port} free? See --port."
+            )
+    except KeyboardInterrupt:
+        server.terminate()
+        server.wait()

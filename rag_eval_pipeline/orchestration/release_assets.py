@@ -1,0 +1,145 @@
+"""The assets that decide what ships, with a partition for each config."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.gates.coverage import incomplete
+from rag_eval_pipeline.orchestration import keys
+from rag_eval_pipeline.orchestration.checks import gate_results, gate_specs
+from rag_eval_pipeline.orchestration.eval_assets import describe_run
+from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.release.baselines import baseline_path
+from rag_eval_pipeline.release.deployment import authorise, current_release, deploy
+from rag_eval_pipeline.release.gating import give_verdict
+from rag_eval_pipeline.release.promotion import promote
+from rag_eval_pipeline.report.table import escape
+from rag_eval_pipeline.report.verdicts import checks_table, notable, remarks
+from rag_eval_pipeline.store.runs import latest_full_run, load_run
+
+_GROUP = "release"
+
+Result = dg.MaterializeResult[None]
+
+
+class PromotionConfig(dg.Config):
+    """Only the `promote` job sets `promote`. `reason` accepts a drop; `golden` moves the pin."""
+
+    promote: bool = False
+    reason: str | None = None
+    golden: str | None = None
+
+
+def baseline_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=keys.BASELINE, partitions_def=configs, deps=[keys.EVAL_RESULTS], group_name=_GROUP
+    )
+    def baseline(
+        context: dg.AssetExecutionContext, config: PromotionConfig, rag_eval: RagEval
+    ) -> Result:
+        """The promoted run that a config is held against. One row is a case's reply and scores.
+
+        Materializing it only reads the file. The `promote` job moves it.
+        """
+        name = context.partition_key
+        with rag_eval.open() as bench:
+            if config.promote:
+                promote(bench, name, reason=config.reason, golden=config.golden)
+        with rag_eval.open() as bench:
+            owner = bench.compared_to(name)
+            if (found := bench.baseline(owner)) is None:
+                status = f"None yet. Launch the `promote` job for '{owner}'."
+                return dg.MaterializeResult(
+                    data_version=dg.DataVersion("none"), metadata={"status": status}
+                )
+            promotion = found.promotion
+            return dg.MaterializeResult(
+                data_version=dg.DataVersion(found.hash),
+                metadata={
+                    "of config": owner,
+                    "promoted": f"by {promotion.by} on {promotion.at:%Y-%m-%d %H:%M} UTC",
+                    "reason": promotion.reason or "none needed",
+                    "file": dg.MetadataValue.path(baseline_path(bench.workspace, owner)),
+                    **describe_run(bench, found.run, bench.golden(name)),
+                },
+            )
+
+    return baseline
+
+
+def verdict_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=keys.VERDICT,
+        partitions_def=configs,
+        deps=[keys.EVAL_RESULTS, keys.BASELINE],
+        check_specs=gate_specs(configs),
+        group_name=_GROUP,
+    )
+    def verdict(context: dg.AssetExecutionContext, rag_eval: RagEval) -> Iterator[Result]:
+        """Pass, blocked or undecided: a config's latest run against its baseline.
+
+        One row is one metric's check. Each of the five gates fails alone.
+        """
+        name = context.partition_key
+        with rag_eval.open() as bench:
+            store = bench.workspace.store
+            try:
+                pinned = bench.reference(name).run.info.golden
+            except UserError as error:
+                yield dg.MaterializeResult(
+                    metadata={"verdict": "undecided", "reason": str(error)},
+                    check_results=list(gate_results([incomplete("baseline", str(error))])),
+                )
+                return
+            if (info := latest_full_run(store, name, pinned.hash)) is None:
+                raise UserError(f"'{name}' has no run to judge. Materialize eval_results first.")
+            found = give_verdict(bench, load_run(store, info.id))
+        yield dg.MaterializeResult(
+            data_version=dg.DataVersion(f"{found.run_id}-{found.verdict}"),
+            check_results=list(gate_results(found.checks)),
+            metadata={
+                "verdict": found.verdict,
+                "reason": found.reason,
+                "golden": pinned.label,
+                "checks": dg.MetadataValue.md(checks_table(notable(found.checks)).markdown()),
+                "remarks": dg.MetadataValue.md("\n".join(f"- {escape(r)}" for r in remarks(found))),
+                "scores": dg.MetadataValue.asset(keys.EVAL_RESULTS),
+            },
+        )
+
+    return verdict
+
+
+def deployment_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=keys.DEPLOYMENT,
+        partitions_def=configs,
+        deps=[keys.VERDICT],
+        group_name=_GROUP,
+        output_required=False,
+    )
+    def deployment(context: dg.AssetExecutionContext, rag_eval: RagEval) -> Iterator[Result]:
+        """The release of a config. One row is a deploy.
+
+        It reads the stored verdict itself, so materializing it alone gets around nothing.
+        """
+        name = context.partition_key
+        with rag_eval.open() as bench:
+            if name not in bench.workspace.settings.deploy.configs:
+                context.log.info(f"Skipped: '{name}' is not in `deploy.configs`.")
+                return
+            passed, current = authorise(bench, name), current_release(bench, name)
+            release = current or deploy(bench, name)
+        yield dg.MaterializeResult(
+            data_version=dg.DataVersion(f"{release.fingerprint}-{release.snapshot}"),
+            metadata={
+                "this run": "nothing: the release is already current" if current else "deployed",
+                "released": f"by {release.by} on {release.deployed_at:%Y-%m-%d %H:%M} UTC",
+                "golden": passed.golden + (" (provisional)" if passed.provisional else ""),
+                "corpus": release.snapshot,
+                "verdict": dg.MetadataValue.asset(keys.VERDICT),
+            },
+        )
+
+    return deployment

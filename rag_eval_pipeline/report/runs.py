@@ -1,0 +1,63 @@
+"""Tables about a run."""
+
+from rag_eval_pipeline.domain.cases import GoldenSet
+from rag_eval_pipeline.domain.runs import CaseResult, Run
+from rag_eval_pipeline.evaluation.overview import Overview
+from rag_eval_pipeline.metrics.metric import Metric, show
+from rag_eval_pipeline.report.table import Table
+
+
+def interval(ci: tuple[float, float] | None, *, signed: bool = False) -> str:
+    return f"{show(ci[0], signed=signed)} to {show(ci[1], signed=signed)}" if ci else "-"
+
+
+def scores_table(overview: Overview) -> Table:
+    return Table(
+        ("metric", "value", "95% interval", "scored", "n/a", "outdated", "errors"),
+        [
+            (
+                name,
+                show(s.value),
+                interval(s.ci),
+                *map(str, (s.scored, s.not_applicable, s.outdated, s.errors)),
+            )
+            for name, s in overview.metrics.items()
+        ],
+    )
+
+
+def types_table(overview: Overview) -> Table:
+    return Table(
+        ("metric", *overview.types),
+        [
+            (name, *(show(summaries[name].value) for summaries in overview.types.values()))
+            for name, overall in overview.metrics.items()
+            if overall.value is not None
+        ],
+    )
+
+
+def worst_cases_table(run: Run, golden: GoldenSet, metrics: list[Metric], count: int = 10) -> Table:
+    """The cases that fall shortest of full marks, over all the quality metrics."""
+    quality = [metric.name for metric in metrics if metric.bounded and metric.higher_is_better]
+
+    def shortfalls(result: CaseResult) -> dict[str, float]:
+        values = {name: result.scores[name].value for name in quality}
+        return {
+            name: 1 - value for name, value in values.items() if value is not None and value < 1
+        }
+
+    questions = {case.id: case.question for case in golden.cases}
+    worst = sorted(filter(shortfalls, run.results), key=lambda r: -sum(shortfalls(r).values()))
+    return Table(
+        ("case", "question", "answer", "falls short on"),
+        [
+            (r.case_id, questions[r.case_id], answer_of(r), ", ".join(shortfalls(r)))
+            for r in worst[:count]
+        ],
+    )
+
+
+def answer_of(result: CaseResult) -> str:
+    reply = result.attempt.reply
+    return (reply.answer or "-")[:200] if reply else f"error: {result.attempt.error}"

@@ -1,0 +1,70 @@
+"""A project's standing, in words."""
+
+from collections.abc import Sequence
+
+from rag_eval_pipeline.domain.documents import Snapshot
+from rag_eval_pipeline.domain.expectations import Expectation
+from rag_eval_pipeline.release.status import ConfigStatus, Status
+from rag_eval_pipeline.report.table import Table
+
+
+def snapshot_line(snapshot: Snapshot) -> str:
+    change = f"; {snapshot.diff} since {snapshot.previous}" if snapshot.previous else ""
+    return f"Corpus {snapshot.id}: {snapshot.documents:,} documents{change}."
+
+
+def golden_lines(status: Status) -> list[str]:
+    lines = ["No golden version yet."]
+    if status.golden:
+        quotes = ", ".join(f"{count} {state}" for state, count in status.evidence.items() if count)
+        lines = [f"Golden {status.golden.label}: {status.cases:,} cases; quotes: {quotes or 0}."]
+    if status.candidates or status.waiting_for_review:
+        lines.append(
+            f"New candidates: {status.candidates:,}. Waiting for review: {status.waiting_for_review:,}."
+        )
+    return lines
+
+
+def configs_table(status: Status) -> Table:
+    return Table(
+        ("config", "baseline", "verdict", "release", "why"), list(map(_row, status.configs))
+    )
+
+
+def _row(config: ConfigStatus) -> tuple[str, ...]:
+    verdict, release = config.verdict, config.release
+    why = verdict.reason if verdict else "Its latest run has no verdict."
+    if verdict and not config.verdict_is_current:
+        why = f"Out of date: things have changed since. {why}"
+    if release and release.override:
+        why += f" Deployed by override: {release.override}"
+    return (
+        config.name,
+        f"on {config.pinned_golden}" if config.baseline else "-",
+        verdict.verdict if verdict else "-",
+        "deployed" if release else "-",
+        why,
+    )
+
+
+def expectations_table(expectations: Sequence[Expectation]) -> Table:
+    return Table(
+        ("expectation", "result", "detail"),
+        [
+            (e.name, "pass" if e.passed else "failed" if e.blocking else "warning", e.detail)
+            for e in expectations
+        ],
+    )
+
+
+def next_command(status: Status) -> str:
+    if status.ready_to_freeze:
+        return "rag-eval freeze"
+    if status.golden is None:
+        return "rag-eval review" if status.candidates else "rag-eval generate"
+    if not any(config.baseline for config in status.configs):
+        return f"rag-eval promote {status.configs[0].name}"
+    due = next((c for c in status.configs if not c.verdict_is_current), None)
+    if due is None and status.waiting_for_review:
+        return "rag-eval review"
+    return f"rag-eval gate {(due or status.configs[0]).name}"

@@ -1,0 +1,50 @@
+"""A table of plain text, which can be drawn in a terminal or written as Markdown."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich import box
+from rich.table import Table as RichTable
+from rich.text import Text
+
+_MARKDOWN_MARK = re.compile(r"([\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|(?<!\w)[@#]|:(?=//))")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_STYLES = {
+    "green": ("pass", "improved", "deployed"),
+    "yellow": ("undecided", "inconclusive", "incomplete", "marginal", "warning"),
+    "bold red": ("blocked", "regression", "below_floor", "above_ceiling", "failed"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def __rich__(self) -> RichTable:
+        table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for heading in self.headings:
+            table.add_column(Text(printable(heading)), overflow="fold")
+        for row in self.rows:
+            table.add_row(*(Text(printable(cell), style_of(cell)) for cell in row))
+        return table
+
+    def markdown(self) -> str:
+        lines = [map(escape, self.headings), ["---"] * len(self.headings)]
+        lines += [map(escape, row) for row in self.rows]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def escape(text: str) -> str:
+    """Users' text as one line of Markdown that shows just that text."""
+    return _MARKDOWN_MARK.sub(r"\\\1", " ".join(text.split()))
+
+
+def printable(text: str) -> str:
+    """Users' text without the characters that would steer a terminal."""
+    return _CONTROL.sub("", text)
+
+
+def style_of(word: str) -> str:
+    return next((style for style, words in _STYLES.items() if word in words), "")

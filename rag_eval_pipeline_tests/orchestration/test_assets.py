@@ -1,0 +1,92 @@
+import pytest
+
+from rag_eval_pipeline.orchestration import build_definitions
+from rag_eval_pipeline_tests.support.shop import case, missed_reply
+
+GATES = ["abstention_gate", "budget_gate", "coverage_gate", "generation_gate", "retrieval_gate"]
+
+
+def made(result):
+    return {event.asset_key.to_user_string() for event in result.get_asset_materialization_events()}
+
+
+def stopped_by(result):
+    checks = result.get_asset_check_evaluations()
+    return [c.check_name for c in checks if not c.passed and c.severity.value == "ERROR"]
+
+
+def records(shop):
+    paths = [*shop.root.glob("golden/*"), *shop.root.glob("baselines/*")]
+    return {path: path.read_bytes() for path in paths}
+
+
+def test_the_graph(shop):
+    graph = build_definitions(shop.project).resolve_asset_graph()
+    nodes = {node.key.to_user_string(): node for node in graph.asset_nodes}
+    assert {
+        n: sorted(k.to_user_string() for k in node.parent_keys) for n, node in nodes.items()
+    } == {
+        "corpus_snapshot": [],
+        "candidates": ["corpus_snapshot"],
+        "review_sample": ["candidates"],
+        "golden_version": ["review_sample"],
+        "eval_results": ["corpus_snapshot", "golden_version"],
+        "baseline": ["eval_results"],
+        "verdict": ["baseline", "eval_results"],
+        "deployment": ["verdict"],
+    }
+    assert all(node.description for node in nodes.values())
+    blocking = sorted(
+        key.name for key in graph.asset_check_keys if graph.get_check_spec(key).blocking
+    )
+    assert blocking == sorted([*GATES, "corpus_expectations", "golden_expectations"])
+
+
+def test_materialize_all_twice_changes_no_record_and_deploys_once(shop, materialize):
+    shop.promoted().add_cases([{**case(0), "id": "waits-for-review"}])
+    before = records(shop)
+    assert all("deployment" in made(materialize()) for _ in range(2))
+    assert records(shop) == before
+    with shop.bench().workspace.store.transaction() as db:
+        assert db.execute("SELECT count(*) FROM releases").fetchone() == (1,)
+
+
+def test_a_first_run_ends_green_and_waits_for_review(shop, materialize):
+    shop.add_cases()
+    result = materialize()
+    assert result.success
+    assert made(result) == {"corpus_snapshot", "candidates", "review_sample"}
+
+
+def test_a_failed_gate_stops_deployment(shop, materialize):
+    shop.promoted().reply(missed_reply, 10)
+    result = materialize()
+    assert (result.success, stopped_by(result)) == (False, ["retrieval_gate"])
+    assert "deployment" not in made(result)
+
+
+def test_a_missing_baseline_fails_coverage_until_the_promote_job(shop, materialize):
+    shop.frozen()
+    assert stopped_by(materialize()) == ["coverage_gate"]
+    assert not (shop.root / "baselines").exists()
+    assert materialize(job="promote").success
+    assert materialize().success
+
+
+@pytest.mark.parametrize("history", ["no gate", "failed gate", "edited after a pass"])
+def test_deployment_alone_is_refused(shop, materialize, history):
+    shop.promoted()
+    if history != "no gate":
+        shop.reply(missed_reply, 10 if history == "failed gate" else 0).project.gate("app")
+    if history == "edited after a pass":
+        shop.reply(missed_reply, 1)
+    result = materialize("deployment")
+    assert (result.success, made(result)) == (False, set())
+    assert "was not deployed" in result.failure_data_for_node("deployment").error.message
+
+
+def test_a_config_that_may_not_be_deployed_is_skipped(shop, materialize):
+    shop.configure(deploy={}).promoted()
+    result = materialize()
+    assert result.success
+    assert shop.project.status().configs[0].release is None
