@@ -1,5 +1,7 @@
 import os
+import shutil
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import settings
@@ -30,3 +32,25 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("set RAG_EVAL_DATA to the folder of public data sets")
     return folder
+
+
+@pytest.fixture
+def browser_page():
+    """A page in headless Chromium. Requests that would leave loopback go to `page.outside`."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("install Chromium to run the browser tests")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        page.outside = []
+
+        def stop(route):
+            page.outside.append(route.request.url)
+            route.abort()
+
+        page.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1"), stop)
+        yield page
+        browser.close()

@@ -55,11 +55,11 @@ def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
             files = signature([workspace.path(workspace.settings.corpus)], workspace.root)
             watch = cursor.watches.get("corpus", _Watch()).seeing(files)
             if watch.is_due(workspace.settings.settle_seconds):
-                today = bench.corpus.snapshot.id
-                for name in workspace.settings.configs:
-                    last = latest_full_run(workspace.store, name)
-                    if (watch.content or (last.snapshot if last else today)) != today:
-                        due.append(name)
+                today, names = bench.corpus.snapshot.id, list(workspace.settings.configs)
+                # On the first tick, the runs tell what the corpus was before the sensor started.
+                runs = filter(None, (latest_full_run(workspace.store, name) for name in names))
+                before = {watch.content} if watch.content else {run.snapshot for run in runs}
+                due = names if before - {today} else []
                 watch = watch.model_copy(update={"settled": True, "content": today})
             return _launch(bench, due, partitions, cursor, {"corpus": watch})
 

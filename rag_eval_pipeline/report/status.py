@@ -19,9 +19,8 @@ def golden_lines(status: Status) -> list[str]:
         quotes = ", ".join(f"{count} {state}" for state, count in status.evidence.items() if count)
         lines = [f"Golden {status.golden.label}: {status.cases:,} cases; quotes: {quotes or 0}."]
     if status.candidates or status.waiting_for_review:
-        lines.append(
-            f"New candidates: {status.candidates:,}. Waiting for review: {status.waiting_for_review:,}."
-        )
+        waiting = f"Waiting for review: {status.waiting_for_review:,}."
+        lines.append(f"New candidates: {status.candidates:,}. {waiting}")
     return lines
 
 

@@ -14,7 +14,9 @@ def tick(shop, instance):
 
     def run(name):
         definitions = build_definitions(shop.project)
-        context = dg.build_sensor_context(instance, cursors.get(name), definitions=definitions)
+        context = dg.build_sensor_context(
+            instance, cursors.get(name), resources=definitions.resources, definitions=definitions
+        )
         result = definitions.resolve_sensor_def(name).evaluate_tick(context)
         cursors[name] = result.cursor
         return result.run_requests

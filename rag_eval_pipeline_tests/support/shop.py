@@ -78,7 +78,7 @@ class Shop:
         return self
 
     def reply(self, bad=None, count=0, extra=()):
-        """Record `bad(n)` for the first `count` cases (None leaves one out), and good replies after."""
+        """Record `bad(n)` for the first `count` cases (None leaves one out), then good ones."""
         replies = (bad(n) if n < count else good_reply(n) for n in range(self.size))
         write_jsonl(self.root / "replies.jsonl", [*filter(None, replies), *extra])
         return self
