@@ -1,0 +1,1 @@
+"""Measuring a judge against people's labels, and correcting its scores with them."""
