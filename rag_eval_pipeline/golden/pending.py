@@ -22,9 +22,17 @@ class Correction(Record):
     """The parts of a case that a reviewer replaced."""
 
     question: Text | None = None
-    reference: Text | None = None
+    reference: str | None = None
+    """An empty one removes the case's reference."""
     type: Text | None = None
     evidence: tuple[Evidence, ...] | None = None
+    must_pass: bool | None = None
+
+    def apply(self, case: Case) -> Case:
+        changes = {name: value for name, value in self if value is not None}
+        if self.reference == "":
+            changes["reference"] = None
+        return case.model_copy(update=changes)
 
 
 class Decision(Record):
@@ -38,21 +46,42 @@ class Decision(Record):
     at: datetime
 
 
+class Undo(Record):
+    """Takes back the decision on a case that was made `at` a time.
+
+    It is a line of its own, since a union merge can bring a deleted line back.
+    """
+
+    kind: Literal["undo"] = "undo"
+    case_id: str
+    at: datetime
+
+
+Entry = Candidate | Decision | Undo
+_KINDS: dict[object, type[Entry]] = {"decision": Decision, "undo": Undo}
+
+
 def pending_path(workspace: Workspace) -> Path:
     return golden_folder(workspace) / "pending.jsonl"
 
 
 def read_pending(workspace: Workspace) -> list[Candidate | Decision]:
+    """The candidates, and the decisions that were not undone, oldest first."""
     path = pending_path(workspace)
-    return [
-        validate(Decision, line, path)
-        if line.get("kind") == "decision"
-        else validate(Candidate, line, path)
+    entries = [
+        validate(_KINDS.get(line.get("kind"), Candidate), line, path)
         for line in (read_lines(path) if path.exists() else [])
+    ]
+    undone = {(entry.case_id, entry.at) for entry in entries if isinstance(entry, Undo)}
+    return [
+        entry
+        for entry in entries
+        if isinstance(entry, Candidate)
+        or (isinstance(entry, Decision) and (entry.case_id, entry.at) not in undone)
     ]
 
 
-def append_pending(workspace: Workspace, entries: Iterable[Candidate | Decision]) -> None:
+def append_pending(workspace: Workspace, entries: Iterable[Entry]) -> None:
     """Add all of `entries`, or none."""
     path = pending_path(workspace)
     if lines := [json.dumps(to_json(entry), ensure_ascii=False).encode() for entry in entries]:
