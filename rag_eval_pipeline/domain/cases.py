@@ -74,6 +74,12 @@ class ReviewTally(Record):
     valid: int = 0
     corrected: int = 0
     invalid: int = 0
+    unreviewed: int = 0
+    defect_rate: float | None = None
+    """The share of the random sample that was corrected or invalid."""
+    defect_bound: float | None = None
+    """At 95%, at most this share of the unreviewed cases is defective. None while the sample
+    is unfinished, or when every case was reviewed."""
 
     @property
     def reviewed(self) -> int:

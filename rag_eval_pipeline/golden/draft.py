@@ -1,27 +1,60 @@
 """The next golden version as it stands: the last one, with the candidates and decisions since."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil
+from typing import Literal
 
-from rag_eval_pipeline.domain.base import digest
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.snapshots import take_snapshot
+from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case, GoldenSet, ReviewTally
-from rag_eval_pipeline.golden.pending import Candidate, Decision, read_pending
+from rag_eval_pipeline.golden.drift import LostQuote, lost_quotes
+from rag_eval_pipeline.golden.pending import Candidate, Correction, Decision, read_pending
+from rag_eval_pipeline.golden.sampling import TypeSample
 from rag_eval_pipeline.golden.versions import latest_version
-from rag_eval_pipeline.settings.golden import GoldenSettings
 from rag_eval_pipeline.store.workspace import Workspace
+
+Reason = Literal["gone", "changed", "sample", "larger_sample", "unlabelled", "trace"]
+
+_WHY: dict[Reason, str] = {
+    "gone": "Its evidence is no longer in the corpus.",
+    "changed": "Its quote was reworded, so the reference may be wrong.",
+    "sample": "It was drawn at random, and speaks for the unreviewed cases of its type.",
+    "larger_sample": "The sample of its type had too many defects, so a larger one was drawn.",
+    "unlabelled": "It has neither evidence nor a reference yet.",
+    "trace": "A user asked it in production.",
+}
+
+
+class Task(Record):
+    """A case that needs a person, and why. `done` ones stay listed, to show progress."""
+
+    case: Case
+    reason: Reason
+    lost: tuple[LostQuote, ...] = ()
+    done: bool
+
+    @property
+    def why(self) -> str:
+        return _WHY[self.reason]
+
+    @property
+    def blocks(self) -> bool:
+        """Whether it holds up a freeze. Users' raw questions wait for a later version instead."""
+        return not self.done and self.reason not in ("unlabelled", "trace")
 
 
 @dataclass(frozen=True)
 class Draft:
+    workspace: Workspace
     parent: GoldenSet | None
     candidates: dict[str, Case]
     decisions: dict[str, Decision]
-    settings: GoldenSettings
+    given_corpus: Corpus | None
 
     @classmethod
-    def load(cls, workspace: Workspace) -> "Draft":
+    def load(cls, workspace: Workspace, corpus: Corpus | None = None) -> "Draft":
+        """Without `corpus`, a snapshot is taken when quotes first have to be found."""
         parent = latest_version(workspace)
         candidates: dict[str, Case] = {}
         decisions: dict[str, Decision] = {}
@@ -31,71 +64,119 @@ class Draft:
                 decisions.pop(entry.case.id, None)  # it was about the case that this replaces
             else:
                 decisions[entry.case_id] = entry
-        return cls(parent, candidates, decisions, workspace.settings.golden)
+        return cls(workspace, parent, candidates, decisions, corpus)
 
-    @property
-    def changed(self) -> bool:
-        return bool(self.candidates or self.decisions)
+    @cached_property
+    def corpus(self) -> Corpus:
+        return self.given_corpus or take_snapshot(self.workspace)
 
     @cached_property
     def cases(self) -> dict[str, Case]:
         """Every case by id, as it was before any decision."""
-        carried = self.parent.cases if self.parent else ()
-        return {case.id: case for case in carried} | self.candidates
+        return self._carried | self.candidates
 
     @cached_property
-    def unvouched(self) -> list[Case]:
-        """The cases that no review speaks for yet: new ones, and those of a provisional version."""
-        provisional = self.parent is not None and self.parent.manifest.provisional
-        cases = self.cases if provisional else self.candidates
-        return [case for case in cases.values() if not case.human_verified]
+    def held(self) -> dict[str, Case]:
+        """The candidates that stay out of every version until a person has decided on them."""
+        return {
+            case.id: case
+            for case in self.candidates.values()
+            if _raw(case) and case.id not in self.decisions
+        }
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.decisions) or len(self.candidates) > len(self.held)
 
     @cached_property
+    def tasks(self) -> dict[str, Task]:
+        """All that needs a person, by case id, the most pressing first."""
+        reasons: dict[str, Reason] = {}
+        for sample in self._samples.values():
+            reasons |= dict.fromkeys((case.id for case in sample.drawn), "larger_sample")
+            reasons |= dict.fromkeys((case.id for case in sample.first), "sample")
+        raw = {case.id: reason for case in self.candidates.values() if (reason := _raw(case))}
+        drifted = {id_: task for id_, case in self.cases.items() if (task := self._drift(case))}
+        return drifted | {
+            id_: Task(case=self.cases[id_], reason=reason, done=id_ in self.decisions)
+            for id_, reason in (reasons | raw).items()
+            if id_ not in drifted
+        }
+
+    @property
     def sample(self) -> list[Case]:
-        """The cases to review: the set share of each type, rounded up.
-
-        It is drawn by a seeded hash of each id, so every clone draws the same one.
-        """
-        sample = []
-        for cases in _by_type(self.unvouched).values():
-            drawn = sorted(cases, key=lambda case: digest(self.settings.seed, case.id))
-            sample += drawn[: ceil(round(len(cases) * self.settings.review_rate, 9))]
-        return sample
+        """The cases of all tasks, decided or not."""
+        return [task.case for task in self.tasks.values()]
 
     @property
     def waiting(self) -> list[Case]:
-        return [case for case in self.sample if case.id not in self.decisions]
+        return [task.case for task in self.tasks.values() if not task.done]
+
+    @property
+    def blocking(self) -> list[Task]:
+        return [task for task in self.tasks.values() if task.blocks]
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is something new, and nothing holds up its freeze."""
+        return self.changed and not self.blocking
 
     @property
     def tallies(self) -> dict[str, ReviewTally]:
-        def tally(cases: list[Case]) -> ReviewTally:
-            said = [self.decisions[c.id].decision for c in cases if c.id in self.decisions]
-            return ReviewTally(
-                candidates=len(cases),
-                valid=said.count("valid"),
-                corrected=said.count("needs_edit"),
-                invalid=said.count("invalid"),
-            )
+        """What review has found so far among the new cases, by type."""
+        return {name: sample.tally() for name, sample in self._samples.items()}
 
-        return {name: tally(cases) for name, cases in _by_type(self.unvouched).items()}
+    def reviewed(self, case: Case) -> Case | None:
+        """A case with its decision applied: None if it is invalid, else verified."""
+        if (decision := self.decisions.get(case.id)) is None:
+            return case
+        if decision.decision == "invalid":
+            return None
+        signed = {"human_verified": True, "reviewer": decision.reviewer, "reviewed_at": decision.at}
+        return case.model_copy(update=_changes(decision.correction) | signed)
 
     def reviewed_cases(self) -> list[Case]:
-        """The cases with the decisions applied: invalid ones dropped, the others verified."""
-        cases = []
-        for case in self.cases.values():
-            if (decision := self.decisions.get(case.id)) is None:
-                cases.append(case)
-            elif decision.decision != "invalid":
-                changes = {name: value for name, value in decision.correction if value is not None}
-                signature = {"reviewer": decision.reviewer, "reviewed_at": decision.at}
-                cases.append(
-                    case.model_copy(update={**changes, **signature, "human_verified": True})
-                )
-        return cases
+        """The cases of the next version."""
+        fresh = {id_: case for id_, case in self.candidates.items() if id_ not in self.held}
+        return list(filter(None, map(self.reviewed, (self._carried | fresh).values())))
+
+    @cached_property
+    def _carried(self) -> dict[str, Case]:
+        return {case.id: case for case in self.parent.cases} if self.parent else {}
+
+    @cached_property
+    def _samples(self) -> dict[str, TypeSample]:
+        """Of the cases that no review speaks for: new ones, and those of a provisional version."""
+        provisional = self.parent is not None and self.parent.manifest.provisional
+        by_type: dict[str, list[Case]] = {}
+        for case in (self.cases if provisional else self.candidates).values():
+            if not case.human_verified and not _raw(case):
+                by_type.setdefault(case.type, []).append(case)
+        settings = self.workspace.settings.golden
+        return {
+            name: TypeSample(cases, self.decisions, settings)
+            for name, cases in sorted(by_type.items())
+        }
+
+    def _drift(self, case: Case) -> Task | None:
+        """A decision settles a lost quote only while the evidence that it leaves still stands."""
+        decided = self.reviewed(case)
+        unsettled = lost_quotes(decided, self.corpus) if decided else ()
+        lost = unsettled or (lost_quotes(case, self.corpus) if case.id in self.decisions else ())
+        if not lost or case.id in self.held:
+            return None
+        reason: Reason = "changed" if all(quote.new for quote in lost) else "gone"
+        return Task(case=case, reason=reason, lost=lost, done=not unsettled)
 
 
-def _by_type(cases: Iterable[Case]) -> dict[str, list[Case]]:
-    groups: dict[str, list[Case]] = {}
-    for case in cases:
-        groups.setdefault(case.type, []).append(case)
-    return dict(sorted(groups.items()))
+def _raw(case: Case) -> Reason | None:
+    """Why a sample cannot speak for this case, if it cannot."""
+    if case.human_verified:
+        return None
+    if case.origin and case.origin.kind == "trace":
+        return "trace"
+    return "unlabelled" if case.answerable and not (case.evidence or case.reference) else None
+
+
+def _changes(correction: Correction) -> dict[str, object]:
+    return {name: value for name, value in correction if value is not None}

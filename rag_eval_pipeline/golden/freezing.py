@@ -7,9 +7,11 @@ from rag_eval_pipeline.domain.cases import GoldenSet, Manifest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.expectations import Expectation
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline.golden.pending import pending_path
+from rag_eval_pipeline.golden.drift import repinned
+from rag_eval_pipeline.golden.pending import Candidate, pending_path, read_pending
 from rag_eval_pipeline.golden.suite import check_golden
 from rag_eval_pipeline.golden.versions import content_hash, next_name, write_version
+from rag_eval_pipeline.store.files import to_json, write_lines
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -22,17 +24,17 @@ class Frozen(Record):
 def freeze(workspace: Workspace, corpus: Corpus, *, provisional: bool = False) -> Frozen:
     """Write the next version. `provisional` lets it skip a review that is not finished."""
     with workspace.records_lock:
-        draft = Draft.load(workspace)
+        draft = Draft.load(workspace, corpus)
         _require_ready(draft, provisional)
-        cases = draft.reviewed_cases()
+        cases = [repinned(case, corpus) for case in draft.reviewed_cases()]
         manifest = Manifest(
             name=next_name(workspace),
             hash=content_hash(cases),
             frozen_at=now(),
             snapshot=corpus.snapshot.id,
             parent=draft.parent.manifest.name if draft.parent else None,
-            provisional=bool(draft.waiting),
-            review_rate=draft.settings.review_rate,
+            provisional=bool(draft.blocking),
+            review_rate=workspace.settings.golden.review_rate,
             review=draft.tallies,
         )
         if not cases:
@@ -47,7 +49,7 @@ def freeze(workspace: Workspace, corpus: Corpus, *, provisional: bool = False) -
                 "Correct those cases, or mark them invalid, with `rag-eval review`."
             )
         write_version(workspace, golden)
-        pending_path(workspace).unlink(missing_ok=True)
+        _clear_pending(draft)
     record_golden(workspace.store, golden)
     return Frozen(golden=golden, warnings=tuple(failed))
 
@@ -57,10 +59,26 @@ def _require_ready(draft: Draft, provisional: bool) -> None:
         raise UserError(
             "There are no cases to freeze. Run `rag-eval generate` or `rag-eval import`."
         )
-    if draft.waiting and not provisional:
+    if draft.blocking and not provisional:
+        required = len(draft.tasks) - len(draft.held)
         raise UserError(
-            f"The review is not finished: {len(draft.waiting)} of {len(draft.sample)} cases "
+            f"The review is not finished: {len(draft.blocking)} of {required} cases "
             "are waiting. Go on with `rag-eval review`, or skip it with `freeze --provisional`."
+        )
+    if draft.held and not draft.changed:
+        raise UserError(
+            f"The {len(draft.held)} new questions have no labels yet, and are frozen only once "
+            "a person has seen them. Label them with `rag-eval review`."
         )
     if draft.parent and not draft.changed:
         raise UserError(f"Nothing has changed since {draft.parent.manifest.name} was frozen.")
+
+
+def _clear_pending(draft: Draft) -> None:
+    """Leave only the candidates that wait for a later version."""
+    path = pending_path(draft.workspace)
+    if draft.held:
+        entries = (e for e in read_pending(draft.workspace) if isinstance(e, Candidate))
+        write_lines(path, (to_json(e) for e in entries if e.case.id in draft.held))
+    else:
+        path.unlink(missing_ok=True)
