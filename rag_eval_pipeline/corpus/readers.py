@@ -3,15 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
+from rag_eval_pipeline.corpus.conversion import CONVERTERS, Converted, convert, converter_version
 from rag_eval_pipeline.corpus.squad import read_squad
+from rag_eval_pipeline.corpus.table_formats import is_saved_dataset
 from rag_eval_pipeline.corpus.tables import read_table
+from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.text import decode
+from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.store.tree import walk
 
+MAX_FILE_BYTES = 200_000_000
 _TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst")
 _ID_COLUMNS = ("id", "_id", "doc_id")
 _TEXT_COLUMNS = ("text", "content", "contents", "page_content", "body")
@@ -24,30 +30,53 @@ class Skipped:
     reason: str
 
 
-def read_corpus(path: Path, project: Path) -> Iterator[Document | Skipped]:
-    """Every document at `path`, and whatever was passed over."""
+def read_corpus(
+    path: Path, project: Path, cache: Cache | None = None
+) -> Iterator[Document | Skipped]:
+    """Every document at `path`, and whatever was passed over. `cache` keeps converted files."""
     if not path.exists():
         raise UserError(f"There is no corpus at {path}. Check `corpus` in the settings.")
     if path.is_dir() and (path / "corpus.jsonl").is_file():
         return _read_rows(path / "corpus.jsonl")
-    if path.is_dir() or path.suffix.lower() in _TEXT_SUFFIXES:
-        return (_read_file(name, file) for name, file in walk(path, project))
+    if is_saved_dataset(path):
+        return _read_rows(path)
+    if path.is_dir() or path.suffix.lower() in (*_TEXT_SUFFIXES, *CONVERTERS):
+        return (_read_file(name, Path(file), cache) for name, file in walk(path, project))
     if (paragraphs := read_squad(path)) is not None:
         return (document for document, _ in paragraphs)
     return _read_rows(path)
 
 
-def _read_file(name: str, path: str) -> Document | Skipped:
-    if not name.lower().endswith(_TEXT_SUFFIXES):
-        return Skipped(name, "not a Markdown or text file")
-    with open(path, "rb") as file:
-        text = decode(file.read())
+def _read_file(name: str, path: Path, cache: Cache | None) -> Document | Skipped:
+    suffix = Path(name).suffix.lower()
+    if suffix not in _TEXT_SUFFIXES and suffix not in CONVERTERS:
+        return Skipped(name, "not a Markdown, text, HTML, PDF or DOCX file")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        return Skipped(name, f"over the limit of {MAX_FILE_BYTES // 10**6} MB for a file")
+    data = path.read_bytes()
+    if suffix in CONVERTERS and data:
+        converted = _converted(suffix, data, cache)
+        if converted.fault:
+            return Skipped(name, converted.fault)
+        text, stated_title = converted.text, converted.title
+    else:
+        text, stated_title = decode(data), ""
     if "\0" in text:
         return Skipped(name, "binary content")
     if not text.strip():
         return Skipped(name, "empty")
     title = _TITLE.match(text, 0, 2000)
-    return Document(name, text, (title[1] or title[2]).strip("\"' ") if title else "")
+    return Document(name, text, (title[1] or title[2]).strip("\"' ") if title else stated_title)
+
+
+def _converted(suffix: str, data: bytes, cache: Cache | None) -> Converted:
+    """Every command reads the corpus, and converting is far slower than hashing."""
+    if cache is None:
+        return convert(suffix, data)
+    key = digest(suffix, sha256(data).hexdigest(), converter_version())
+    if (converted := cache.get(key, Converted)) is None:
+        cache.put(key, converted := convert(suffix, data))
+    return converted
 
 
 def _read_rows(path: Path) -> Iterator[Document | Skipped]:

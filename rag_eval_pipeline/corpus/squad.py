@@ -1,5 +1,6 @@
 """SQuAD files, which hold a corpus and its questions. Each paragraph is a document."""
 
+import re
 from pathlib import Path
 
 from rag_eval_pipeline.corpus.tables import load_json
@@ -7,6 +8,8 @@ from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.domain.text import read_text
 from rag_eval_pipeline.store.files import validate
+
+_SIGNATURE = re.compile(r'"paragraphs"\s*:\s*\[')
 
 
 class Answer(Record):
@@ -36,9 +39,9 @@ class _File(Record):
 
 def read_squad(path: Path) -> list[tuple[Document, tuple[Question, ...]]] | None:
     """Each paragraph with its questions, or None if this is not a SQuAD file."""
-    if path.suffix.lower() != ".json":
+    if path.suffix.lower() != ".json" or not _SIGNATURE.search(text := read_text(path)):
         return None
-    content = load_json(read_text(path), path)
+    content = load_json(text, path)
     if not (isinstance(content, dict) and "data" in content):
         return None
     return [

@@ -1,22 +1,28 @@
 """The one reader of users' tables: documents, cases, reviews and recorded replies."""
 
 import ast
-import csv
-import io
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from math import isnan
 from pathlib import Path
 from typing import Any
 
+from rag_eval_pipeline.corpus.table_formats import (
+    blank,
+    column_name,
+    either,
+    load_json,
+    read_records,
+)
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.text import read_text
 
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 20  # rows
+__all__ = ["Row", "column_name", "load_json", "read_table"]
 
-csv.field_size_limit(2**31 - 1)
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+# NumPy prints no commas, and Python would read ['a' 'b'] as one string.
+_NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_STRING}|\d++)){{2,}}+\s*\]", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Row:
 
     def text(self, *names: str) -> str | None:
         value = self.get(*names)
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)  # one empty cell makes pandas save the id 7 as 7.0
         return None if value is None else str(value).strip() or None
 
     def items(self, *names: str) -> list[Any]:
@@ -41,7 +49,8 @@ class Row:
             value = _spelt_list(value.strip())
         if value is None:
             return []
-        return list(value) if isinstance(value, list | tuple) else [value]
+        items = value if isinstance(value, list | tuple) else [value]
+        return [_named(item) if isinstance(item, Mapping) else item for item in items]
 
     def error(self, message: str) -> UserError:
         return UserError(f"{self.where}: {message}")
@@ -49,93 +58,26 @@ class Row:
 
 def read_table(path: Path, expected: Collection[str]) -> Iterator[Row]:
     """The rows that are not empty. The header is the first row to name an `expected` column."""
-    if (reader := _READERS.get(path.suffix.lower())) is None:
-        raise UserError(f"Cannot read {path}. Save it as one of: {', '.join(_READERS)}.")
-    for place, record in reader(path, expected):
+    for place, record in read_records(path, expected):
         where = f"{path}, {place}"
         if not isinstance(record, Mapping):
-            raise UserError(f"{where}: expected an object with keys such as {_list(expected)}.")
-        cells = {column_name(k): v for k, v in record.items() if v is not None and v != ""}
-        if any(not isinstance(value, str) or value.strip() for value in cells.values()):
+            raise UserError(f"{where}: expected an object with keys such as {either(expected)}.")
+        cells = {name: value for name, value in _named(record).items() if not blank(value)}
+        if cells:
             yield Row(where, cells)
 
 
-def column_name(heading: object) -> str:
-    return re.sub(r"[\s-]+", "_", str(heading).strip().lower())
-
-
-def load_json(text: str, where: object) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{where}: not valid JSON ({error}).") from None
-
-
-Records = Iterable[tuple[str, object]]
-
-
-def _jsonl(path: Path, expected: Collection[str]) -> Records:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            yield f"line {number}", load_json(line, f"{path}, line {number}")
-
-
-def _json(path: Path, expected: Collection[str]) -> Records:
-    content = load_json(read_text(path), path)
-    items = content if isinstance(content, list) else [content]
-    return ((f"item {number}", item) for number, item in enumerate(items, 1))
-
-
-def _parquet(path: Path, expected: Collection[str]) -> Records:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        rows = pq.read_table(path).to_pylist()
-    except (OSError, pa.ArrowException) as error:
-        raise UserError(f"Cannot read {path} as Parquet: {error}") from None
-    return ((f"row {number}", row) for number, row in enumerate(rows, 1))
-
-
-def _delimited(path: Path, expected: Collection[str]) -> Records:
-    text = read_text(path)
-    top = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
-
-    def header_width(delimiter: str) -> int:
-        headers = (row for row in csv.reader(top, delimiter=delimiter) if _names_any(row, expected))
-        return len(next(headers, ()))
-
-    delimiter = max(_DELIMITERS, key=header_width)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        yield from _under_header(path, reader, expected)
-    except csv.Error as error:
-        raise UserError(f"{path}, line {reader.line_num}: {error}. Check its quotes.") from None
-
-
-def _under_header(path: Path, grid: Iterable[Sequence[Any]], expected: Collection[str]) -> Records:
-    rows = enumerate(grid, 1)
-    header = next((row for _, row in rows if _names_any(row, expected)), None)
-    if header is None:
-        raise UserError(f"{path}: found no header row with a column such as {_list(expected)}.")
-    names = [column_name(heading) for heading in header if heading]
-    if repeated := {name for name in names if names.count(name) > 1}:
-        raise UserError(f"{path}: the header has {_list(repeated)} twice. Rename one column.")
-    for number, row in rows:
-        if any(row[len(header) :]):
-            raise UserError(
-                f"{path}, row {number}: more cells than the header has. "
-                "Put quotes around text that holds the separator."
-            )
-        if list(row) != list(header):
-            yield f"row {number}", dict(zip(header, row, strict=False))
-
-
-def _names_any(row: Sequence[object], expected: Collection[str]) -> bool:
-    return any(column_name(cell) in expected for cell in row)
+def _named(record: Mapping[Any, Any]) -> dict[str, Any]:
+    return {
+        column_name(heading): value
+        for heading, value in record.items()
+        if value is not None and not (isinstance(value, float) and isnan(value))
+    }
 
 
 def _spelt_list(text: str) -> object:
+    if _NUMPY_LIST.fullmatch(text) and len(parts := re.findall(rf"{_STRING}|\d+", text)) > 1:
+        text = f"[{','.join(parts)}]"
     if text.startswith(("[", "{")):
         for parse in (json.loads, ast.literal_eval):
             try:
@@ -143,17 +85,3 @@ def _spelt_list(text: str) -> object:
             except (ValueError, SyntaxError, TypeError, RecursionError):
                 continue
     return text or None
-
-
-def _list(names: Collection[str]) -> str:
-    return " or ".join(f"`{name}`" for name in list(names)[:3])
-
-
-_READERS: dict[str, Callable[[Path, Collection[str]], Records]] = {
-    ".jsonl": _jsonl,
-    ".ndjson": _jsonl,
-    ".json": _json,
-    ".csv": _delimited,
-    ".tsv": _delimited,
-    ".parquet": _parquet,
-}
