@@ -3,8 +3,8 @@
 import os
 import platform
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
+from typing import Self
 from uuid import uuid4
 
 from rag_eval_pipeline.corpus.corpus import Corpus
@@ -13,18 +13,25 @@ from rag_eval_pipeline.corpus.snapshots import is_current
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.cases import Case, GoldenSet
 from rag_eval_pipeline.domain.replies import Attempt
-from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run, RunInfo
+from rag_eval_pipeline.domain.runs import FULL, CaseResult, Fingerprint, Run, RunInfo
+from rag_eval_pipeline.evaluation.resuming import forget_interrupted, saved_replies
 from rag_eval_pipeline.evaluation.scorer import Scorer
 from rag_eval_pipeline.store.golden import record_golden
+from rag_eval_pipeline.store.journal import Journal
 from rag_eval_pipeline.store.runs import record_run
 from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.systems.asking import Respondent
 from rag_eval_pipeline.systems.fingerprints import fingerprint_of
 from rag_eval_pipeline.systems.opening import open_system
+from rag_eval_pipeline.systems.preparing import prepare
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evaluator:
-    """One config on one corpus and golden version. `run` is the other four methods in turn."""
+    """One config on one corpus and golden version. `run` is `begin`, `ask`, `score` and `finish`.
+
+    Inside a `with` block the system stays up from one `ask` to the next.
+    """
 
     workspace: Workspace
     config: str
@@ -32,36 +39,58 @@ class Evaluator:
     golden: GoldenSet
     scorer: Scorer
 
-    def run(self) -> Run:
+    def __post_init__(self) -> None:
+        self._prepared = False
+        self._system: Respondent | None = None
+        self._holders = 0
+        self._journal: Journal | None = None
+        self._saved: dict[str, Attempt] = {}
+
+    def __enter__(self) -> Self:
+        self._holders += 1
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._holders -= 1
+        if self._system and not self._holders:
+            self._system.close()
+            self._system = None
+
+    def run(self, *, resume: bool = False) -> Run:
         """Evaluate every case, and store the run."""
-        info, cases = self.begin(), self.golden.cases
+        info, cases = self.begin(resume=resume), self.golden.cases
         return self.finish(info, self.score(cases, self.ask(cases)))
 
-    def begin(self, scope: str = FULL) -> RunInfo:
-        """What the run is made from. Taken first, so that an edit during the run outdates it."""
-        return RunInfo(
-            id=uuid4().hex[:12],
-            config=self.config,
-            created_at=now(),
-            scope=scope,
-            golden=self.golden.manifest,
-            snapshot=self.corpus.snapshot.id,
-            fingerprint=fingerprint_of(self.workspace, self.workspace.config(self.config)),
-            scoring=self.scorer.scoring,
-            metrics=tuple(self.scorer.metrics),
-            machine=digest(platform.node(), platform.machine(), os.cpu_count()),
-        )
+    def begin(self, scope: str = FULL, *, resume: bool = False) -> RunInfo:
+        """What the run is made from. Taken first, so that an edit during the run outdates it.
 
-    def ask(self, cases: Sequence[Case]) -> list[Attempt]:
-        """An attempt for each case, in the cases' order."""
-        attempts = {}
-        with (
-            closing(open_system(self.workspace, self.config, self.corpus)) as system,
-            self.workspace.progress(f"Asking {self.config}", len(cases)) as advance,
-        ):
-            for attempt in system.ask(cases):
-                attempts[attempt.case_id] = attempt
-                advance(1)
+        From here to `finish`, replies are saved as they arrive. With `resume`, those that an
+        interrupted run saved are not asked for again.
+        """
+        info = self._describe(scope)
+        info, self._saved = saved_replies(self.workspace, info) if resume else (info, {})
+        if self._prepare():
+            # What `prepare` wrote is part of the system that will answer.
+            info = info.model_copy(update={"fingerprint": self._fingerprint()})
+        self._journal = Journal.start(self.workspace, info)
+        return info
+
+    def ask(self, cases: Sequence[Case], *, fresh: bool = False) -> list[Attempt]:
+        """An attempt for each case, in the cases' order.
+
+        With `fresh` the system really answers again: nothing cached or saved is used, and the
+        attempts are not saved for a resumed run.
+        """
+        attempts = {} if fresh else dict(self._saved)
+        if missing := [case for case in cases if case.id not in attempts]:
+            self._prepare()
+            with self, self.workspace.progress(f"Asking {self.config}", len(missing)) as advance:
+                for attempt in self._open().ask(missing, fresh=fresh):
+                    attempts[attempt.case_id] = attempt
+                    # A failure is not saved: it may be the interruption itself.
+                    if self._journal and attempt.reply and not fresh:
+                        self._journal.add(attempt)
+                    advance(1)
         return [attempts[case.id] for case in cases]
 
     def score(self, cases: Sequence[Case], attempts: Sequence[Attempt]) -> tuple[CaseResult, ...]:
@@ -79,7 +108,38 @@ class Evaluator:
         )
         record_golden(self.workspace.store, self.golden)
         record_run(self.workspace.store, run)
+        if self._journal:
+            self._journal.discard()
+        forget_interrupted(self.workspace, info)
+        self._journal, self._saved = None, {}
         return run
+
+    def _describe(self, scope: str) -> RunInfo:
+        return RunInfo(
+            id=uuid4().hex[:12],
+            config=self.config,
+            created_at=now(),
+            scope=scope,
+            golden=self.golden.manifest,
+            snapshot=self.corpus.snapshot.id,
+            fingerprint=self._fingerprint(),
+            scoring=self.scorer.scoring,
+            metrics=tuple(self.scorer.metrics),
+            machine=digest(platform.node(), platform.machine(), os.cpu_count()),
+        )
+
+    def _fingerprint(self) -> Fingerprint:
+        return fingerprint_of(self.workspace, self.workspace.config(self.config))
+
+    def _prepare(self) -> bool:
+        """Run the config's `prepare`, once. True if it ran just now."""
+        due, self._prepared = not self._prepared, True
+        return due and prepare(self.workspace, self.config, self.corpus.snapshot)
+
+    def _open(self) -> Respondent:
+        if self._system is None:
+            self._system = open_system(self.workspace, self.config, self.corpus, self.golden.cases)
+        return self._system
 
     def _match(self, case: Case, attempt: Attempt) -> CaseResult:
         reply = attempt.reply and with_text(attempt.reply, self.corpus)

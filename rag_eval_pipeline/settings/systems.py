@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from rag_eval_pipeline.settings.base import Section, Share, Target
+from rag_eval_pipeline.settings.base import Command, Section, Share, Target
 
 
 class _Config(Section):
@@ -46,14 +46,21 @@ class BuiltinConfig(_Config):
         return self
 
 
-class PythonConfig(_Config):
+class LiveConfig(_Config):
+    """A system of your own, which is asked afresh in every run."""
+
+    prepare: Command = ()
+    """Run once before a run's first question, without a shell, to rebuild your index."""
+    timeout_seconds: float = Field(default=60, gt=0)
+    """For one question."""
+
+
+class PythonConfig(LiveConfig):
     """A function of your own, called in a process of its own."""
 
     kind: Literal["python"]
     target: Target
     """`module:function`, imported from the project's folder. It takes the question."""
-    timeout_seconds: float = Field(default=60, gt=0)
-    """For one question."""
     concurrency: int = Field(default=1, ge=1)
     """Processes asked side by side."""
 

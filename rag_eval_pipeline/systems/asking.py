@@ -14,8 +14,8 @@ from rag_eval_pipeline.domain.replies import Attempt, Reply
 class Respondent(Protocol):
     """A config, ready to be asked. A fault in its set-up is a `UserError`, not an attempt."""
 
-    def ask(self, cases: Sequence[Case]) -> Iterator[Attempt]:
-        """One attempt for each case, as they arrive."""
+    def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
+        """One attempt for each case, as they arrive. With `fresh`, none comes from a cache."""
 
     def close(self) -> None: ...
 

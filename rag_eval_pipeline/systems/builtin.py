@@ -50,12 +50,12 @@ class BuiltinRespondent:
         self._corpus = corpus
         self._workspace = workspace
 
-    def ask(self, cases: Sequence[Case]) -> Iterator[Attempt]:
+    def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
         cache = self._workspace.cache.section("replies")
         fingerprint = fingerprint_of(self._workspace, self._config).id
         for case in cases:
             key = digest(_VERSION, fingerprint, self._corpus.snapshot.id, case.question)
-            if attempt := cache.get(key, Attempt):
+            if not fresh and (attempt := cache.get(key, Attempt)):
                 yield attempt.model_copy(update={"case_id": case.id, "cached": True})
                 continue
             system = self._system

@@ -1,6 +1,9 @@
 """From a config's settings to something that can be asked."""
 
+from collections.abc import Sequence
+
 from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.systems.asking import Respondent
 from rag_eval_pipeline.systems.builtin import BuiltinRespondent
@@ -8,7 +11,10 @@ from rag_eval_pipeline.systems.python import PythonRespondent
 from rag_eval_pipeline.systems.recorded import RecordedRespondent
 
 
-def open_system(workspace: Workspace, name: str, corpus: Corpus) -> Respondent:
+def open_system(
+    workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
+) -> Respondent:
+    """`golden` is every case that it may be asked, in one batch or in several."""
     config = workspace.config(name)
     match config.kind:
         case "builtin":
@@ -16,4 +22,4 @@ def open_system(workspace: Workspace, name: str, corpus: Corpus) -> Respondent:
         case "python":
             return PythonRespondent(config, workspace.root)
         case "recorded":
-            return RecordedRespondent(workspace.path(config.path))
+            return RecordedRespondent(workspace.path(config.path), golden)

@@ -34,7 +34,7 @@ class PythonRespondent:
         for worker in self._workers:
             self._idle.put(worker)
 
-    def ask(self, cases: Sequence[Case]) -> Iterator[Attempt]:
+    def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
         return ask_concurrently(self._ask_one, cases, self._config.concurrency)
 
     def close(self) -> None:

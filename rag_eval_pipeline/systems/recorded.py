@@ -10,8 +10,9 @@ from rag_eval_pipeline.store.files import validate
 
 
 class RecordedRespondent:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, golden: Sequence[Case]) -> None:
         self._path = path
+        self._ids = {case.id for case in golden}
         self._by_id: dict[str, list[Row]] = {}
         self._by_question: dict[str, list[Row]] = {}
         for row in read_table(path, ("contexts",)):
@@ -23,14 +24,13 @@ class RecordedRespondent:
             if question:
                 self._by_question.setdefault(_plain(question), []).append(row)
 
-    def ask(self, cases: Sequence[Case]) -> Iterator[Attempt]:
-        ids = {case.id for case in cases}
+    def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
         for case in cases:
             # A line for another case with the same question is not a second reply to this one.
             rows = self._by_id.get(case.id, []) + [
                 row
                 for row in self._by_question.get(_plain(case.question), [])
-                if row.text("id", "case_id") not in ids
+                if row.text("id", "case_id") not in self._ids
             ]
             if len(rows) > 1:
                 raise rows[1].error(
