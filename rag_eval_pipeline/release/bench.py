@@ -20,9 +20,9 @@ from rag_eval_pipeline.systems.fingerprints import fingerprint_of
 class Bench:
     """Reads each thing at most once, so make a new one for each command."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, policy: Policy | None = None) -> None:
         self.workspace = workspace
-        self.policy = Policy(workspace.settings, workspace.source)
+        self.policy = policy or Policy(workspace.settings, workspace.source)
         self.scorer = Scorer(workspace, self.policy.metrics)
         self._baselines: dict[str, Baseline | None] = {}
 
