@@ -1,0 +1,99 @@
+"""What a live system did: traces, the steps that they are made of, ratings and alerts."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, StringConstraints, field_validator
+
+from rag_eval_pipeline.domain.base import Record, Text
+from rag_eval_pipeline.domain.replies import Context, Reply, Usage
+
+TOTAL = "total"
+"""The stage that spans the whole request."""
+
+Source = Literal["jsonl", "otlp", "langfuse"]
+Reason = Literal["rated_down", "added", "sampled"]
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 2000 <= moment.year < 2200:
+        raise ValueError(f"the year {moment.year} is not that of a trace")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class Trace(Reply):
+    """One question that a user asked, and the reply that they got."""
+
+    id: Name
+    time: Moment
+    question: Text
+    session: str | None = None
+    latency_ms: dict[Name, NonNegativeFloat] = {}
+    """By stage. A bare number is read as the total."""
+    source: Source = "jsonl"
+    span_id: str | None = None
+    """The span that gave the answer, to which scores are attached."""
+
+    @field_validator("latency_ms", mode="before")
+    @classmethod
+    def _from_total(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {TOTAL: value}
+
+
+class Step(Record):
+    """One span of a trace, in the same terms whichever convention it was written in."""
+
+    trace_id: Name
+    id: Name
+    parent: str | None = None
+    source: Source
+    kind: Literal["retrieval", "rerank", "generation", "other"]
+    start: Moment
+    end: Moment
+    input: str | None = None
+    output: str | None = None
+    contexts: tuple[Context, ...] | None = None
+    session: str | None = None
+    corpus_version: str | None = None
+    usage: Usage | None = None
+    cost_usd: float | None = Field(default=None, ge=0)
+
+
+class Rating(Record):
+    """A user's word on a trace; below 0 is bad. It may arrive before the trace, or long after."""
+
+    trace_id: Name
+    value: float
+    time: Moment | None = None
+    comment: str | None = None
+
+
+class Seen(Record):
+    """What the user saw, for the reviewer of a queued trace. All of its text is masked."""
+
+    time: datetime
+    why: Reason
+    answer: str | None = None
+    contexts: tuple[Context, ...] = ()
+    rating: float | None = None
+    comment: str | None = None
+    faithfulness: float | None = None
+    unsupported: tuple[str, ...] = ()
+    """The claims of the answer that the judge found no support for."""
+    corpus_version: str | None = None
+
+
+class Alert(Record):
+    """One episode of one rule. It is announced once, however long it lasts."""
+
+    rule: str
+    message: str
+    started_at: Moment
+    last_seen_at: Moment
+    ended_at: Moment | None = None
+    posted: bool = False
+    """The webhook has accepted it, or there was none to post to."""
