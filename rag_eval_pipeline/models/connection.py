@@ -1,0 +1,200 @@
+"""Requests to an endpoint: signing in, waiting out what will pass, and naming what will not."""
+
+import os
+import random
+import re
+from contextlib import suppress
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from itertools import count
+from threading import Lock
+from time import monotonic, sleep
+from typing import TYPE_CHECKING, Any
+
+from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.models.throttle import Throttle
+from rag_eval_pipeline.settings.endpoints import EndpointSettings
+
+if TYPE_CHECKING:
+    import openai
+
+_OPENAI = "https://api.openai.com/v1"
+_TIMEOUT_RETRIES = 2
+_LONGEST_WAIT_SECONDS = 120
+_OUTAGE = 8
+"""After so many requests in a row have used up their retries, each gets only one."""
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|DeploymentNotFound|(invalid|unknown|no such) model"
+    r"|model\b.{0,100}(not found|does not exist)",
+    re.IGNORECASE,
+)
+
+
+class ModelError(Exception):
+    """One request failed for good. Others may succeed, so it fails a case and not the command."""
+
+
+class RejectedError(ModelError):
+    """The server refused the request for something in it."""
+
+
+class Connection:
+    """Safe to share between threads. `role` is the setting that messages tell the user to fix."""
+
+    def __init__(self, settings: EndpointSettings, role: str) -> None:
+        self._settings = settings
+        self._role = role
+        self.address = settings.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI
+        self._throttle = Throttle(settings.concurrency)
+        self._client: openai.OpenAI | None = None
+        self._opening = Lock()
+        self._reached = False
+        self._given_up = 0
+        self._fatal: UserError | None = None
+
+    def post(self, path: str, body: dict[str, Any]) -> tuple[bytes, float]:
+        """The reply, and the seconds that the successful attempt took."""
+        import openai
+
+        timeouts = 0
+        for attempt in count():
+            with self._throttle.slot():
+                if self._fatal:
+                    raise self._fatal
+                client, sent_at = self._open(), monotonic()
+                try:
+                    reply = client.post(path, body=body, cast_to=bytes)
+                except openai.APIError as error:
+                    timeouts += isinstance(error, openai.APITimeoutError)
+                    allowed = min(self._settings.retries, 1 if self._given_up >= _OUTAGE else 100)
+                    last = attempt >= allowed or timeouts > _TIMEOUT_RETRIES
+                    wait = self._after(error, path, attempt, sent_at, last)
+                else:
+                    self._reached, self._given_up = True, 0
+                    self._throttle.widen()
+                    return reply, monotonic() - sent_at
+            sleep(wait)
+        raise AssertionError("unreachable")
+
+    def _after(
+        self, error: "openai.APIError", path: str, attempt: int, sent_at: float, last: bool
+    ) -> float:
+        """Seconds to wait before the next attempt. It raises where there will be none."""
+        import httpx2
+        import openai
+
+        wait = min(4.0, 0.1 * 2**attempt) * random.uniform(0.5, 1)
+        if isinstance(error, openai.APIStatusError):
+            reason = f"HTTP {error.status_code}: {self._words(error)}"
+            self._check_status(error, path, reason)
+            asked = _retry_after(error.response.headers)
+            if asked > _LONGEST_WAIT_SECONDS:
+                raise self._stop(f"asks for a wait of {asked:.0f} s ({reason}). Run this later.")
+            if error.status_code == 429:
+                self._throttle.back_off(sent_at, asked)
+                wait *= 5  # rate limits are mostly counted by the minute
+            wait = asked or wait
+        elif isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+            if last or not self._reached:
+                raise self._stop(
+                    f"cannot be reached ({error.__cause__}). Start the server, or correct "
+                    f"`{self._role}.base_url`."
+                )
+            return wait
+        elif isinstance(error, openai.APITimeoutError):
+            seconds = self._settings.timeout_seconds
+            reason = f"no reply in {seconds:g} s; raise `{self._role}.timeout_seconds`"
+        else:
+            reason = "the connection broke"
+        if last:
+            self._given_up += 1
+            raise ModelError(reason)
+        return wait
+
+    def _check_status(self, error: "openai.APIStatusError", path: str, reason: str) -> None:
+        """Raise unless the same request may yet succeed."""
+        status, role = error.status_code, self._role
+        if status == 401 or (status == 403 and not self._reached):
+            variable = self._variable()
+            fix = f"Check the variable {variable}" if variable else f"Set `{role}.api_key_env`"
+            raise self._stop(f"refused to sign us in ({reason}). {fix}.")
+        if status in (404, 405) or (status < 429 and _UNKNOWN_MODEL.search(str(error.body))):
+            model = "embedding_model" if path == "/embeddings" else "model"
+            raise self._stop(
+                f"does not know that model or path ({reason}). Check `{role}.{model}`, and "
+                f"`{role}.base_url`, which for most servers ends in /v1."
+            )
+        if status == 402 or error.code == "insufficient_quota":
+            raise self._stop(f"says that the account has no credit left ({reason}).")
+        if status < 500 and status not in (408, 409, 429):
+            raise RejectedError(reason)
+
+    def _stop(self, problem: str) -> UserError:
+        address = re.sub(r"//[^/]*@", "//", self.address)
+        self._fatal = UserError(f"The endpoint of `{self._role}`, {address}, {problem}")
+        return self._fatal
+
+    def _words(self, error: "openai.APIStatusError") -> str:
+        """What the server said, in one line. Some servers repeat the key that they were sent."""
+        said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+        text = " ".join(str(said or "no message").split())
+        text += "".join(f" [{tag}]" for tag in (error.code, error.param) if tag and tag not in text)
+        secret = os.environ.get(self._variable() or "", "").strip()
+        return (text.replace(secret, "***") if secret else text)[:400]
+
+    def _variable(self) -> str | None:
+        """The variable with the secret. A key for OpenAI is never sent elsewhere unasked."""
+        settings = self._settings
+        if named := settings.entra_token_env or settings.api_key_env:
+            return named
+        if settings.api_version:
+            return "AZURE_OPENAI_API_KEY"
+        return "OPENAI_API_KEY" if settings.base_url in (None, _OPENAI) else None
+
+    def _secret(self) -> str:
+        if (variable := self._variable()) is None:
+            return "none"  # the SDK refuses an empty key
+        secret = os.environ.get(variable, "").strip()
+        if not (secret and secret.isascii() and secret.isprintable()):
+            state = "holds characters that no key has" if secret else "is not set"
+            raise self._stop(
+                f"needs a key, and the variable {variable} {state}. Set it, or name another in "
+                f"`{self._role}.api_key_env`."
+            )
+        return secret
+
+    def _open(self) -> "openai.OpenAI":
+        import openai
+
+        settings = self._settings
+        with self._opening:
+            if self._client is None:
+                limit = settings.timeout_seconds
+                timeout = openai.Timeout(limit, connect=min(limit, 10))
+                options: dict[str, Any] = {"timeout": timeout, "max_retries": 0}
+                if settings.api_version:
+                    options["azure_ad_token" if settings.entra_token_env else "api_key"] = (
+                        self._secret()
+                    )
+                    self._client = openai.AzureOpenAI(
+                        azure_endpoint=re.sub(r"/openai(/.*)?$", "", self.address),
+                        api_version=settings.api_version,
+                        **options,
+                    )
+                else:
+                    self._client = openai.OpenAI(
+                        base_url=self.address, api_key=self._secret(), **options
+                    )
+            return self._client
+
+
+def _retry_after(headers: Any) -> float:
+    """The seconds that the server asks us to wait, or 0."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(ValueError):
+            return max(0.0, float(headers.get(name, "")) * unit)
+    with suppress(ValueError, TypeError):
+        moment: datetime = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0.0, (moment - now()).total_seconds())
+    return 0.0

@@ -1,0 +1,283 @@
+"""The one client for a model behind an OpenAI-compatible endpoint."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from rag_eval_pipeline.domain.base import Record, digest
+from rag_eval_pipeline.domain.replies import Usage
+from rag_eval_pipeline.domain.spending import Spending
+from rag_eval_pipeline.models.connection import Connection, ModelError, RejectedError
+from rag_eval_pipeline.models.dialects import FILTERED, TOO_LONG, Dialect, Served
+from rag_eval_pipeline.models.structured import (
+    InvalidReplyError,
+    Shape,
+    read_json,
+    schema_of,
+    without_reasoning,
+)
+from rag_eval_pipeline.settings.endpoints import EndpointSettings
+from rag_eval_pipeline.store.workspace import Workspace
+
+Value = TypeVar("Value")
+Body = TypeVar("Body", bound="_Body")
+
+_ATTEMPTS = 3
+_MORE_ROOM = 4
+_TYPICAL_REPLY_TOKENS = 150
+
+
+class DryRunError(ModelError):
+    """The call was counted, and not made."""
+
+
+class Completion(Record):
+    text: str
+    served: Served
+    usage: Usage
+    cost_usd: float | None = None
+    seconds: float
+    """Of the request that succeeded, without queueing or retries."""
+    cached: bool = False
+
+
+class _Tokens(Record):
+    prompt_tokens: int | None = Field(default=None, ge=0)
+    completion_tokens: int | None = Field(default=None, ge=0)
+
+
+class _Body(Record):
+    model: str | None = None
+    usage: _Tokens | None = None
+
+
+class _Message(Record):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(Record):
+    message: _Message = _Message()
+    finish_reason: str | None = None
+
+
+class _Chat(_Body):
+    choices: list[_Choice]
+
+
+class _Vector(Record):
+    embedding: list[float] = Field(min_length=1)
+
+
+class _Vectors(_Body):
+    data: list[_Vector]
+
+
+@dataclass(frozen=True)
+class _Request:
+    prompt: str
+    system: str = ""
+    shape: type[BaseModel] | None = None
+    repeat: int = 0
+
+
+class Endpoint:
+    """Safe to share between threads. It connects, and needs its key, only on a cache miss.
+
+    A call raises `ModelError` when it alone failed, and `UserError` when every call would.
+    `role` is the setting that describes the endpoint, such as `judge`.
+    """
+
+    def __init__(self, settings: EndpointSettings, workspace: Workspace, role: str) -> None:
+        self.settings = settings
+        self._role = role
+        self._meter = workspace.meter
+        self._cache = workspace.cache.section("endpoint")
+        self._connection = Connection(settings, role)
+        self._id = digest(
+            self._connection.address,
+            settings.api_version,
+            settings.model,
+            Dialect.of(settings).model_dump(),
+        )
+        self._first = Lock()
+        self._has_begun = False
+        self.served = self._cache.get(self._id, Served)
+        """The model that replied last, in this command or an earlier one with the same cache."""
+
+    def complete(self, prompt: str, *, system: str = "", cache: bool = True) -> Completion:
+        """A reply in plain text, without any block of reasoning."""
+        text, completion = self._valid(_Request(prompt, system), _read_text, cache)
+        return completion.model_copy(update={"text": text})
+
+    def ask(
+        self,
+        prompt: str,
+        shape: type[Shape],
+        *,
+        system: str = "",
+        check: Callable[[Shape], None] = lambda reply: None,
+        repeat: int = 0,
+    ) -> tuple[Shape, Served]:
+        """A reply of `shape` for which `check` raises no `InvalidReplyError`.
+
+        `repeat` numbers requests that are the same on purpose, and each want their own reply.
+        """
+
+        def read(text: str) -> Shape:
+            check(reply := read_json(text, shape))
+            return reply
+
+        reply, completion = self._valid(_Request(prompt, system, shape, repeat), read, cache=True)
+        return reply, completion.served
+
+    def embed(self, model: str, texts: Sequence[str]) -> list[list[float]]:
+        key = digest(self._id, model, texts)
+        if (reply := self._cache.get(key, _Vectors)) is None:
+            body = {"model": model, "input": list(texts), "encoding_format": "float"}
+            reply, _, _ = self._post("/embeddings", body, _Vectors, room=0)
+            if len(reply.data) != len(texts):
+                raise ModelError(f"{len(reply.data)} embeddings came for {len(texts)} texts")
+            self._cache.put(key, reply)
+        return [item.embedding for item in reply.data]
+
+    def _valid(
+        self, request: _Request, read: Callable[[str], Value], cache: bool
+    ) -> tuple[Value, Completion]:
+        """Ask until `read` accepts a whole reply. No other reply is ever cached."""
+        if cache and (kept := self._cached(request)):
+            try:
+                return read(kept.text), kept
+            except InvalidReplyError:
+                pass
+        room, advice, fault = self.settings.max_tokens, "", ""
+        for _ in range(_ATTEMPTS):
+            with self._alone_if_first():
+                completion, finish = self._chat(request, advice, room)
+            if finish == "length":
+                fault = f"was truncated at {room} tokens; raise `{self._role}.max_tokens`"
+                room *= _MORE_ROOM
+                continue
+            try:
+                value = read(completion.text)
+            except InvalidReplyError as error:
+                fault = f"was not valid: {error}"
+                advice = f"Your last reply to this {fault}. Reply again, in the form asked for."
+                continue
+            if cache:
+                self._cache.put(self._key(request, completion.served), completion)
+            return value, completion
+        raise ModelError(f"after {_ATTEMPTS} attempts, the model's reply {fault}")
+
+    def _cached(self, request: _Request) -> Completion | None:
+        kept = self.served and self._cache.get(self._key(request, self.served), Completion)
+        return kept.model_copy(update={"cached": True}) if kept else None
+
+    def _key(self, request: _Request, served: Served) -> str:
+        schema = request.shape and schema_of(request.shape)
+        asked = request.system, request.prompt, schema, request.repeat
+        return digest(self._id, served.model_dump(), *asked)
+
+    @contextmanager
+    def _alone_if_first(self) -> Iterator[None]:
+        """A wrong key or a refused parameter then costs one request, not one for each thread."""
+        with self._first:
+            if not self._has_begun:
+                self._has_begun = True
+                yield
+                return
+        yield
+
+    def _chat(self, request: _Request, advice: str, room: int) -> tuple[Completion, str | None]:
+        system = f"{request.system}\n{advice}".strip()
+        messages = [{"role": "system", "content": system}] if system else []
+        messages.append({"role": "user", "content": request.prompt})
+        reply, dialect, spent, seconds = self._negotiate(messages, request.shape, room)
+        served = Served(model=reply.model or self.settings.model, parameters=dialect)
+        if served != self.served:
+            self.served = served
+            self._cache.put(self._id, served)
+        choice = reply.choices[0] if reply.choices else _Choice()
+        text, finish = choice.message.content or "", choice.finish_reason
+        if finish == "content_filter":
+            raise ModelError("the server's content filter withheld the reply")
+        if not text.strip() and finish != "length":
+            why = choice.message.refusal or "a content filter may have withheld it"
+            raise ModelError(f"the model's reply has no content: {why[:200]}")
+        usage = Usage(input_tokens=spent.input_tokens, output_tokens=spent.output_tokens)
+        made = Completion(
+            text=text, served=served, usage=usage, cost_usd=spent.cost_usd, seconds=seconds
+        )
+        return made, finish
+
+    def _negotiate(
+        self, messages: list[dict[str, str]], shape: type[BaseModel] | None, room: int
+    ) -> tuple[_Chat, Dialect, Spending, float]:
+        """Send a request, less whatever the server refuses. Only what succeeds is remembered."""
+        dialect = self.served.parameters if self.served else Dialect.of(self.settings)
+        limit: int | None = room
+        while True:
+            body = {"model": self.settings.model, "messages": messages}
+            try:
+                reply, spent, seconds = self._post(
+                    "/chat/completions", body | dialect.parameters(limit, shape), _Chat, room
+                )
+            except RejectedError as error:
+                complaint = str(error)
+                if FILTERED.search(complaint):
+                    raise ModelError(f"stopped by a content filter ({complaint})") from None
+                if TOO_LONG.search(complaint):
+                    if limit is None:
+                        raise
+                    limit = None  # the prompt may fit, where the prompt and our room do not
+                elif simpler := dialect.adapted_to(complaint):
+                    dialect = simpler
+                else:
+                    raise
+            else:
+                return reply, dialect, spent, seconds
+
+    def _post(
+        self, path: str, body: dict[str, Any], kind: type[Body], room: int
+    ) -> tuple[Body, Spending, float]:
+        """One metered request. `room` bounds the reply's tokens, and is 0 for embeddings."""
+        asked = _tokens(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+        if self._meter.dry_run:
+            typical = min(room, _TYPICAL_REPLY_TOKENS)
+            self._meter.record(self._role, self._spending(asked, typical, room))
+            raise DryRunError("this is a dry run")
+        with self._meter.call(self._role, self._spending(2 * asked, room, room).cost_usd) as record:
+            raw, seconds = self._connection.post(path, body)
+            try:
+                reply = kind.model_validate_json(raw)
+            except ValidationError:
+                raise ModelError(
+                    f"the server's reply is not in OpenAI's format; check `{self._role}.base_url`"
+                ) from None
+            used = reply.usage or _Tokens()
+            written = min(room, _tokens(raw)) if reply.usage is None else used.completion_tokens
+            record(spent := self._spending(used.prompt_tokens or asked, written or 0, room))
+        return reply, spent, seconds
+
+    def _spending(self, read: int, written: int, room: int) -> Spending:
+        cost = None
+        if price := self.settings.price:
+            rate = price.input if room or price.embedding is None else price.embedding
+            cost = (read * rate + written * price.output) / 1e6
+        return Spending(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost)
+
+
+def _read_text(text: str) -> str:
+    if answer := without_reasoning(text):
+        return answer
+    raise InvalidReplyError("it holds only reasoning")
+
+
+def _tokens(text: bytes) -> int:
+    """A guess, for a dry run and for a server that reports none. Tokenisers differ by model."""
+    return len(text) // 4 + 1
