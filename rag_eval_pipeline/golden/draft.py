@@ -9,7 +9,7 @@ from rag_eval_pipeline.corpus.snapshots import take_snapshot
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case, GoldenSet, ReviewTally
 from rag_eval_pipeline.golden.drift import LostQuote, lost_quotes
-from rag_eval_pipeline.golden.pending import Candidate, Correction, Decision, read_pending
+from rag_eval_pipeline.golden.pending import Candidate, Decision, read_pending
 from rag_eval_pipeline.golden.sampling import TypeSample
 from rag_eval_pipeline.golden.versions import latest_version
 from rag_eval_pipeline.store.workspace import Workspace
@@ -133,7 +133,7 @@ class Draft:
         if decision.decision == "invalid":
             return None
         signed = {"human_verified": True, "reviewer": decision.reviewer, "reviewed_at": decision.at}
-        return case.model_copy(update=_changes(decision.correction) | signed)
+        return decision.correction.apply(case).model_copy(update=signed)
 
     def reviewed_cases(self) -> list[Case]:
         """The cases of the next version."""
@@ -176,7 +176,3 @@ def _raw(case: Case) -> Reason | None:
     if case.origin and case.origin.kind == "trace":
         return "trace"
     return "unlabelled" if case.answerable and not (case.evidence or case.reference) else None
-
-
-def _changes(correction: Correction) -> dict[str, object]:
-    return {name: value for name, value in correction if value is not None}
