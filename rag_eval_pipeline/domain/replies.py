@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import AliasChoices, Field, model_validator
 
 from rag_eval_pipeline.domain.base import Record
 
@@ -27,8 +27,12 @@ class Context(Record):
 
 
 class Usage(Record):
-    input_tokens: int = Field(default=0, ge=0)
-    output_tokens: int = Field(default=0, ge=0)
+    input_tokens: int = Field(
+        default=0, ge=0, validation_alias=AliasChoices("input_tokens", "prompt_tokens")
+    )
+    output_tokens: int = Field(
+        default=0, ge=0, validation_alias=AliasChoices("output_tokens", "completion_tokens")
+    )
 
 
 class Reply(Record):
@@ -55,3 +59,5 @@ class Attempt(Record):
     error: str | None = None
     latency_ms: float | None = Field(default=None, ge=0)
     cached: bool = False
+    retries: int = 0
+    """Requests that failed and were sent again."""

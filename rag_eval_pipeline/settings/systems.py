@@ -1,10 +1,16 @@
 """The `configs` section: the systems to evaluate."""
 
+import json
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from rag_eval_pipeline.settings.base import Command, Section, Share, Target
+from rag_eval_pipeline.settings.http import QUESTION, Headers, ReplyPaths, Url
+
+
+def _upper(value: object) -> str:
+    return str(value).upper()
 
 
 class _Config(Section):
@@ -61,8 +67,44 @@ class PythonConfig(LiveConfig):
     kind: Literal["python"]
     target: Target
     """`module:function`, imported from the project's folder. It takes the question."""
-    concurrency: int = Field(default=1, ge=1)
+    interpreter: str | None = None
+    """Your app's own Python, such as `.venv/bin/python`. By default, the one that runs rag-eval."""
+    concurrency: int = Field(default=1, ge=1, le=256)
     """Processes asked side by side."""
+
+
+class HttpConfig(LiveConfig):
+    """A running service that takes and gives JSON."""
+
+    kind: Literal["http"]
+    url: Url
+    """It may hold `{question}`, and `${NAME}` for a variable of the environment."""
+    method: Annotated[Literal["POST", "PUT", "GET"], BeforeValidator(_upper)] = "POST"
+    """With GET, the keys of `body` go into the query string."""
+    headers: Headers = {}
+    """Write a secret as `${NAME}`, to take it from the environment."""
+    body: JsonValue = None
+    """The JSON to send, with `"{question}"` in it. By default `{question: "{question}"}`."""
+    paths: ReplyPaths = ReplyPaths()
+    """Where the response holds the answer and the contexts."""
+    concurrency: int = Field(default=4, ge=1, le=256)
+    """Requests in flight."""
+    retries: int = Field(default=6, ge=0, le=20)
+    """After HTTP 408, 429 or 5xx, or a broken connection. A time-out is retried once at most."""
+
+    @property
+    def request_body(self) -> JsonValue:
+        if self.body is None and not QUESTION.search(self.url):
+            return {"question": "{question}"}
+        return self.body
+
+    @model_validator(mode="after")
+    def _sends_the_question(self) -> Self:
+        if not QUESTION.search(json.dumps([self.url, self.request_body])):
+            raise ValueError('`body` must hold "{question}", in quotes, where the question goes')
+        if self.method == "GET" and not isinstance(self.body, dict | None):
+            raise ValueError("with GET, `body` is the query string, so it must have keys")
+        return self
 
 
 class RecordedConfig(_Config):
@@ -73,4 +115,6 @@ class RecordedConfig(_Config):
     """A table of replies, each with its case's `id` or `question`."""
 
 
-Config = Annotated[BuiltinConfig | PythonConfig | RecordedConfig, Field(discriminator="kind")]
+Config = Annotated[
+    BuiltinConfig | PythonConfig | HttpConfig | RecordedConfig, Field(discriminator="kind")
+]

@@ -1,7 +1,8 @@
 """Putting cases to a system, and turning whatever happens into attempts."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from queue import SimpleQueue
+from threading import Thread
 from typing import Protocol
 
 from pydantic import ValidationError
@@ -9,6 +10,10 @@ from pydantic import ValidationError
 from rag_eval_pipeline.domain.base import explain
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt, Reply
+from rag_eval_pipeline.systems.shapes import as_reply
+
+MAX_REPLY_BYTES = 20_000_000
+TOO_LARGE = f"the reply is over the limit of {MAX_REPLY_BYTES:,} bytes"
 
 
 class Respondent(Protocol):
@@ -21,18 +26,49 @@ class Respondent(Protocol):
 
 
 def read_reply(case: Case, reply: object, latency_ms: float | None) -> Attempt:
+    reply = as_reply(reply)
     try:
         return Attempt(case_id=case.id, reply=Reply.model_validate(reply), latency_ms=latency_ms)
     except ValidationError as error:
-        return Attempt(case_id=case.id, error=f"not a valid reply: {explain(error)}")
+        fault = explain(error)
+        if not isinstance(reply, dict) or reply.get("contexts") is None:
+            fault = f"it needs `contexts`, but is {outline(reply)}"
+        return Attempt(case_id=case.id, error=f"not a valid reply: {fault}")
+
+
+def outline(value: object, depth: int = 3) -> str:
+    """The structure of a JSON value without its content, which is the same from case to case."""
+    if isinstance(value, dict | list) and not depth:
+        return "..."
+    if isinstance(value, dict):
+        keys = list(value)[:12]
+        return "{" + ", ".join(f"{key}: {outline(value[key], depth - 1)}" for key in keys) + "}"
+    if isinstance(value, list):
+        return f"[{outline(value[0], depth - 1) if value else ''}]"
+    return {str: "text", bool: "flag", type(None): "null"}.get(type(value), "number")
 
 
 def ask_concurrently(
     ask_one: Callable[[Case], Attempt], cases: Sequence[Case], concurrency: int
 ) -> Iterator[Attempt]:
-    pool = ThreadPoolExecutor(concurrency)
-    try:
-        for future in as_completed([pool.submit(ask_one, case) for case in cases]):
-            yield future.result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    """A case is started only once an earlier attempt was taken, so a kill loses few.
+
+    The threads are daemons: after Ctrl-C, nothing waits for a question in flight.
+    """
+    done: SimpleQueue[Attempt | BaseException] = SimpleQueue()
+
+    def work(case: Case) -> None:
+        try:
+            done.put(ask_one(case))
+        except BaseException as error:
+            done.put(error)
+
+    threads = (Thread(target=work, args=(case,), daemon=True) for case in cases)
+    for _, thread in zip(range(concurrency), threads, strict=False):
+        thread.start()
+    for _ in cases:
+        if isinstance(outcome := done.get(), BaseException):
+            raise outcome
+        yield outcome
+        if following := next(threads, None):
+            following.start()

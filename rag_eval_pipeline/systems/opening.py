@@ -21,5 +21,9 @@ def open_system(
             return BuiltinRespondent(config, corpus, workspace)
         case "python":
             return PythonRespondent(config, workspace.root)
+        case "http":
+            from rag_eval_pipeline.systems.http import HttpRespondent
+
+            return HttpRespondent(config)
         case "recorded":
             return RecordedRespondent(workspace.path(config.path), golden)

@@ -6,6 +6,7 @@ ended, and a crash costs one case.
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -19,7 +20,12 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.settings.systems import PythonConfig
-from rag_eval_pipeline.systems.asking import ask_concurrently, read_reply
+from rag_eval_pipeline.systems.asking import (
+    MAX_REPLY_BYTES,
+    TOO_LARGE,
+    ask_concurrently,
+    read_reply,
+)
 
 # Passed as text: run as a file, the script would have this package's modules on its path.
 _SCRIPT = Path(__file__).with_name("worker.py")
@@ -58,6 +64,7 @@ class _Worker:
     def __init__(self, config: PythonConfig, project: Path) -> None:
         self._config = config
         self._project = project
+        self._interpreter = _interpreter(config, project)
         self._process: subprocess.Popen[str] | None = None
         self._responses: Queue[dict[str, Any]] = Queue()
 
@@ -78,7 +85,7 @@ class _Worker:
 
     def _start(self) -> "subprocess.Popen[str]":
         process = self._process = subprocess.Popen(
-            [sys.executable, "-c", _SCRIPT.read_text(encoding="utf-8"), self._config.target],
+            [self._interpreter, "-c", _SCRIPT.read_text(encoding="utf-8"), self._config.target],
             cwd=self._project,
             # Python trusts cached bytecode over an edit of the same size in the same second.
             env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
@@ -91,7 +98,8 @@ class _Worker:
         if error := self._receive(_IMPORT_SECONDS).get("error"):
             raise UserError(
                 f"Cannot import {self._config.target} from {self._project}: {error}\n"
-                "`target` is module:function, as Python would import it in that folder."
+                "`target` is module:function, as Python would import it in that folder. If the app "
+                "has an environment of its own, name its Python as `interpreter`."
             )
         return process
 
@@ -105,9 +113,24 @@ class _Worker:
         return response
 
 
+def _interpreter(config: PythonConfig, project: Path) -> str:
+    """A path from the project's folder, a virtual environment there, or a command on the PATH."""
+    if config.interpreter is None:
+        return sys.executable
+    # Links are not resolved: a virtual environment's Python is a link that must be run as such.
+    path = project / Path(config.interpreter).expanduser()
+    places = (path, path / "bin/python", path / "Scripts/python.exe", config.interpreter)
+    if found := next(filter(None, map(shutil.which, places)), None):
+        return os.path.abspath(found)
+    raise UserError(
+        f"There is no Python at {path}. `interpreter` names your app's, such as .venv/bin/python."
+    )
+
+
 def _relay(process: "subprocess.Popen[str]", responses: Queue[dict[str, Any]]) -> None:
     if process.stdout:
         with process.stdout, suppress(ValueError):
             for line in process.stdout:
-                responses.put(json.loads(line))
+                large = len(line) > MAX_REPLY_BYTES
+                responses.put({"error": TOO_LARGE} if large else json.loads(line))
     responses.put({"lost": True, "error": f"the process ended with status {process.wait()}"})

@@ -1,6 +1,6 @@
 """The script that calls a user's function in a process of its own: a JSON line in, one out.
 
-It imports nothing but the standard library, so it runs under any interpreter.
+It imports nothing but the standard library, so it runs under any Python from 3.9 on.
 """
 
 from __future__ import annotations
@@ -11,20 +11,48 @@ import inspect
 import json
 import os
 import pkgutil
+import signal
 import sys
 import time
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 
 def plain(value: Any) -> Any:
     """What `json` cannot write by itself."""
+    if hasattr(value, "source_nodes"):
+        # A LlamaIndex response that streams gives its text only to `str`.
+        text = str(value) if hasattr(value, "response_txt") else getattr(value, "response", None)
+        return {"response": text, "source_nodes": value.source_nodes}
+    if hasattr(value, "node") and hasattr(value, "score"):
+        return value.node
+    if hasattr(value, "get_content") and hasattr(value, "node_id"):
+        known = {name: getattr(value, name, None) for name in ("metadata", "ref_doc_id")}
+        return {"text": value.get_content(), "id_": value.node_id, **known}
+    if hasattr(value, "page_content"):
+        return {name: getattr(value, name, None) for name in ("page_content", "metadata", "id")}
     if hasattr(value, "model_dump"):
         return value.model_dump()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return dataclasses.asdict(value)
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Iterator):
+        return list(value)
+    if type(value).__str__ is object.__str__ and hasattr(value, "__dict__"):
+        return {name: item for name, item in vars(value).items() if not name.startswith("_")}
     return str(value)
+
+
+def load(target: str) -> Any:
+    function = pkgutil.resolve_name(target)
+    if not callable(function):
+        methods = [name for name in ("invoke", "query", "retrieve") if hasattr(function, name)]
+        hint = f"; try {target}.{methods[0]}" if methods else ""
+        raise TypeError(f"it is a {type(function).__name__}, which cannot be called{hint}")
+    return function
 
 
 def serve(target: str) -> None:
@@ -33,11 +61,12 @@ def serve(target: str) -> None:
     responses = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us
     sys.path[:0] = [os.getcwd()]
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     try:
-        function = pkgutil.resolve_name(target)
+        function = load(target)
     except Exception as error:
         print(json.dumps({"error": f"{type(error).__name__}: {error}"}), file=responses)
         return
@@ -48,8 +77,10 @@ def serve(target: str) -> None:
             reply = function(json.loads(request))
             if inspect.isawaitable(reply):
                 reply = loop.run_until_complete(reply)
+            # Written before the clock is read, since a reply that streams is not yet made.
+            written = json.dumps(reply, default=plain, skipkeys=True)
             elapsed = (time.perf_counter() - start) * 1000
-            response = json.dumps({"reply": reply, "latency_ms": elapsed}, default=plain)
+            response = f'{{"reply": {written}, "latency_ms": {elapsed}}}'
         except Exception as error:
             response = json.dumps({"error": f"{type(error).__name__}: {error}"})
         print(response, file=responses)
