@@ -92,8 +92,10 @@ def review_complete(rag_eval: RagEval) -> dg.RunRequest | dg.SkipReason:
     """Freezes the next golden version once every sampled case has a decision."""
     with rag_eval.open() as bench:
         draft = Draft.load(bench.workspace)
-    if draft.waiting or not draft.decisions:
-        return dg.SkipReason(f"Cases waiting for review: {len(draft.waiting)}.")
+    if not draft.decisions:
+        return dg.SkipReason("No case has been reviewed since the last version.")
+    if draft.blocking:
+        return dg.SkipReason(f"Cases waiting for review: {len(draft.blocking)}.")
     # A reviewer may still undo or add a decision.
     quiet = time.time() - max(decision.at for decision in draft.decisions.values()).timestamp()
     if quiet < bench.workspace.settings.settle_seconds:
