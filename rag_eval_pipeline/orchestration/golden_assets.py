@@ -107,7 +107,7 @@ def golden_version(
         with workspace.records_lock:
             draft = Draft.load(workspace)
             golden = draft.parent
-            if draft.changed and (config.provisional or not draft.waiting):
+            if draft.ready or (draft.changed and config.provisional):
                 golden = freeze(workspace, bench.corpus, provisional=config.provisional).golden
             elif draft.changed or golden is None:
                 context.log.info(_waits_for(draft))

@@ -35,7 +35,7 @@ class Status(Record):
 
 
 def status_of(bench: Bench) -> Status:
-    draft = Draft.load(bench.workspace)
+    draft = Draft.load(bench.workspace, bench.corpus)
     cases = draft.parent.cases if draft.parent else ()
     return Status(
         snapshot=bench.corpus.snapshot,
@@ -43,7 +43,7 @@ def status_of(bench: Bench) -> Status:
         cases=len(cases),
         candidates=len(draft.candidates),
         waiting_for_review=len(draft.waiting),
-        ready_to_freeze=draft.changed and not draft.waiting,
+        ready_to_freeze=draft.ready,
         evidence=count_states(s for case in cases for s in evidence_states(case, bench.corpus)),
         configs=tuple(_config_status(bench, name) for name in bench.workspace.settings.configs),
     )
