@@ -14,6 +14,7 @@ from rag_eval_pipeline.settings.models import (
     JudgeSettings,
     LocalGeneratorSettings,
 )
+from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.settings.systems import Config
 
 # A config's name is also a file's name and a Dagster partition key.
@@ -49,3 +50,5 @@ class Settings(Section):
     """How long files must stay unchanged before a sensor acts on them."""
     deploy: DeploySettings = DeploySettings()
     """What may be released, and how."""
+    production: ProductionSettings | None = None
+    """Live traffic. With this section, Dagster pulls, scores and watches it on a schedule."""
