@@ -6,6 +6,7 @@ from pathlib import Path
 from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.progress import Progress, silent
 from rag_eval_pipeline.domain.runs import Baseline
+from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.evaluation.overview import Overview, overview_of
 from rag_eval_pipeline.golden import freezing, generation, importing, sheets
@@ -83,5 +84,5 @@ class Project:
         """Run the deploy command, if the config's latest verdict is a pass that still holds."""
         return deployment.deploy(self._bench(), config, override=override)
 
-    def _bench(self) -> Bench:
-        return Bench(Workspace.open(self.root, self._progress))
+    def _bench(self, meter: Meter | None = None) -> Bench:
+        return Bench(Workspace.open(self.root, self._progress, meter))

@@ -50,10 +50,20 @@ class Scoring(Record):
 
     judge: dict[str, JsonValue]
     rules: str
+    definitions: dict[str, dict[str, JsonValue]] = {}
+    """For each metric that has one of its own: its model, rubric or source."""
 
     @property
     def id(self) -> str:
-        return digest(self.judge, self.rules)
+        """Of what the settings decide, so that it can be had on any machine, with no key."""
+        return digest(
+            declared(self.judge), self.rules, {n: declared(d) for n, d in self.definitions.items()}
+        )
+
+
+def declared(identity: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """A judge's identity without `served`, which only a reply from its endpoint can tell."""
+    return {key: value for key, value in identity.items() if key != "served"}
 
 
 class RunInfo(Record):

@@ -1,6 +1,6 @@
 """One project as a command sees it: its settings and the places where its state is kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.domain.progress import Progress, silent
+from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.settings.loading import FILE_NAME, SettingsFile, load_settings
 from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.settings.systems import Config
@@ -26,11 +27,17 @@ class Workspace:
     records: Path
     """Holds `golden/` and `baselines/`: what people decided, which wins over the store."""
     progress: Progress = silent
+    meter: Meter = field(default_factory=Meter)
+    """Counts, and may cap, what this command spends on model endpoints."""
+    cache_folder: Path | None = None
+    """In place of the project's own; an empty one makes every result be made again."""
 
     @classmethod
-    def open(cls, root: Path, progress: Progress = silent) -> "Workspace":
+    def open(
+        cls, root: Path, progress: Progress = silent, meter: Meter | None = None
+    ) -> "Workspace":
         settings, source = load_settings(root / FILE_NAME)
-        return cls(root, settings, source, root, progress)
+        return cls(root, settings, source, root, progress, meter or Meter())
 
     @cached_property
     def state(self) -> Path:
@@ -47,7 +54,7 @@ class Workspace:
 
     @cached_property
     def cache(self) -> Cache:
-        return Cache(self.state / "cache")
+        return Cache(self.cache_folder or self.state / "cache")
 
     @cached_property
     def records_lock(self) -> FileLock:
