@@ -1,10 +1,13 @@
 """What a system under evaluation gives back."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import AliasChoices, Field, model_validator
 
 from rag_eval_pipeline.domain.base import Record
+
+Origin = Literal["corpus", "stale", "unknown"]
+"""A context's text is in today's corpus, has left it, or was never seen in it."""
 
 
 class Context(Record):
@@ -61,3 +64,5 @@ class Attempt(Record):
     cached: bool = False
     retries: int = 0
     """Requests that failed and were sent again."""
+    model: str | None = None
+    """The model that the builtin answerer's endpoint says it served."""

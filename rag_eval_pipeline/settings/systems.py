@@ -3,14 +3,27 @@
 import json
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, JsonValue, Tag, model_validator
 
+from rag_eval_pipeline.settings.answerer import AnswererSettings
 from rag_eval_pipeline.settings.base import Command, Section, Share, Target
 from rag_eval_pipeline.settings.http import QUESTION, Headers, ReplyPaths, Url
 
 
 def _upper(value: object) -> str:
     return str(value).upper()
+
+
+def _answerer_kind(value: object) -> str:
+    return "extractive" if isinstance(value, str) else "openai"
+
+
+# Tagged, so that a mistake is reported against the form that the user chose.
+Answerer = Annotated[
+    Annotated[Literal["extractive"], Tag("extractive")]
+    | Annotated[AnswererSettings, Tag("openai")],
+    Discriminator(_answerer_kind),
+]
 
 
 class _Config(Section):
@@ -40,10 +53,16 @@ class BuiltinConfig(_Config):
     """A cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2."""
     rerank_depth: int = Field(default=20, ge=1)
     """Chunks given to the reranker."""
-    answerer: Literal["extractive"] | None = None
-    """`extractive` answers with the best sentence of the contexts. Without one: retrieval only."""
+    answerer: Answerer | None = None
+    """`extractive` answers with the best sentence of the contexts; `{kind: openai, ...}` asks a
+    model. Without one: retrieval only."""
     abstain_below: Share = 0.5
     """The extractive answerer refuses when its sentence matches less of the question than this."""
+
+    @property
+    def endpoint(self) -> AnswererSettings | None:
+        """The answerer, if it is a model behind an endpoint."""
+        return self.answerer if isinstance(self.answerer, AnswererSettings) else None
 
     @model_validator(mode="after")
     def _overlap_fits(self) -> Self:

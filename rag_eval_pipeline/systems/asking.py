@@ -1,8 +1,6 @@
 """Putting cases to a system, and turning whatever happens into attempts."""
 
 from collections.abc import Callable, Iterator, Sequence
-from queue import SimpleQueue
-from threading import Thread
 from typing import Protocol
 
 from pydantic import ValidationError
@@ -10,6 +8,7 @@ from pydantic import ValidationError
 from rag_eval_pipeline.domain.base import explain
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt, Reply
+from rag_eval_pipeline.models.parallel import in_parallel
 from rag_eval_pipeline.systems.shapes import as_reply
 
 MAX_REPLY_BYTES = 20_000_000
@@ -51,24 +50,4 @@ def outline(value: object, depth: int = 3) -> str:
 def ask_concurrently(
     ask_one: Callable[[Case], Attempt], cases: Sequence[Case], concurrency: int
 ) -> Iterator[Attempt]:
-    """A case is started only once an earlier attempt was taken, so a kill loses few.
-
-    The threads are daemons: after Ctrl-C, nothing waits for a question in flight.
-    """
-    done: SimpleQueue[Attempt | BaseException] = SimpleQueue()
-
-    def work(case: Case) -> None:
-        try:
-            done.put(ask_one(case))
-        except BaseException as error:
-            done.put(error)
-
-    threads = (Thread(target=work, args=(case,), daemon=True) for case in cases)
-    for _, thread in zip(range(concurrency), threads, strict=False):
-        thread.start()
-    for _ in cases:
-        if isinstance(outcome := done.get(), BaseException):
-            raise outcome
-        yield outcome
-        if following := next(threads, None):
-            following.start()
+    return (attempt for _, attempt in in_parallel(ask_one, cases, concurrency))

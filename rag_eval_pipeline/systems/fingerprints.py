@@ -43,6 +43,8 @@ def watched(workspace: Workspace, config: Config) -> list[str]:
     paths = list(config.watch)
     if config.kind == "recorded":
         paths.append(config.path)
+    if config.kind == "builtin" and config.endpoint and config.endpoint.prompt_file:
+        paths.append(config.endpoint.prompt_file)
     if config.kind == "python":
         module = config.target.partition(":")[0].replace(".", "/")
         sources = (f"{module}.py", f"{module}/__init__.py")
