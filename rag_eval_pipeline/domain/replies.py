@@ -6,7 +6,7 @@ from pydantic import AliasChoices, Field, model_validator
 
 from rag_eval_pipeline.domain.base import Record
 
-Origin = Literal["corpus", "stale", "unknown"]
+Freshness = Literal["current", "stale", "unknown"]
 """A context's text is in today's corpus, has left it, or was never seen in it."""
 
 

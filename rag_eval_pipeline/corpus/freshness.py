@@ -7,17 +7,17 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.folding import MARKUP, SPACE, fold
 from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.domain.cases import Case
-from rag_eval_pipeline.domain.replies import Context, Origin
+from rag_eval_pipeline.domain.replies import Context, Freshness
 
 _DISTINCTIVE = 20  # characters; a shorter sentence could be anywhere
 
 
-def trace_origins(
+def freshness_of(
     retrieved: Sequence[tuple[Case, Sequence[Context]]],
     corpus: Corpus,
     former_texts: Callable[[], Collection[str]],
-) -> list[tuple[Origin, ...]]:
-    """The origin of each context of each case.
+) -> list[tuple[Freshness, ...]]:
+    """The freshness of each context of each case.
 
     A system may add headings to its passages or rewrite them, so absence from the corpus proves
     nothing. A passage is stale only if it, or a sentence or golden quote in it, is known to have
@@ -38,12 +38,12 @@ def trace_origins(
     once = quotes | _standing(doubted, former_texts()) if doubted else set()
     left = once - _standing(once, today)
 
-    def origin(context: Context) -> Origin:
+    def freshness(context: Context) -> Freshness:
         if context.text in known:
-            return "corpus"
+            return "current"
         return "stale" if parts[context.text] & left else "unknown"
 
-    return [tuple(map(origin, contexts)) for _, contexts in retrieved]
+    return [tuple(map(freshness, contexts)) for _, contexts in retrieved]
 
 
 def _is_in_its_document(context: Context, corpus: Corpus) -> bool:

@@ -1,0 +1,64 @@
+"""Holding replies against the corpus: what evidence they found, and whether they are stale."""
+
+from collections.abc import Iterable, Sequence
+
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.freshness import freshness_of
+from rag_eval_pipeline.corpus.matching import find_evidence, with_text
+from rag_eval_pipeline.corpus.snapshots import is_current
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.replies import Attempt
+from rag_eval_pipeline.domain.runs import Baseline, CaseResult
+from rag_eval_pipeline.store.former import former_documents
+from rag_eval_pipeline.store.workspace import Workspace
+
+
+def match(case: Case, attempt: Attempt, corpus: Corpus) -> CaseResult:
+    reply = attempt.reply and with_text(attempt.reply, corpus)
+    return CaseResult(
+        attempt=attempt.model_copy(update={"reply": reply}),
+        type=case.type,
+        findings=find_evidence(case, reply.contexts if reply else (), corpus),
+    )
+
+
+def with_freshness(
+    workspace: Workspace,
+    corpus: Corpus,
+    baseline: Baseline | None,
+    cases: Iterable[Case],
+    results: Sequence[CaseResult],
+) -> tuple[CaseResult, ...]:
+    """The baseline tells what the corpus once held where the store cannot, as on a CI runner."""
+
+    def former_texts() -> list[str]:
+        texts = former_documents(workspace.store, corpus.snapshot.id)
+        if baseline and baseline.run.info.snapshot != corpus.snapshot.id:
+            texts += {text for old in baseline.run.results for text in _current_passages(old)}
+        return texts
+
+    by_id = {case.id: case for case in cases}
+    retrieved = [
+        (by_id[result.case_id], reply.contexts if (reply := result.attempt.reply) else ())
+        for result in results
+    ]
+    return tuple(
+        result.model_copy(update={"freshness": found})
+        for result, found in zip(
+            results, freshness_of(retrieved, corpus, former_texts), strict=True
+        )
+    )
+
+
+def stale_versions(
+    workspace: Workspace, corpus: Corpus, results: Iterable[CaseResult]
+) -> tuple[str, ...]:
+    """Each `corpus_version` in the replies that is not today's."""
+    replies = (result.attempt.reply for result in results)
+    versions = {reply.corpus_version for reply in replies if reply and reply.corpus_version}
+    return tuple(sorted(v for v in versions if not is_current(workspace, corpus.snapshot, v)))
+
+
+def _current_passages(result: CaseResult) -> list[str]:
+    passages = result.attempt.reply.passages if result.attempt.reply else ()
+    return [text for text, f in zip(passages, result.freshness, strict=False) if f == "current"]

@@ -1,0 +1,102 @@
+"""`check`: a few questions put to a config, to see how its replies are read."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import TypeVar
+
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.quotes import quote_at
+from rag_eval_pipeline.corpus.sentences import sentence_spans
+from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.documents import Span
+from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.evaluation.inspection import match, stale_versions, with_freshness
+from rag_eval_pipeline.golden.draft import Draft
+from rag_eval_pipeline.golden.versions import version_names
+from rag_eval_pipeline.metrics.refusals import has_abstained
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.systems.opening import open_system
+from rag_eval_pipeline.systems.preparing import prepare
+from rag_eval_pipeline.systems.wiring import Wiring
+
+Item = TypeVar("Item")
+
+_QUESTIONS = 5
+_LONGEST_QUESTION = 300
+
+
+class Probe(Record):
+    question: str
+    result: CaseResult
+
+
+class Checkup(Record):
+    schema_version: int = SCHEMA_VERSION
+    config: str
+    from_cases: bool
+    """False while the project has no cases, and sentences of the corpus stand in for them."""
+    probes: tuple[Probe, ...]
+    contexts: int
+    found_in_corpus: int
+    problems: tuple[str, ...]
+    """Mistakes that would spoil the scores, each with its fix."""
+    warnings: tuple[str, ...]
+
+
+def check(bench: Bench, config: str) -> Checkup:
+    """Needs no judge and no golden version, and stores no run."""
+    workspace = bench.workspace
+    settings, corpus, known = workspace.config(config), bench.corpus, _cases(bench, config)
+    labelled = [case for case in known if case.relevant_evidence]
+    cases = _spread(labelled if len(labelled) >= _QUESTIONS else known) or _stand_ins(corpus)
+    prepare(workspace, config, corpus.snapshot)
+    with closing(open_system(workspace, config, corpus, known)) as system:
+        attempts = {attempt.case_id: attempt for attempt in system.ask(cases, fresh=True)}
+    matched = [_read(bench, match(case, attempts[case.id], corpus)) for case in cases]
+    baseline = bench.baseline(bench.compared_to(config))
+    results = with_freshness(workspace, corpus, baseline, cases, matched)
+    gated = [bench.policy.table[name] for name in workspace.settings.gates or ()]
+    wiring = Wiring(settings, corpus, cases, results, stale_versions(workspace, corpus, results))
+    freshness = [item for result in results for item in result.freshness]
+    return Checkup(
+        config=config,
+        from_cases=bool(known),
+        probes=tuple(
+            Probe(question=case.question, result=result)
+            for case, result in zip(cases, results, strict=True)
+        ),
+        contexts=len(freshness),
+        found_in_corpus=freshness.count("current"),
+        problems=tuple(wiring.problems(gated)),
+        warnings=tuple(wiring.warnings(bench.policy.metrics)),
+    )
+
+
+def _cases(bench: Bench, config: str) -> Sequence[Case]:
+    if version_names(bench.workspace):
+        return bench.golden(config).cases
+    return list(Draft.load(bench.workspace, bench.corpus).candidates.values())
+
+
+def _stand_ins(corpus: Corpus) -> list[Case]:
+    """The longest sentence of a few documents, which any retriever should lead back to."""
+    cases = []
+    for document in _spread(list(corpus.documents.values())):
+        spans = sentence_spans(document.text) or [Span(0, len(document.text))]
+        start, end = max(spans, key=lambda span: span.end - span.start)
+        quote = quote_at(document, Span(start, min(end, start + _LONGEST_QUESTION)))
+        question = " ".join(str(quote.quote).split())
+        cases.append(Case(id=document.id, question=question, evidence=(quote,)))
+    return cases
+
+
+def _spread(items: Sequence[Item]) -> list[Item]:
+    """Neighbouring cases are often about one page."""
+    count = min(_QUESTIONS, len(items))
+    return [items[n * len(items) // count] for n in range(count)]
+
+
+def _read(bench: Bench, result: CaseResult) -> CaseResult:
+    reply, phrases = result.attempt.reply, bench.workspace.settings.refusal_phrases
+    return result.model_copy(update={"abstained": bool(reply and has_abstained(reply, phrases))})

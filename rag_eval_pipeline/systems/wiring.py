@@ -1,0 +1,131 @@
+"""Mistakes in how a system is connected, which would otherwise look like low scores."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.settings.systems import Config
+
+_SERIALISED = re.compile(
+    r"""\s*(?:\[?\{["']|\[?Document\(|page_content=|Node ID:|<\S+ object at)"""
+)
+
+
+class Wiring:
+    """Reads the results of a few cases. A problem spoils the scores; a warning only may."""
+
+    def __init__(
+        self,
+        config: Config,
+        corpus: Corpus,
+        cases: Sequence[Case],
+        results: Sequence[CaseResult],
+        stale_versions: Sequence[str],
+    ) -> None:
+        self._config = config
+        self._corpus = corpus
+        self._results = results
+        self._stale_versions = stale_versions
+        self._by_chunk = any(item.chunk_id for case in cases for item in case.evidence)
+        self._replies = [result.attempt.reply for result in results if result.attempt.reply]
+        self._contexts = [context for reply in self._replies for context in reply.contexts]
+        self._freshness = Counter(item for result in results for item in result.freshness)
+        self._ranks = [finding.rank for result in results for finding in result.findings]
+
+    def problems(self, gated: Sequence[Metric]) -> Iterator[str]:
+        errors = Counter(r.attempt.error for r in self._results if r.attempt.reply is None)
+        for error, count in errors.items():
+            yield f"{count} of {len(self._results)} questions failed: {error}"
+        if self._stale_versions:
+            yield (
+                f"Its corpus_version, {self._stale_versions[0]}, is neither today's snapshot id "
+                f"({self._corpus.snapshot.id}) nor a git ref with today's corpus. Re-index it."
+            )
+        if stale := self._freshness["stale"]:
+            yield f"Contexts with text that has left the corpus: {stale}. Re-index the system."
+        if self._replies and (fault := self._fault_in_contexts()):
+            yield fault
+        if self._replies and not self._answers:
+            needs = [metric.name for metric in gated if metric.of_answer]
+            if needs or (self._config.kind == "http" and self._config.paths.answer):
+                why = f", which the gate on {needs[0]} needs" if needs else ""
+                yield f"No reply holds an answer{why}. Check {self._setting('answer')}."
+
+    def warnings(self, metrics: Sequence[Metric]) -> Iterator[str]:
+        if not self._contexts or self._fault_in_contexts():
+            return
+        if unknown := self._freshness["unknown"]:
+            yield (
+                f"{unknown} of {len(self._contexts)} contexts are not in the corpus word for word. "
+                f"{self._why_unknown() or 'An added heading is harmless; rewritten text is missed.'}"
+            )
+        named = [context.doc_id for context in self._contexts if context.doc_id]
+        if named and not any(map(self._corpus.resolve, named)):
+            yield (
+                f"Its doc_ids, such as {named[0]!r}, are not the corpus's, such as "
+                f"{self._an_id!r}. Contexts are found by their text alone."
+            )
+        if self._ranks and not any(self._ranks):
+            yield "No reply held its question's evidence. Is the right index loaded?"
+        most = max(len(reply.contexts) for reply in self._replies)
+        deepest = max(metrics, key=lambda metric: metric.depth or 0, default=None)
+        if deepest and most < min(deepest.depth or 0, len(self._corpus.documents)):
+            yield f"{deepest.name} looks at {deepest.depth} contexts, but no reply has over {most}."
+        if not self._answers:
+            yield "No reply holds an answer, so only retrieval is scored."
+        elif all(result.abstained for result in self._results if result.attempt.reply):
+            yield "Every answer was read as a refusal."
+
+    def _fault_in_contexts(self) -> str | None:
+        where, contexts = self._setting("contexts"), self._contexts
+        if not contexts:
+            return f"No reply holds a context. Check {where}, and that the index is not empty."
+        if self._by_chunk and any(self._ranks):
+            return None
+        if not any(context.text and context.text.strip() for context in contexts):
+            name = contexts[0].doc_id or contexts[0].id
+            named = f", and {name!r} is no document's id, as {self._an_id!r} is" if name else ""
+            return f"The contexts have no `text`{named}. Check {where}."
+        if any(_SERIALISED.match(context.text or "") for context in contexts) and not self._found:
+            return (
+                f"The contexts are whole objects printed as text. Give only their text in {where}."
+            )
+        if not self._found and not any(self._ranks):
+            why = self._why_unknown() or f"Check {where}, and that `corpus` is what it indexed."
+            return f"None of the {len(contexts)} contexts is in the corpus. {why}"
+        same = len({reply.passages for reply in self._replies}) == 1 < len(self._replies)
+        if same and not all(self._ranks):
+            fix = " Check its key in `body`." if self._config.kind == "http" else ""
+            return f"Every question got the same contexts, as if the question was not read.{fix}"
+        return None
+
+    def _why_unknown(self) -> str | None:
+        texts = [context.text.strip() for context in self._contexts if context.text]
+        if texts and all(map(self._corpus.resolve, texts)):
+            return "They are documents' ids given as text. Give each as {doc_id: ...}."
+        if sum(text.endswith(("...", "…")) for text in texts) > len(texts) / 2:
+            return "They look like shortened previews. Return the whole text that the model read."
+        if texts and all(map(str.islower, texts)) and not self._found:
+            return "They are all in lower case. Return the text as the corpus has it."
+        return None
+
+    @property
+    def _found(self) -> int:
+        return self._freshness["current"] + self._freshness["stale"]
+
+    @property
+    def _answers(self) -> bool:
+        return any(reply.answer is not None or reply.abstained for reply in self._replies)
+
+    @property
+    def _an_id(self) -> str:
+        return next(iter(self._corpus.documents))
+
+    def _setting(self, part: str) -> str:
+        if self._config.kind == "builtin":
+            return "`answerer`" if part == "answer" else "`retriever`"
+        return f"`paths.{part}`" if self._config.kind == "http" else f"the reply's `{part}`"
