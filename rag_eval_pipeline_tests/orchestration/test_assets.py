@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from rag_eval_pipeline.orchestration import build_definitions
@@ -90,3 +92,14 @@ def test_a_config_that_may_not_be_deployed_is_skipped(shop, materialize):
     result = materialize()
     assert result.success
     assert shop.project.status().configs[0].release is None
+
+
+@pytest.mark.parametrize(("misses", "warmed"), [(0, True), (10, False)])
+def test_the_manuals_asset_runs_only_below_a_deploy(shop, misses, warmed):
+    shop.promoted().reply(missed_reply, misses)
+    manual = (Path(__file__).parents[2] / "docs/dagster.md").read_text()
+    example, names = manual.split("```python")[1].split("```")[0], {}
+    exec(example.replace("path/to/project", str(shop.root)), names)
+    job = names["defs"].resolve_job_def("__ASSET_JOB")
+    result = job.execute_in_process(partition_key="app", raise_on_error=False)
+    assert ("warm_cache" in made(result)) == warmed
