@@ -10,7 +10,7 @@ from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.evaluation.overview import Overview, overview_of
 from rag_eval_pipeline.golden import freezing, generation, importing, sheets
-from rag_eval_pipeline.release import deployment, gating, promotion
+from rag_eval_pipeline.release import checkup, deployment, gating, promotion
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.status import Status, status_of
 from rag_eval_pipeline.settings.template import write_template
@@ -60,10 +60,14 @@ class Project:
         bench = self._bench()
         return freezing.freeze(bench.workspace, bench.corpus, provisional=provisional)
 
-    def eval(self, config: str, *, golden: str | None = None) -> Overview:
+    def check(self, config: str) -> checkup.Checkup:
+        """Ask a config five questions, and report mistakes in how it is connected."""
+        return checkup.check(self._bench(), config)
+
+    def eval(self, config: str, *, golden: str | None = None, resume: bool = False) -> Overview:
         """Run a config over the golden version that its baseline pins, or over the one named."""
         bench = self._bench()
-        run = bench.evaluator(config, bench.golden(config, golden)).run()
+        run = bench.evaluator(config, bench.golden(config, golden)).run(resume=resume)
         return overview_of(run, bench.policy.metrics)
 
     def promote(

@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.cases import Manifest
-from rag_eval_pipeline.domain.replies import Attempt
+from rag_eval_pipeline.domain.replies import Attempt, Freshness
 from rag_eval_pipeline.domain.scores import Finding, Score
 
 FULL = "full"
@@ -20,11 +20,18 @@ class CaseResult(Record):
     weight: float = 1.0
     abstained: bool = False
     findings: tuple[Finding, ...] = ()
+    freshness: tuple[Freshness, ...] = ()
+    """Of each context, by rank."""
     scores: dict[str, Score] = {}
 
     @property
     def case_id(self) -> str:
         return self.attempt.case_id
+
+    @property
+    def stale(self) -> bool:
+        """A context holds text that has left the corpus."""
+        return "stale" in self.freshness
 
     @property
     def outdated(self) -> bool:

@@ -14,6 +14,7 @@ from rag_eval_pipeline.settings.models import (
     JudgeSettings,
     LocalGeneratorSettings,
 )
+from rag_eval_pipeline.settings.orchestration import ExecutionSettings, SensorSettings
 from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.settings.systems import Config
 
@@ -44,10 +45,16 @@ class Settings(Section):
     """Errors on more of a metric's cases than this leave the verdict undecided."""
     max_outdated: Share = 0.10
     """More cases than this with a reworded quote leave the verdict undecided."""
+    max_stale: Share = 0.0
+    """More replies than this with text that has left the corpus leave the verdict undecided."""
     refusal_phrases: tuple[Text, ...] | None = None
     """What your system says when it has no answer. Replaces the built-in English phrases."""
     settle_seconds: float = Field(default=30, ge=0)
     """How long files must stay unchanged before a sensor acts on them."""
+    sensors: SensorSettings = SensorSettings()
+    """The runs that sensors start."""
+    execution: ExecutionSettings = ExecutionSettings()
+    """Where Dagster runs its steps."""
     deploy: DeploySettings = DeploySettings()
     """What may be released, and how."""
     production: ProductionSettings | None = None
