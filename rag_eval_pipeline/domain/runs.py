@@ -89,6 +89,8 @@ class RunInfo(Record):
     machine: str
     stale_versions: tuple[str, ...] = ()
     """Each `corpus_version` in the replies that is not the snapshot's."""
+    warnings: tuple[str, ...] = ()
+    """Reasons to doubt the scores, which every report of the run shows."""
 
 
 class Run(Record):

@@ -9,6 +9,7 @@ from rag_eval_pipeline.settings.base import Section, Share
 from rag_eval_pipeline.settings.gates import DeploySettings, GateSettings
 from rag_eval_pipeline.settings.golden import GoldenSettings
 from rag_eval_pipeline.settings.local_judge import LocalJudgeSettings
+from rag_eval_pipeline.settings.metrics import CustomMetrics
 from rag_eval_pipeline.settings.models import (
     GeneratorSettings,
     JudgeSettings,
@@ -39,6 +40,8 @@ class Settings(Section):
     """How the golden set is made and weighed."""
     metrics: tuple[str, ...] = ()
     """Reported beside all that are gated."""
+    custom_metrics: CustomMetrics = {}
+    """Metrics of your own, and other models for the opt-in ones. Each is reported."""
     gates: dict[str, GateSettings] | None = None
     """A rule for each gated metric. Leave it out for the default gates."""
     max_error_rate: Share = 0.02
