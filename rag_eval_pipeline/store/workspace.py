@@ -11,12 +11,13 @@ from rag_eval_pipeline.domain.progress import Progress, silent
 from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.settings.loading import FILE_NAME, SettingsFile, load_settings
 from rag_eval_pipeline.settings.project import Settings
+from rag_eval_pipeline.settings.schema import SCHEMA_FILE
 from rag_eval_pipeline.settings.systems import Config
 from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.store.database import Store
 
 STATE = ".rag-eval"
-OWN_FILES = (FILE_NAME, STATE, "golden", "baselines", "labels.jsonl")
+OWN_FILES = (FILE_NAME, STATE, "golden", "baselines", "labels.jsonl", SCHEMA_FILE)
 
 
 @dataclass(frozen=True)
