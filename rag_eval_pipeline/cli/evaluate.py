@@ -1,12 +1,43 @@
 """Commands that run a system."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rag_eval_pipeline.cli.console import Terminal, command
+from rag_eval_pipeline.cli.console import MISTAKE, Terminal, command
+
+if TYPE_CHECKING:
+    from rag_eval_pipeline.evaluation.overview import Overview
 
 commands = typer.Typer()
+
+
+@commands.command()
+@command
+def check(
+    terminal: Terminal, config: Annotated[str, typer.Argument(help="A name from `configs`.")]
+) -> int:
+    """Ask a config five questions, and show how its replies are read."""
+    from rag_eval_pipeline.report.checkup import contexts_table, reading_of
+
+    checkup = terminal.project.check(config)
+    terminal.data(checkup)
+    if not checkup.from_cases:
+        terminal.say("There are no cases yet, so sentences of the corpus stand in for questions.\n")
+    for probe in checkup.probes:
+        terminal.say(probe.question, style="bold")
+        terminal.say(*(f"  {line}" for line in reading_of(probe.result) if line))
+        terminal.say(contexts_table(probe.result) if probe.result.freshness else "")
+    terminal.say(f"{checkup.found_in_corpus} of {checkup.contexts} contexts are in the corpus.")
+    terminal.say(*(f"Warning: {text}" for text in checkup.warnings), style="yellow")
+    terminal.say(*(f"Problem: {text}" for text in checkup.problems), style="red")
+    if checkup.problems:
+        terminal.next(f"rag-eval check {config}")
+        return MISTAKE
+    terminal.say(f"{config} is connected.", style="green")
+    terminal.next(f"rag-eval eval {config}" if checkup.from_cases else "rag-eval generate")
+    return 0
 
 
 @commands.command("eval")
@@ -17,12 +48,15 @@ def evaluate(
     golden: Annotated[
         str | None, typer.Option(help="Default: the version that the baseline pins.")
     ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with an interrupted run, if nothing changed.")
+    ] = False,
 ) -> None:
     """Run configs over the golden set, and show their scores."""
     from rag_eval_pipeline.report.runs import scores_table, types_table
 
     for config in configs:
-        overview = terminal.project.eval(config, golden=golden)
+        overview = terminal.project.eval(config, golden=golden, resume=resume)
         terminal.data(overview)
         note = " (provisional: not reviewed)" if overview.provisional else ""
         terminal.say(
@@ -31,6 +65,16 @@ def evaluate(
         terminal.say(scores_table(overview))
         if len(overview.types) > 1:
             terminal.say(types_table(overview))
-        errors = list(overview.errors.items())[:5]
-        terminal.say(*(f"Failed on {count}: {reason}" for reason, count in errors), style="yellow")
+        terminal.say(*_troubles(overview), style="yellow")
     terminal.next(f"rag-eval gate {configs[-1]}", f"rag-eval promote {configs[-1]}")
+
+
+def _troubles(overview: "Overview") -> Iterator[str]:
+    for reason, count in list(overview.errors.items())[:5]:
+        yield f"Failed on {count}: {reason}"
+    if overview.retried:
+        yield f"Cases that the system had to be asked again: {overview.retried}."
+    if overview.stale:
+        yield f"The index is stale. Replies with text that has left the corpus: {overview.stale}."
+    if versions := overview.stale_versions:
+        yield f"The index is stale: its corpus_version, {versions[0]}, is not today's."

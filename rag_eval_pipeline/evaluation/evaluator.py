@@ -8,14 +8,15 @@ from typing import Self
 from uuid import uuid4
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.matching import find_evidence, with_text
-from rag_eval_pipeline.corpus.snapshots import is_current
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.cases import Case, GoldenSet
 from rag_eval_pipeline.domain.replies import Attempt
-from rag_eval_pipeline.domain.runs import FULL, CaseResult, Fingerprint, Run, RunInfo
+from rag_eval_pipeline.domain.runs import FULL, Baseline, CaseResult, Fingerprint, Run, RunInfo
+from rag_eval_pipeline.domain.spending import OverBudgetError, Spending
+from rag_eval_pipeline.evaluation.inspection import match, stale_versions, with_freshness
 from rag_eval_pipeline.evaluation.resuming import forget_interrupted, saved_replies
 from rag_eval_pipeline.evaluation.scorer import Scorer
+from rag_eval_pipeline.settings.systems import LiveConfig
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.journal import Journal
 from rag_eval_pipeline.store.runs import record_run
@@ -38,6 +39,8 @@ class Evaluator:
     corpus: Corpus
     golden: GoldenSet
     scorer: Scorer
+    baseline: Baseline | None = None
+    """Only to recognise text that was in the corpus then."""
 
     def __post_init__(self) -> None:
         self._prepared = False
@@ -90,21 +93,21 @@ class Evaluator:
                     # A failure is not saved: it may be the interruption itself.
                     if self._journal and attempt.reply and not fresh:
                         self._journal.add(attempt)
+                    self._count_cost(attempt)
                     advance(1)
         return [attempts[case.id] for case in cases]
 
     def score(self, cases: Sequence[Case], attempts: Sequence[Attempt]) -> tuple[CaseResult, ...]:
-        results = [self._match(*pair) for pair in zip(cases, attempts, strict=True)]
+        results = [match(*pair, self.corpus) for pair in zip(cases, attempts, strict=True)]
         return self.scorer.score(cases, results)
 
     def finish(self, info: RunInfo, results: Sequence[CaseResult]) -> Run:
-        replies = (result.attempt.reply for result in results)
-        versions = {reply.corpus_version for reply in replies if reply and reply.corpus_version}
-        stale = sorted(
-            v for v in versions if not is_current(self.workspace, self.corpus.snapshot, v)
-        )
+        """Look for signs of a stale index, and store the run."""
+        workspace, corpus = self.workspace, self.corpus
+        stale = stale_versions(workspace, corpus, results)
         run = Run(
-            info=info.model_copy(update={"stale_versions": tuple(stale)}), results=tuple(results)
+            info=info.model_copy(update={"stale_versions": stale}),
+            results=with_freshness(workspace, corpus, self.baseline, self.golden.cases, results),
         )
         record_golden(self.workspace.store, self.golden)
         record_run(self.workspace.store, run)
@@ -136,15 +139,21 @@ class Evaluator:
         due, self._prepared = not self._prepared, True
         return due and prepare(self.workspace, self.config, self.corpus.snapshot)
 
+    def _count_cost(self, attempt: Attempt) -> None:
+        """What a user's own system says that it spent counts towards a cap, once it is known."""
+        meter, reply = self.workspace.meter, attempt.reply
+        if reply and reply.cost_usd and isinstance(self.workspace.config(self.config), LiveConfig):
+            tokens = reply.usage.model_dump() if reply.usage else {}
+            meter.record(
+                f"configs.{self.config}", Spending(calls=1, cost_usd=reply.cost_usd, **tokens)
+            )
+            if meter.max_cost is not None and (spent := meter.total.cost_usd or 0) > meter.max_cost:
+                raise OverBudgetError(
+                    f"Stopped at ${spent:.4f}, since what '{self.config}' says it spent passed the "
+                    f"cap of ${meter.max_cost:g}. Its replies are kept: add --resume to go on."
+                )
+
     def _open(self) -> Respondent:
         if self._system is None:
             self._system = open_system(self.workspace, self.config, self.corpus, self.golden.cases)
         return self._system
-
-    def _match(self, case: Case, attempt: Attempt) -> CaseResult:
-        reply = attempt.reply and with_text(attempt.reply, self.corpus)
-        return CaseResult(
-            attempt=attempt.model_copy(update={"reply": reply}),
-            type=case.type,
-            findings=find_evidence(case, reply.contexts if reply else (), self.corpus),
-        )

@@ -22,6 +22,12 @@ class Overview(Record):
     types: dict[str, dict[str, Summary]]
     errors: dict[str, int]
     """Why the system or the judge failed, with the number of cases for each reason."""
+    retried: int
+    """Cases whose request to the system had to be sent again."""
+    stale: int
+    """Cases whose contexts hold text that has left the corpus."""
+    stale_versions: tuple[str, ...]
+    """Each `corpus_version` in the replies that is not today's."""
 
 
 def overview_of(run: Run, metrics: Sequence[Metric]) -> Overview:
@@ -41,4 +47,7 @@ def overview_of(run: Run, metrics: Sequence[Metric]) -> Overview:
         metrics=summaries(run.results),
         types={name: summaries(results) for name, results in by_type(run.results).items()},
         errors=dict(sorted(errors.items(), key=lambda item: -item[1])),
+        retried=sum(result.attempt.retries > 0 for result in run.results),
+        stale=sum(result.stale for result in run.results),
+        stale_versions=run.info.stale_versions,
     )

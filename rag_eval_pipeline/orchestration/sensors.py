@@ -2,20 +2,28 @@
 
 import time
 from collections.abc import Sequence
+from datetime import timedelta
 
 import dagster as dg
 
-from rag_eval_pipeline.domain.base import Record, digest
+from rag_eval_pipeline.domain.base import Record, digest, now
+from rag_eval_pipeline.domain.runs import Run
+from rag_eval_pipeline.gates.coverage import run_checks
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.versions import content_hash, version_names
 from rag_eval_pipeline.orchestration import jobs
-from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.orchestration.resources import MAX_COST_TAG, RagEval
 from rag_eval_pipeline.release.bench import Bench
-from rag_eval_pipeline.store.runs import latest_full_run
+from rag_eval_pipeline.settings.project import Settings
+from rag_eval_pipeline.settings.systems import LiveConfig
+from rag_eval_pipeline.store.runs import latest_full_run, load_run
 from rag_eval_pipeline.store.tree import signature
 from rag_eval_pipeline.systems.fingerprints import declared_fingerprint, watched
 
 _TICK_SECONDS = 5
+_RETRY_AT = (0.03, 0.1, 0.25, 0.5, 0.9)  # of `sensors.reindex_wait`
+_UNDER_WAY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+_STALE = {"corpus_version", "stale_contexts"}  # the checks that re-indexing clears
 _ON = dg.DefaultSensorStatus.RUNNING
 
 
@@ -37,8 +45,35 @@ class _Watch(Record):
         return not self.settled and time.time() - self.since >= settle_seconds
 
 
+class _Staleness(Record):
+    """What the retrying sensor remembers of a config's latest run."""
+
+    run: str = ""
+    snapshot: str = ""
+    since: float | None = None
+    """When a run on this snapshot was first seen to be stale; None if the latest is not."""
+    tries: int = 0
+
+    def seeing(self, run: Run, settings: Settings) -> "_Staleness":
+        info = run.info
+        seen = _Staleness(run=info.id, snapshot=info.snapshot)
+        stops = {check.metric for check in run_checks(run, settings) if check.decision != "pass"}
+        if not stops & _STALE or now() - info.created_at > settings.deploy.max_age:
+            return seen
+        if self.since is not None and self.snapshot == info.snapshot:
+            return self.model_copy(update={"run": info.id})
+        return seen.model_copy(update={"since": time.time()})
+
+    def tries_due(self, wait: timedelta) -> int:
+        """How many tries should have been made by now; none once the wait is over."""
+        if self.since is None or (waited := time.time() - self.since) >= wait.total_seconds():
+            return 0
+        return sum(waited >= share * wait.total_seconds() for share in _RETRY_AT)
+
+
 class _Cursor(Record):
     watches: dict[str, _Watch] = {}
+    staleness: dict[str, _Staleness] = {}
     launches: int = 0
     """Part of each run key. Dagster uses a key once, and content can return to an earlier state."""
 
@@ -61,7 +96,7 @@ def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
                 before = {watch.content} if watch.content else {run.snapshot for run in runs}
                 due = names if before - {today} else []
                 watch = watch.model_copy(update={"settled": True, "content": today})
-            return _launch(bench, due, partitions, cursor, {"corpus": watch})
+            return _launch(bench, due, partitions, cursor, _Cursor(watches={"corpus": watch}))
 
     @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
     def config_changed(context: dg.SensorEvaluationContext, rag_eval: RagEval) -> dg.SensorResult:
@@ -82,9 +117,30 @@ def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
                         due.append(name)
                     watch = watch.model_copy(update={"settled": True, "content": today})
                 watches[name] = watch
-            return _launch(bench, due, partitions, cursor, watches)
+            return _launch(bench, due, partitions, cursor, _Cursor(watches=watches))
 
-    return [corpus_changed, config_changed]
+    @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
+    def index_stale(context: dg.SensorEvaluationContext, rag_eval: RagEval) -> dg.SensorResult:
+        """Tries a system again that had not re-indexed, up to five times within `reindex_wait`."""
+        cursor = _read_cursor(context)
+        with rag_eval.open() as bench:
+            settings, due, states = bench.workspace.settings, [], {}
+            for name, config in settings.configs.items():
+                store = bench.workspace.store
+                if not isinstance(config, LiveConfig) or not (last := latest_full_run(store, name)):
+                    continue
+                state = cursor.staleness.get(name, _Staleness())
+                if state.run != last.id:
+                    state = state.seeing(load_run(store, last.id), settings)
+                tries = state.tries_due(settings.sensors.reindex_wait)
+                running = dg.RunsFilter(statuses=_UNDER_WAY, tags={"dagster/partition": name})
+                if tries > state.tries and not context.instance.get_runs_count(running):
+                    due.append(name)
+                    state = state.model_copy(update={"tries": tries})
+                states[name] = state
+            return _launch(bench, due, partitions, cursor, _Cursor(staleness=states))
+
+    return [corpus_changed, config_changed, index_stale]
 
 
 @dg.sensor(job=jobs.freeze, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
@@ -112,20 +168,22 @@ def _launch(
     due: Sequence[str],
     partitions: Sequence[str],
     cursor: _Cursor,
-    watches: dict[str, _Watch],
+    seen: _Cursor,
 ) -> dg.SensorResult:
     """A run for each config, so that one's crash cancels no other's verdict."""
-    settings, why = bench.workspace.settings, "Nothing has changed and settled."
+    settings, why = bench.workspace.settings, "No run is due."
     if not version_names(bench.workspace):
         due, why = [], "There is no golden version to evaluate on."
     if unknown := [name for name in settings.configs if name not in partitions]:
         why = f"Reload the definitions to add a partition for: {', '.join(unknown)}."
     job = jobs.release if settings.deploy.auto else jobs.evaluate
-    contents = digest([watch.content for watch in watches.values()])
+    key = f"{cursor.launches}:{digest(seen.model_dump())}"
+    cap = settings.sensors.max_cost
+    tags = {} if cap is None else {MAX_COST_TAG: str(cap)}
     requests = [
-        dg.RunRequest(f"{cursor.launches}:{contents}:{name}", job_name=job.name, partition_key=name)
+        dg.RunRequest(f"{key}:{name}", job_name=job.name, partition_key=name, tags=tags)
         for name in due
         if name in partitions
     ]
-    after = _Cursor(watches=watches, launches=cursor.launches + bool(requests))
+    after = seen.model_copy(update={"launches": cursor.launches + bool(requests)})
     return dg.SensorResult(requests, None if requests else why, cursor=after.model_dump_json())

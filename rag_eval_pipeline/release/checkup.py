@@ -16,6 +16,7 @@ from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.versions import version_names
 from rag_eval_pipeline.metrics.refusals import has_abstained
 from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.systems.fingerprints import declared_fingerprint
 from rag_eval_pipeline.systems.opening import open_system
 from rag_eval_pipeline.systems.preparing import prepare
 from rag_eval_pipeline.systems.wiring import Wiring
@@ -50,7 +51,7 @@ def check(bench: Bench, config: str) -> Checkup:
     settings, corpus, known = workspace.config(config), bench.corpus, _cases(bench, config)
     labelled = [case for case in known if case.relevant_evidence]
     cases = _spread(labelled if len(labelled) >= _QUESTIONS else known) or _stand_ins(corpus)
-    prepare(workspace, config, corpus.snapshot)
+    rewritten = _prepare(bench, config)
     with closing(open_system(workspace, config, corpus, known)) as system:
         attempts = {attempt.case_id: attempt for attempt in system.ask(cases, fresh=True)}
     matched = [_read(bench, match(case, attempts[case.id], corpus)) for case in cases]
@@ -69,8 +70,21 @@ def check(bench: Bench, config: str) -> Checkup:
         contexts=len(freshness),
         found_in_corpus=freshness.count("current"),
         problems=tuple(wiring.problems(gated)),
-        warnings=tuple(wiring.warnings(bench.policy.metrics)),
+        warnings=(*rewritten, *wiring.warnings(bench.policy.metrics)),
     )
+
+
+def _prepare(bench: Bench, config: str) -> list[str]:
+    """Run `prepare`, and warn if it writes what a sensor would take for a change."""
+    workspace, settings = bench.workspace, bench.workspace.config(config)
+    before = declared_fingerprint(workspace, settings).files
+    prepare(workspace, config, bench.corpus.snapshot)
+    after = declared_fingerprint(workspace, settings).files
+    return [
+        f"`prepare` writes {name}, which the config watches, so each run would make a sensor "
+        "start another. Watch only its sources."
+        for name in sorted(name for name in after if after[name] != before.get(name))[:1]
+    ]
 
 
 def _cases(bench: Bench, config: str) -> Sequence[Case]:
