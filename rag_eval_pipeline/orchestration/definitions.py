@@ -6,7 +6,7 @@ import dagster as dg
 
 from rag_eval_pipeline.orchestration import golden_assets, jobs, release_assets, sensors
 from rag_eval_pipeline.orchestration.eval_assets import eval_asset
-from rag_eval_pipeline.orchestration.resources import ProjectResource
+from rag_eval_pipeline.orchestration.resources import project_resource
 from rag_eval_pipeline.project import Project
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -31,7 +31,7 @@ def build_definitions(project: Project) -> dg.Definitions:
         asset_checks=[golden_assets.corpus_expectations, golden_assets.golden_expectations],
         jobs=jobs.ALL,
         sensors=[*sensors.change_sensors(names), sensors.review_complete],
-        resources={"rag_eval": ProjectResource(project.root)},
+        resources={"rag_eval": project_resource(project.root)},
         # A process for each step would cost seconds apiece, and load each model again.
         executor=dg.in_process_executor,
     )
