@@ -45,10 +45,21 @@ class Judge(Protocol):
 
 
 class Prompt(Record):
-    """An instruction, and the words with which the reply should begin."""
+    """What to do, with which text, and the words with which the reply should begin."""
 
     instruction: str
+    text: str
+    examples: tuple[tuple[str, str], ...] = ()
+    """Other texts, each with a good reply."""
     opening: str = ""
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        """All but the opening, as a chat."""
+        turns = [("system", self.instruction)]
+        for text, reply in self.examples:
+            turns += [("user", text), ("assistant", reply)]
+        return [{"role": role, "content": said} for role, said in [*turns, ("user", self.text)]]
 
 
 class Generator(Protocol):
