@@ -20,7 +20,7 @@ from rag_eval_pipeline.store.tree import walk
 MAX_FILE_BYTES = 200_000_000
 _TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst")
 _ID_COLUMNS = ("id", "_id", "doc_id")
-_TEXT_COLUMNS = ("text", "content", "contents", "page_content", "body")
+TEXT_COLUMNS = ("text", "content", "contents", "page_content", "body")
 _TITLE = re.compile(r"\s*(?:---\n(?:.*\n)*?title: *(.+)|(?:---\n(?:.*\n)*?---\s*)?# +(.+))")
 
 
@@ -81,12 +81,12 @@ def _converted(suffix: str, data: bytes, cache: Cache | None) -> Converted:
 
 def _read_rows(path: Path) -> Iterator[Document | Skipped]:
     seen: dict[str, str] = {}
-    for row in read_table(path, _TEXT_COLUMNS):
+    for row in read_table(path, TEXT_COLUMNS):
         if (doc_id := row.text(*_ID_COLUMNS)) is None:
             raise row.error("a document needs an `id` or `_id`, for evidence to point at.")
         if doc_id in seen:
             raise row.error(f"the id '{doc_id}' is already used at {seen[doc_id]}.")
         seen[doc_id] = row.where
         title = row.text("title") or ""
-        text = row.text(*_TEXT_COLUMNS) or title
+        text = row.text(*TEXT_COLUMNS) or title
         yield Document(doc_id, text, title) if text else Skipped(doc_id, "no `text`")

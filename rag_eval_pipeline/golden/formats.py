@@ -1,34 +1,53 @@
-"""Reading cases from our own format, BEIR's and SQuAD's."""
+"""Reading cases from a table, a plain list of questions, a BEIR folder or a SQuAD file."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from rag_eval_pipeline.corpus.quotes import quote_at
 from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.corpus.squad import Answer, Question, read_squad
+from rag_eval_pipeline.corpus.table_formats import is_saved_dataset
 from rag_eval_pipeline.corpus.tables import Row, column_name, read_table
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Evidence
 from rag_eval_pipeline.domain.documents import Document, Span
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.text import read_text
+from rag_eval_pipeline.golden.columns import QUESTION, Columns
 from rag_eval_pipeline.store.files import validate
+
+_LISTS = (".txt", ".md")
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 
 Placed = tuple[str, Case]
 """A case, and where in its file it stands."""
 
 
-def read_cases(path: Path) -> Iterator[Placed]:
+@dataclass(frozen=True)
+class CaseFile:
+    cases: Iterator[Placed]
+    ignored_columns: tuple[str, ...] = ()
+
+    def __iter__(self) -> Iterator[Placed]:
+        return self.cases
+
+
+def read_cases(path: Path) -> CaseFile:
     if not path.exists():
         raise UserError(f"There is nothing at {path} to import.")
-    if path.is_dir():
-        return _beir(path, _qrels_in(path))
+    if path.is_dir() and not is_saved_dataset(path):
+        return CaseFile(_beir(path, _qrels_in(path)))
     if path.parent.name == "qrels":
-        return _beir(path.parent.parent, path)
+        return CaseFile(_beir(path.parent.parent, path))
     if path.name == "queries.jsonl" and (path.parent / "qrels").is_dir():
-        return _beir(path.parent, _qrels_in(path.parent))
+        return CaseFile(_beir(path.parent, _qrels_in(path.parent)))
     if (paragraphs := read_squad(path)) is not None:
-        return (_squad(path, doc, asked) for doc, questions in paragraphs for asked in questions)
-    return map(_ours, read_table(path, ("question",)))
+        return CaseFile(_squad(path, doc, q) for doc, questions in paragraphs for q in questions)
+    rows = list(_listed(path) if path.suffix.lower() in _LISTS else read_table(path, QUESTION))
+    columns = Columns(rows)
+    return CaseFile((_tabled(row, columns) for row in rows), columns.ignored)
 
 
 def case_id(question: str) -> str:
@@ -36,27 +55,26 @@ def case_id(question: str) -> str:
     return "q-" + digest(" ".join(question.casefold().split()))[:10]
 
 
-def _ours(row: Row) -> Placed:
-    if (question := row.text("question")) is None:
-        raise row.error("a case needs a `question`.")
-    record = {
-        "id": row.text("id") or case_id(question),
-        "question": question,
-        "reference": row.text("reference"),
-        "type": column_name(row.text("type") or "factual"),
-        "evidence": [{"quote": e} if isinstance(e, str) else e for e in row.items("evidence")],
-        "must_pass": row.text("must_pass") or False,
-        "split": row.text("split"),
-        "origin": next(iter(row.items("origin")), None),
-    }
+def _tabled(row: Row, columns: Columns) -> Placed:
+    record = columns.record(row)
+    record["id"] = record["id"] or case_id(record["question"])
     return row.where, validate(Case, record, row.where)
+
+
+def _listed(path: Path) -> Iterator[Row]:
+    """A question on each line, with or without a bullet or a number."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        question = _BULLET.sub("", line.strip())
+        if question and not question.startswith("# ") and column_name(question) not in QUESTION:
+            yield Row(f"{path}, line {number}", {"question": question})
 
 
 def _qrels_in(folder: Path) -> Path:
     files = sorted((folder / "qrels").glob("*.tsv"), key=lambda path: path.stem != "test")
     if not files:
         raise UserError(
-            f"{folder} is not in BEIR's layout: it needs queries.jsonl and qrels/*.tsv."
+            f"{folder} is neither a saved Hugging Face dataset nor in BEIR's layout, "
+            "which needs queries.jsonl and qrels/*.tsv."
         )
     return files[0]
 

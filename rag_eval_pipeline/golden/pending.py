@@ -8,6 +8,7 @@ from typing import Literal
 
 from rag_eval_pipeline.domain.base import Record, Text
 from rag_eval_pipeline.domain.cases import Case, Evidence
+from rag_eval_pipeline.domain.traces import Seen
 from rag_eval_pipeline.golden.versions import golden_folder
 from rag_eval_pipeline.store.files import read_lines, to_json, validate, write_atomically
 from rag_eval_pipeline.store.workspace import Workspace
@@ -16,6 +17,8 @@ from rag_eval_pipeline.store.workspace import Workspace
 class Candidate(Record):
     kind: Literal["candidate"] = "candidate"
     case: Case
+    seen: Seen | None = None
+    """What a user was told, where the case comes from production."""
 
 
 class Correction(Record):
@@ -79,6 +82,12 @@ def read_pending(workspace: Workspace) -> list[Candidate | Decision]:
         if isinstance(entry, Candidate)
         or (isinstance(entry, Decision) and (entry.case_id, entry.at) not in undone)
     ]
+
+
+def seen_by_users(workspace: Workspace) -> dict[str, Seen]:
+    """By case id."""
+    candidates = (entry for entry in read_pending(workspace) if isinstance(entry, Candidate))
+    return {entry.case.id: entry.seen for entry in candidates if entry.seen}
 
 
 def append_pending(workspace: Workspace, entries: Iterable[Entry]) -> None:

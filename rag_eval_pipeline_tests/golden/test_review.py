@@ -32,7 +32,7 @@ def test_the_sample_is_stratified_rounded_up_and_seeded(shop):
 
 
 def test_decisions_reach_the_frozen_version(shop):
-    shop.add_cases()
+    shop.configure(golden={"max_defect_rate": 0.5}).add_cases()
     rows = [{**row, "decision": "Valid"} for row in export(shop)]
     rows[0]["decision"] = "invalid"
     rows[1] |= {"decision": "needs-edit", "corrected_question": "How much?"}
