@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from rag_eval_pipeline.domain.addresses import REVIEW_URL_VARIABLE
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.project import Project
 from rag_eval_pipeline.release.bench import Bench
@@ -32,7 +33,7 @@ def dagster_home(project: Project) -> Path:
     return home
 
 
-def serve(project: Project, port: int) -> None:
+def serve(project: Project, port: int, review_url: str | None = None) -> None:
     """Run the UI and the sensors until interrupted."""
     home = dagster_home(project)
     address = ["--host", "127.0.0.1", "--port", str(port)]
@@ -53,6 +54,7 @@ def serve(project: Project, port: int) -> None:
             **os.environ,
             "DAGSTER_HOME": str(home),
             "RAG_EVAL_PROJECT": str(project.root),
+            REVIEW_URL_VARIABLE: review_url or "",
             "PYTHONWARNINGS": "ignore",
         },
         stdout=sys.stderr,

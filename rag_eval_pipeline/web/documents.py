@@ -1,0 +1,26 @@
+"""Routes that show and search the corpus."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from rag_eval_pipeline.domain.cases import Evidence
+from rag_eval_pipeline.domain.documents import Document
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.web.desk import AtDesk
+
+_HITS = 8
+
+router = APIRouter(prefix="/api")
+
+
+@router.get("/document")
+def document(desk: AtDesk, doc_id: str) -> Document:
+    if (found := desk.corpus.documents.get(doc_id)) is None:
+        raise UserError(f"The corpus has no document '{doc_id}'.")
+    return found
+
+
+@router.get("/search")
+def search(desk: AtDesk, query: Annotated[str, Query(max_length=2000)]) -> list[Evidence]:
+    return desk.search.search(query, _HITS)

@@ -1,0 +1,91 @@
+"""Routes for labelling a random sample of replies. None of them gives a judge's score."""
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+from pydantic import Field
+
+from rag_eval_pipeline.calibration.labels import (
+    SAMPLE_SIZE,
+    Drawn,
+    draw_from_run,
+    read_labels,
+    save_label,
+)
+from rag_eval_pipeline.domain.base import Record, Text
+from rag_eval_pipeline.web.desk import AtDesk
+from rag_eval_pipeline.web.shell import page
+
+router = APIRouter()
+
+
+class Sample(Record):
+    id: str
+    source: str
+    done: int
+    total: int
+
+
+class Samples(Record):
+    samples: list[Sample]
+    configs: list[str]
+    default_size: int = SAMPLE_SIZE
+
+
+class Drawing(Record):
+    config: str
+    size: int = Field(default=SAMPLE_SIZE, ge=1)
+
+
+class Labelling(Record):
+    sample: str
+    id: str
+    faithful: bool
+    reviewer: Text
+    note: str | None = None
+
+
+@router.get("/replies")
+def replies_page(desk: AtDesk) -> HTMLResponse:
+    return page(desk, "/replies", "replies.js")
+
+
+@router.get("/api/samples")
+def samples(desk: AtDesk) -> Samples:
+    """Newest first."""
+    groups: dict[str, list[Drawn]] = {}
+    for reply in read_labels(desk.workspace):
+        groups.setdefault(reply.sample, []).append(reply)
+    return Samples(
+        samples=[
+            Sample(
+                id=sample,
+                source=replies[0].source,
+                done=sum(reply.faithful is not None for reply in replies),
+                total=len(replies),
+            )
+            for sample, replies in reversed(groups.items())
+        ],
+        configs=list(desk.workspace.settings.configs),
+    )
+
+
+@router.post("/api/samples")
+def draw(desk: AtDesk, asked: Drawing) -> list[Drawn]:
+    return draw_from_run(desk.workspace, asked.config, asked.size)
+
+
+@router.get("/api/labels")
+def labels(desk: AtDesk, sample: str) -> list[Drawn]:
+    return [reply for reply in read_labels(desk.workspace) if reply.sample == sample]
+
+
+@router.post("/api/labels")
+def label(desk: AtDesk, asked: Labelling) -> Drawn:
+    return save_label(
+        desk.workspace,
+        asked.sample,
+        asked.id,
+        faithful=asked.faithful,
+        reviewer=asked.reviewer,
+        note=asked.note,
+    )

@@ -1,0 +1,33 @@
+"""Finding evidence in the corpus for a reviewer."""
+
+from rag_eval_pipeline.corpus.chunking import Chunk, chunk
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.lexical import LexicalIndex
+from rag_eval_pipeline.corpus.quotes import quote_at
+from rag_eval_pipeline.corpus.sentences import sentence_spans
+from rag_eval_pipeline.domain.cases import Evidence
+from rag_eval_pipeline.domain.documents import Span
+
+_PASSAGE = 600  # characters
+
+
+class PassageSearch:
+    def __init__(self, corpus: Corpus) -> None:
+        self._chunks = chunk(corpus.documents.values(), _PASSAGE)
+        self._index = LexicalIndex([passage.titled for passage in self._chunks])
+
+    def search(self, query: str, count: int) -> list[Evidence]:
+        """The sentence that best fits the query in each of the best passages, ready to quote."""
+        terms = set(self._index.terms(query))
+        return [self._best(self._chunks[at], terms) for at in self._index.search(query, count)]
+
+    def _best(self, passage: Chunk, terms: set[str]) -> Evidence:
+        def fit(span: Span) -> tuple[bool, float]:
+            text = passage.text[span.start : span.end]
+            is_heading = passage.text[: span.start + 1].rpartition("\n")[2].startswith("#")
+            return not is_heading, sum(map(self._index.rarity, terms & {*self._index.terms(text)}))
+
+        best = max(sentence_spans(passage.text), key=fit, default=Span(0, len(passage.text)))
+        return quote_at(
+            passage.document, Span(passage.start + best.start, passage.start + best.end)
+        )

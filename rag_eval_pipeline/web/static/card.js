@@ -1,0 +1,152 @@
+// One case, to read or to edit.
+
+import { button, field, fill, h, percent, prose } from "./dom.js";
+
+const UNANSWERABLE = "unanswerable";
+const DIFF_TAGS = { same: "span", removed: "del", added: "ins" };
+
+/** Whether a case lacks the labels that it needs before anyone can call it valid. */
+export function needsLabels({ case: { type, reference, evidence }, reason, state, drift }) {
+  if (type === UNANSWERABLE || (state !== "open" && state !== "invalid")) return false;
+  if (reason === "trace") return !(reference && evidence.length);
+  return drift.some(({ gone }) => gone) || !(reference || evidence.length);
+}
+
+export function caseView(shown, reveal) {
+  const { question, reference, evidence, type } = shown.case;
+  const quotes = evidence.map((item) => quoteView(item, reveal));
+  const labels = [
+    field("Reference", reference ? prose("p.reference", reference) : h("p.quiet", "None yet.")),
+    staleWords(shown),
+    field("Evidence", quotes.length ? quotes : h("p.quiet", "None yet.")),
+  ];
+  const refusal = h("p", "The corpus should not answer this. If a passage does, it is invalid.");
+  return [
+    heading(shown),
+    prose("h1.question", question),
+    background(shown),
+    type === UNANSWERABLE ? field("Expected: a refusal", refusal) : labels,
+    provenance(shown.case),
+  ];
+}
+
+export class Editor {
+  constructor(shown, types, source) {
+    const { question, reference, type, evidence, must_pass } = shown.case;
+    this.source = source;
+    this.question = h("textarea", { value: question, dir: "auto", ariaLabel: "Question" });
+    this.reference = h("textarea", { value: reference ?? "", dir: "auto", ariaLabel: "Reference" });
+    this.type = h("select", { ariaLabel: "Type" }, types.map((name) => h("option", name)));
+    this.type.value = type;
+    this.mustPass = h("input", { type: "checkbox", checked: must_pass });
+    this.quotes = h("div");
+    const labels = h("div", field("Reference", this.reference), staleWords(shown));
+    labels.append(field("Evidence", this.quotes));
+    this.type.onchange = () => (labels.hidden = this.type.value === UNANSWERABLE);
+    this.type.onchange();
+    this.#setEvidence(evidence);
+    const pass = h("label", this.mustPass, " Must pass", h("span.quiet", ": failing it blocks a release"));
+    this.nodes = [
+      heading(shown),
+      field("Question", this.question),
+      background(shown),
+      labels,
+      field("Type", h(".row", this.type, pass)),
+    ];
+    this.opened = JSON.stringify(this.edit);
+  }
+
+  get edit() {
+    return {
+      question: this.question.value,
+      reference: this.reference.value,
+      type: this.type.value,
+      evidence: this.evidence,
+      must_pass: this.mustPass.checked,
+    };
+  }
+
+  get dirty() {
+    return JSON.stringify(this.edit) !== this.opened;
+  }
+
+  focus(onReference) {
+    const box = onReference && this.type.value !== UNANSWERABLE ? this.reference : this.question;
+    box.focus();
+    box.selectionStart = box.value.length;
+  }
+
+  use(passage, replace) {
+    if (this.type.value === UNANSWERABLE) this.type.value = "factual";
+    this.type.onchange();
+    const others = this.evidence.filter((e) => e.doc_id !== passage.doc_id || e.quote !== passage.quote);
+    this.#setEvidence([...(replace ? [] : others), passage]);
+  }
+
+  #setEvidence(evidence) {
+    this.evidence = evidence;
+    this.source.setEvidence(evidence);
+    const remove = (item) =>
+      button(".plain", "Remove", "", () => this.#setEvidence(evidence.filter((e) => e !== item)));
+    const quotes = evidence.map((item) => quoteView(item, (e) => this.source.reveal(e), remove(item)));
+    const hint = "Select words in the document, or search with Ctrl+K and press Enter.";
+    fill(this.quotes, quotes.length ? quotes : h("p.quiet", hint));
+  }
+}
+
+function heading({ case: { type, must_pass }, state, decision, why }) {
+  const decided = state !== "open" && h(`span.tag.${state}`, `${state} · ${decision.reviewer}`);
+  const tags = [h("span.tag", type), must_pass && h("span.tag.edited", "must pass"), decided];
+  return h("header", h(".row", tags), why && h("p.quiet.why", why));
+}
+
+function quoteView(item, reveal, extra) {
+  const link = ({ doc_id, chunk_id }, passage) =>
+    doc_id ? button(".link", doc_id, "", () => reveal(passage)) : h("code", `chunk ${chunk_id}`);
+  const others = (item.alternatives ?? []).map((other) => [" or ", link(other, other)]);
+  const whole = h("p.quiet", item.chunk_id ? "A chunk of your index." : "The whole document.");
+  const place = h("span", link(item, item), others, item.grade === 0 && " (not relevant)");
+  return h("figure.evidence", item.quote ? prose("blockquote", item.quote) : whole, h("figcaption", place, extra));
+}
+
+function background({ drift, seen }) {
+  const diff = ({ doc_id, gone, edits }) =>
+    field(
+      `${gone ? "Gone from" : "Reworded in"} the corpus`,
+      prose("p.panel.diff", edits.map(([kind, text]) => h(DIFF_TAGS[kind], text))),
+      h("code.quiet", doc_id),
+    );
+  return [drift.map(diff), seen && seenView(seen)];
+}
+
+function seenView({ time, answer, contexts, rating, comment, faithfulness, unsupported }) {
+  const facts = [
+    new Date(time).toLocaleString(),
+    rating !== null && `rated ${rating}`,
+    faithfulness !== null && `faithfulness ${percent(faithfulness)}`,
+  ];
+  const context = ({ doc_id, id, text }) => h("li", h("code.quiet", doc_id ?? id), prose("p", text));
+  return field(
+    "What the user was told",
+    h(
+      ".panel.told",
+      answer ? prose("p", answer) : h("p.quiet", "No answer."),
+      comment && h("p", h("span.quiet", "Their comment: "), h("bdi", comment)),
+      unsupported.map((claim) => h("p", h("span.quiet", "Unsupported: "), h("bdi", claim))),
+      h("p.quiet", facts.filter(Boolean).join(" · ")),
+      contexts.length &&
+        h("details", h("summary", `Retrieved (${contexts.length})`), h("ol", contexts.map(context))),
+    ),
+  );
+}
+
+function staleWords({ stale_words: words }) {
+  const quoted = words.map((word) => `“${word}”`).join(", ");
+  return words.length && h("p.warning", `The reference says ${quoted}, and the quote no longer does.`);
+}
+
+function provenance({ id, origin, split, human_verified, reviewer }) {
+  const source = origin && `${{ model: "written by", file: "from", trace: "trace" }[origin.kind]} ${origin.name}`;
+  const facts = [id, source, split, human_verified && `verified by ${reviewer}`];
+  return h("p.quiet.provenance", facts.filter(Boolean).join(" · "));
+}

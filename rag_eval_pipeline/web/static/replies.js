@@ -1,0 +1,162 @@
+// Labelling a random sample of replies. The page is never sent a judge's score.
+
+import { button, count, field, fill, h, meter, prose } from "./dom.js";
+import { action, bindKeys, get, main, nextAfter, notice, post, reviewer } from "./page.js";
+import { keepInView, listRow } from "./sidebar.js";
+
+let catalogue = null;
+let replies = [];
+let reply = null;
+const labelled = []; // ids, in the order in which this visit labelled them
+
+const summary = h(".summary");
+const list = h(".list");
+const content = h(".content");
+const actions = h(".actions");
+const contexts = h(".document.contexts", { tabIndex: 0, ariaLabel: "Contexts" });
+const note = h("input", { type: "text", dir: "auto", ariaLabel: "Note", placeholder: "Optional" });
+
+const stateOf = ({ faithful }) => (faithful === null ? "open" : faithful ? "valid" : "invalid");
+const nextOpen = () => nextAfter(replies, replies.indexOf(reply), (r) => r.faithful === null);
+
+const label = (faithful) =>
+  action(async () => {
+    if (!reply) return;
+    const { sample, id } = reply;
+    const saved = await post("labels", { sample, id, faithful, reviewer: reviewer(), note: note.value });
+    Object.assign(reply, saved);
+    labelled.push(id);
+    await show(nextOpen());
+    notice(`Saved as ${faithful ? "supported" : "not supported"}.`);
+  });
+
+const skip = action(() => show(nextOpen()));
+const step = (by) =>
+  action(() => replies.length && show(replies.at((replies.indexOf(reply) + by) % replies.length)));
+const back = action(() => {
+  const id = labelled.pop();
+  if (!id) throw new Error("You have labelled nothing yet. Choose a reply in the list.");
+  return show(replies.find((other) => other.id === id));
+});
+
+async function openSample(sample) {
+  catalogue = await get("samples");
+  const unfinished = catalogue.samples.find(({ done, total }) => done < total);
+  sample ??= (unfinished ?? catalogue.samples[0])?.id;
+  replies = sample ? await get("labels", { sample }) : [];
+  labelled.length = 0;
+  await show(replies.find(({ faithful }) => faithful === null));
+}
+
+async function show(next) {
+  const finished = !next && replies.length && (await get("outcome", { sample: replies[0].sample }));
+  reply = next;
+  main.className = reply ? "three" : "two";
+  drawSidebar();
+  fill(content, reply ? replyView(reply) : [finished ? outcomeView(finished) : welcomeView(), drawForm()]);
+  fill(
+    actions,
+    reply && [
+      button(".valid", "Supported", "V", label(true)),
+      button(".invalid", "Not supported", "X", label(false)),
+      button("", "Skip", "S", skip),
+    ],
+    replies.length && button(".plain", "Back", "U", back),
+  );
+  const passage = (text, at) => field(`Context ${at + 1}`, prose("p", text));
+  fill(contexts, reply?.contexts.length ? reply.contexts.map(passage) : h("p.quiet", "Nothing was retrieved."));
+  content.scrollTop = contexts.scrollTop = document.documentElement.scrollTop = 0;
+}
+
+function replyView({ question, answer, faithful, reviewer: by, note: text, source }) {
+  note.value = text ?? "";
+  const words = `${faithful ? "supported" : "not supported"} · ${by}`;
+  const given = faithful !== null && h(`span.tag.${stateOf({ faithful })}`, words);
+  return [
+    h("header", h(".row", h("span.tag", source), given)),
+    prose("h1.question", question),
+    field("Answer", prose("p.panel.reference", answer)),
+    h("p", h("strong", "Do the contexts support everything that the answer states?")),
+    h("p.quiet", "True in the world is not enough. Select words of the answer to find them in the contexts."),
+    field("Note", note),
+  ];
+}
+
+function welcomeView() {
+  return [
+    h("h1", "Check the judge against your own labels"),
+    h("p", "Draw a random sample from a config's latest run, and say of each answer whether its contexts support it. The judge's scores stay hidden."),
+  ];
+}
+
+function outcomeView({ corrected }) {
+  const supported = replies.filter(({ faithful }) => faithful).length;
+  return [
+    h("h1", "This sample is labelled"),
+    h("p", `${supported} of ${count(replies.length, "answer")} supported. `, corrected),
+    h("p", "Commit labels.jsonl, and see how well the judge agrees with ", h("code", "rag-eval judge calibrate"), "."),
+  ];
+}
+
+function drawForm() {
+  const config = h("select", { ariaLabel: "Config" }, catalogue.configs.map((name) => h("option", name)));
+  const size = h("input", { type: "number", min: 1, value: catalogue.default_size, ariaLabel: "Size" });
+  const draw = action(async () => {
+    const drawn = await post("samples", { config: config.value, size: size.valueAsNumber });
+    await openSample(drawn[0].sample);
+    if (!reply) notice("That sample is labelled. A larger size extends it, as far as the run allows.");
+  });
+  return field("Draw a sample", h(".row", config, size, button(".primary", "Draw", "", draw)));
+}
+
+function drawSidebar() {
+  const done = replies.filter(({ faithful }) => faithful !== null).length;
+  const sampleRow = (sample) => {
+    const current = sample.id === replies[0]?.sample;
+    if (current) sample.done = done;
+    const name = button(".link", sample.source, "", action(() => openSample(sample.id)));
+    const figures = h("span.quiet", `${sample.done}/${sample.total}`);
+    return h(".progress", current ? h("span", sample.source) : name, figures, meter(sample.source, sample.done, sample.total));
+  };
+  const another = action(() => {
+    reply = null;
+    main.className = "two";
+    fill(content, welcomeView(), drawForm());
+    fill(actions);
+  });
+  const heading = h("h2", replies.length ? `${done} of ${replies.length} labelled` : "No sample yet");
+  fill(summary, heading, catalogue.samples.map(sampleRow), reply && button("", "Draw a sample", "", another));
+  fill(list, replies.map((r) => listRow(r.question, stateOf(r), r === reply, action(() => show(r)))));
+  keepInView(list);
+}
+
+/** Marks, in the contexts, the words that are selected in the answer. */
+function highlightSelection() {
+  const selection = getSelection();
+  const words = content.contains(selection.anchorNode) ? `${selection}`.match(/[\p{L}\p{N}]{4,}|\p{N}+/gu) : null;
+  const ranges = [...contexts.querySelectorAll("p")].flatMap(({ firstChild: node }) =>
+    words && node
+      ? [...node.data.matchAll(new RegExp(words.join("|"), "giu"))].map(({ 0: word, index }) => {
+          const ends = { startOffset: index, endOffset: index + word.length };
+          return new StaticRange({ startContainer: node, endContainer: node, ...ends });
+        })
+      : [],
+  );
+  CSS.highlights?.set("selected", new Highlight(...ranges));
+}
+
+bindKeys([
+  [["V", "Y"], "Supported: the contexts hold all that the answer states", label(true)],
+  [["X", "N"], "Not supported", label(false)],
+  [["S"], "Skip to the next reply without a label", skip],
+  [["U"], "Go back to the reply that you labelled last, to change its label", back],
+  [["J", "→"], "Next reply in the list", step(1)],
+  [["K", "←"], "Previous reply in the list", step(-1)],
+]);
+note.onkeydown = (event) => event.key === "Enter" && note.blur();
+document.addEventListener("selectionchange", highlightSelection);
+
+await action(async () => {
+  await openSample();
+  fill(main, h("article.card", content, actions), h("section.source", contexts), h("aside", summary, list));
+})();

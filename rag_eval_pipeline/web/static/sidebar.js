@@ -1,0 +1,58 @@
+// Progress by type, and the list of cases.
+
+import { button, count, fill, h, meter, percent, prose } from "./dom.js";
+
+const LISTED_AROUND = 100;
+
+export class Sidebar {
+  constructor({ open, find, freeze }) {
+    Object.assign(this, { open, freeze });
+    this.summary = h(".summary");
+    this.list = h(".list");
+    const search = h("input", {
+      type: "search",
+      placeholder: "Find any case",
+      ariaLabel: "Find any case",
+      oninput: () => find(search.value),
+    });
+    this.element = h("aside", this.summary, h(".search", search), this.list);
+  }
+
+  draw(overview, entries, currentId) {
+    const { queue, progress, ready, next } = overview;
+    const done = queue.filter(({ state }) => state !== "open").length;
+    const freeze = button(ready ? ".primary" : "", `Freeze ${next}`, "F", this.freeze);
+    freeze.disabled = !ready;
+    const total = h("h2", queue.length ? `${done} of ${queue.length} reviewed` : "Nothing to review");
+    fill(this.summary, total, progress.map((row) => progressRow(row, overview)), freeze);
+    const at = entries.findIndex(({ id }) => id === currentId);
+    const from = Math.max(0, at - LISTED_AROUND);
+    const near = entries.slice(from, from + 2 * LISTED_AROUND);
+    const rest = entries.length - from - near.length;
+    const row = ({ id, question, state }) =>
+      listRow(question, state, id === currentId, () => this.open(id));
+    fill(this.list, near.map(row), rest > 0 && h("p.quiet", `and ${count(rest, "more case")}`));
+    keepInView(this.list);
+  }
+}
+
+export function listRow(text, state, current, onclick) {
+  const sign = { open: "", valid: "✓", edited: "✎", invalid: "✕" }[state];
+  const dot = h(`span.dot.${state}`, { role: "img", ariaLabel: state }, sign);
+  // The keys reach every row, so Tab need not walk through hundreds of them.
+  return h("button.entry", { onclick, ariaCurrent: current, tabIndex: -1 }, dot, prose("span", text));
+}
+
+export function keepInView(list) {
+  const row = list.querySelector("[aria-current=true]");
+  if (!row) return;
+  const lowest = row.offsetTop + 2 * row.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(row.offsetTop, Math.max(list.scrollTop, lowest));
+}
+
+function progressRow({ name, done, total, tally }, { max_defect_rate }) {
+  const rate = tally?.defect_rate;
+  const defects = rate > 0 && h(rate > max_defect_rate ? "span.over" : "span", `${percent(rate)} defects`);
+  const figures = h("span.quiet", defects && [defects, " · "], `${done}/${total}`);
+  return h(".progress", prose("span", name), figures, meter(name, done, total));
+}
