@@ -9,6 +9,8 @@ from rag_eval_pipeline.domain.cases import EvidenceState
 from rag_eval_pipeline.domain.runs import FULL
 
 ALL_CASES = "all"
+FAST, RETRIEVAL_ONLY = "fast", "retrieval"
+"""The scopes of runs that a gate cut short. Both at once are joined by a `+`."""
 
 Decision = Literal["pass", "undecided", "blocked"]
 Severity = Literal["block", "warn"]
@@ -54,8 +56,15 @@ class Check(Record):
     delta: float | None = None
     ci: tuple[float, float] | None = None
     p_value: float | None = None
+    """Two-sided. On one type of case, corrected for the number of such checks."""
     tolerance: float | None = None
     pairs: int = 0
+    detectable: float | None = None
+    """The smallest change for the worse that these cases would detect, four times in five."""
+    cases_needed: int | None = None
+    """About how many pairs would settle an inconclusive check."""
+    too_small: bool = False
+    """This type has so few cases that even a collapse of all of them could not block."""
     worse_cases: tuple[str, ...] = ()
     """Ids of the cases that lost most, worst first."""
 
@@ -79,6 +88,23 @@ class Basis(Record):
     gates: str
 
 
+class WorseCase(Record):
+    """A case that lost on gated metrics, with each one's value before and after."""
+
+    id: str
+    question: str
+    values: dict[str, tuple[float, float]]
+
+
+class EarlierRun(Record):
+    """Another run of the same system on the same corpus and cases."""
+
+    run_id: str
+    evaluated_at: datetime
+    scope: str
+    verdict: Decision | None
+
+
 class Verdict(Record):
     """Whether a config may ship, and why."""
 
@@ -96,12 +122,29 @@ class Verdict(Record):
     cases_used: int
     evidence: dict[EvidenceState, int]
     checks: tuple[Check, ...]
+    accepted: str | None = None
+    """Who moved the baseline on this branch and why, where `--against` honoured that."""
     notes: tuple[str, ...] = ()
+    differences: tuple[str, ...] = ()
+    """What is not as it was for the baseline: corpus, settings, watched files, code."""
+    worse_cases: tuple[WorseCase, ...] = ()
+    earlier_runs: tuple[EarlierRun, ...] = ()
+    """Oldest first, so that running again until it passes shows."""
     basis: Basis
+    seal: str = ""
+    """A hash of all the rest, by which `deploy --verdict` knows an edited file."""
 
     @property
     def passed(self) -> bool:
         return self.verdict == "pass"
+
+    def raise_for_status(self) -> None:
+        """Unless this is a pass, fail the calling test with the table that `gate` prints."""
+        __tracebackhide__ = True
+        if not self.passed:
+            from rag_eval_pipeline.report.verdicts import as_text
+
+            raise AssertionError(as_text(self))
 
 
 class Release(Record):

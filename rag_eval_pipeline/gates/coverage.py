@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Check, Gate, Outcome
-from rag_eval_pipeline.gates.comparison import ROUNDING
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.settings.project import Settings
+from rag_eval_pipeline.stats.significance import ROUNDING
 
 
 def too_many_errors(metric: Metric, results: Sequence[CaseResult], limit: float) -> str | None:

@@ -1,12 +1,13 @@
 """From the `gates` and `metrics` settings to the rules in force."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Status
+from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.table import ABSTENTION, ANSWER_RATE, MetricTable
 from rag_eval_pipeline.settings.gates import GateSettings
@@ -108,6 +109,37 @@ class Policy:
                 keys, "no drop can exceed this tolerance. Write 0.03 for 3 points, or 3%."
             )
         return Rule(metric, limits)
+
+
+class RetrievalPolicy(Policy):
+    """The part of a policy that needs no judge and looks at no answer."""
+
+    def __init__(self, whole: Policy, *, prefer_labels: bool) -> None:
+        super().__init__(whole.settings, whole._source)
+        self._prefer_labels = prefer_labels
+
+    @property
+    def metrics(self) -> list[Metric]:
+        # The two rates are not gated here, but they decide which default gates apply.
+        own = filter(None, map(self._without_judge, super().metrics))
+        return [*own, ANSWER_RATE, ABSTENTION]
+
+    def rules(self, baseline: Sequence[CaseResult]) -> list[Rule]:
+        return [
+            Rule(metric, rule.limits)
+            for rule in super().rules(baseline)
+            if (metric := self._without_judge(rule.metric))
+        ]
+
+    def _without_judge(self, metric: Metric) -> Metric | None:
+        if metric.gate not in (Gate.RETRIEVAL, Gate.BUDGET) or metric.of_answer:
+            return None
+        if not metric.judge_reads:
+            return metric
+        # Limits that were set for a model's scores say nothing about scores from labels.
+        if metric.from_labels and self._prefer_labels:
+            return replace(metric, judge_reads=(), applies=lambda c: bool(c.relevant_evidence))
+        return None
 
 
 def _applies(metric: Metric, results: Iterable[CaseResult]) -> bool:

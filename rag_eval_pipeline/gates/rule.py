@@ -6,20 +6,24 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Check, Decision, Gate, Outcome
-from rag_eval_pipeline.gates.comparison import ROUNDING, compare
+from rag_eval_pipeline.gates.comparison import compare
 from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
 from rag_eval_pipeline.gates.policy import Policy, Rule
+from rag_eval_pipeline.gates.slices import type_checks
+from rag_eval_pipeline.stats.significance import ROUNDING
 
 
 def run_gate(policy: Policy, baseline: Run, candidate: Run) -> list[Check]:
     """Both runs must be of one golden version, and scored alike on the policy's metrics."""
-    checks = [_check(rule, policy, baseline, candidate) for rule in policy.rules(baseline.results)]
+    rules = policy.rules(baseline.results)
+    checks = [_check(rule, policy, baseline, candidate) for rule in rules]
     if not any(check.severity == "block" for check in checks):
         raise UserError(
             "No gate here can block, so a pass would mean nothing. Under `gates`, give a rule "
             "without `severity: warn` to a metric that these cases and replies can score."
         )
-    return checks + run_checks(candidate, policy.settings)
+    by_type = type_checks(rules, baseline.results, candidate.results)
+    return checks + by_type + run_checks(candidate, policy.settings)
 
 
 def decide(checks: Sequence[Check]) -> tuple[Decision, str]:
@@ -61,13 +65,13 @@ def _gap(rule: Rule, check: Check, limit: float, baseline: Run, candidate: Run) 
         )
     # Only a refusal may take a case out of a metric, since answer_rate then counts it.
     had = {r.case_id for r in baseline.results if r.scores[metric.name].value is not None}
+    due = [result for result in candidate.results if result.case_id in had]
     lost = sum(
         result.scores[metric.name].status is Status.NOT_APPLICABLE
         and not (metric.judge_reads and result.abstained)
-        for result in candidate.results
-        if result.case_id in had
+        for result in due
     )
-    if lost > limit * len(had) + ROUNDING:
+    if lost > limit * len(due) + ROUNDING:
         return (
             f"{metric.name} has no value on {lost} cases that had one in the baseline. "
             "Have the system report it for every question."

@@ -2,12 +2,14 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.runs import FULL
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.verdict_files import read_verdict
 from rag_eval_pipeline.store.git import current_user
 from rag_eval_pipeline.store.releases import latest_release, record_release, verdict_of
 from rag_eval_pipeline.store.runs import latest_full_run
@@ -23,7 +25,9 @@ _BASIS_WORDS = {
 }
 
 
-def deploy(bench: Bench, config: str, *, override: str | None = None) -> Release:
+def deploy(
+    bench: Bench, config: str, *, override: str | None = None, verdict_file: Path | None = None
+) -> Release:
     """Run the deploy command and record the release, if the config may ship or is overridden."""
     workspace = bench.workspace
     workspace.config(config)
@@ -31,7 +35,11 @@ def deploy(bench: Bench, config: str, *, override: str | None = None) -> Release
         raise Refused(f"'{config}' is not in `deploy.configs`. Add it there to let it be deployed.")
     if override is not None and not override.strip():
         raise UserError("--override needs a reason, which is kept with the release.")
-    verdict = latest_verdict(bench, config) if override else authorise(bench, config)
+    given = read_verdict(verdict_file) if verdict_file else None
+    if override:
+        verdict = given if given and given.config == config else latest_verdict(bench, config)
+    else:
+        verdict = authorise(bench, config, given)
     release = Release(
         config=config,
         deployed_at=now(),
@@ -47,9 +55,16 @@ def deploy(bench: Bench, config: str, *, override: str | None = None) -> Release
     return release
 
 
-def authorise(bench: Bench, config: str) -> Verdict:
-    """The verdict that lets a config ship today, or `Refused`."""
+def authorise(bench: Bench, config: str, given: Verdict | None = None) -> Verdict:
+    """The verdict that lets a config ship today, or `Refused`.
+
+    A verdict `given` from elsewhere yields to a later one in the store.
+    """
     verdict = latest_verdict(bench, config)
+    if given and (objection := objection_to(bench, config, given)):
+        raise Refused(f"'{config}' was not deployed: {objection}")
+    if given and not (verdict and verdict.evaluated_at > given.evaluated_at):
+        return given
     again = f"Run `rag-eval gate {config}`."
     if verdict is None:
         raise Refused(f"'{config}' was not deployed: it has no verdict on its latest run. {again}")

@@ -1,70 +1,105 @@
 """A gate run: evaluate a config, and hold it against its baseline."""
 
-from rag_eval_pipeline.corpus.quotes import count_states
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Literal
+
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.runs import Baseline, Run
-from rag_eval_pipeline.domain.verdicts import Basis, Verdict
-from rag_eval_pipeline.gates.rule import decide, run_gate
+from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run
+from rag_eval_pipeline.domain.verdicts import FAST, RETRIEVAL_ONLY, Verdict
+from rag_eval_pipeline.gates.outlook import next_cases
+from rag_eval_pipeline.gates.policy import RetrievalPolicy
+from rag_eval_pipeline.gates.sample import Sample
+from rag_eval_pipeline.judges.opening import prefers_labels
+from rag_eval_pipeline.release.against import Standard, standard_at
 from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.trial import Trial
+from rag_eval_pipeline.release.verdict_files import sealed
 from rag_eval_pipeline.store.releases import record_verdict
 
 
-def gate(bench: Bench, config: str) -> Verdict:
-    bench.reference(config)  # without a baseline, stop before the slow part
-    return give_verdict(bench, bench.evaluator(config).run())
+@dataclass(frozen=True)
+class GateOptions:
+    fast: bool = False
+    only: Literal["retrieval"] | None = None
+    against: str | None = None
+    repeat: int = 1
+    resume: bool = False
+
+    def __post_init__(self) -> None:
+        if self.only not in (None, RETRIEVAL_ONLY):
+            raise UserError(f"--only takes '{RETRIEVAL_ONLY}', not '{self.only}'.")
+        if self.repeat < 1 or (self.repeat > 1 and (self.fast or self.resume)):
+            raise UserError("--repeat takes a count from 1, and goes without --fast and --resume.")
+
+    @property
+    def scope(self) -> str:
+        return "+".join(filter(None, [FAST if self.fast else None, self.only])) or FULL
+
+
+def gate(bench: Bench, config: str, options: GateOptions | None = None) -> Verdict:
+    options = options or GateOptions()
+    with (
+        nullcontext(Standard(bench))
+        if options.against is None
+        else standard_at(bench.workspace, options.against, config)
+    ) as standard:
+        bench = standard.bench
+        if options.only:
+            labels = prefers_labels(bench.workspace)
+            bench = Bench(bench.workspace, RetrievalPolicy(bench.policy, prefer_labels=labels))
+        trial = Trial(bench, config, bench.reference(config))
+        with trial.evaluator:
+            verdict = trial.verdict((_sampled if options.fast else _whole)(trial, options))
+    notes = (*_caveats(options, verdict, trial), *standard.notes, *verdict.notes)
+    return _record(
+        bench, verdict.model_copy(update={"notes": notes, "accepted": standard.accepted})
+    )
 
 
 def give_verdict(bench: Bench, run: Run) -> Verdict:
     """Judge a stored run against its config's baseline, and store the verdict."""
-    verdict = compare_runs(bench, bench.reference(run.info.config), run)
+    config = run.info.config
+    return _record(bench, Trial(bench, config, bench.reference(config)).verdict(run))
+
+
+def _whole(trial: Trial, options: GateOptions) -> Run:
+    """Every case. Each repeat is stored as a run of its own, and the last stands for them all."""
+    evaluator, results = trial.evaluator, list[CaseResult]()
+    for _ in range(options.repeat):
+        info = evaluator.begin(options.scope, resume=options.resume)
+        scored = trial.evaluate(evaluator.golden.cases, fresh=options.repeat > 1)
+        run = evaluator.finish(info, scored)
+        results += run.results
+    return run.model_copy(update={"results": tuple(results)})
+
+
+def _sampled(trial: Trial, options: GateOptions) -> Run:
+    evaluator, policy, results = trial.evaluator, trial.bench.policy, list[CaseResult]()
+    sample = Sample(evaluator.golden.cases, policy.settings.golden.seed)
+    info = evaluator.begin(options.scope, resume=options.resume)
+    while cases := next_cases(policy, trial.before, sample, results):
+        results += trial.evaluate(cases)
+        if any(check.decision == "blocked" for check in trial.must_pass(results)):
+            break
+    run = evaluator.finish(info, results)
+    return run.model_copy(update={"results": sample.scaled_up(run.results)})
+
+
+def _caveats(options: GateOptions, verdict: Verdict, trial: Trial) -> list[str]:
+    notes, total = [], len(trial.evaluator.golden.cases)
+    if options.only:
+        notes.append("Answers were not checked: this run looked only at retrieval and budgets.")
+    if verdict.cases_used < total:
+        notes.append(f"The verdict was clear after {verdict.cases_used:,} of {total:,} cases.")
+    if options.repeat > 1:
+        notes.append(f"Each case's scores are the mean of {options.repeat} repeats.")
+    if options.scope != FULL:
+        notes.append("Only a full gate run can authorise a deploy or a promotion.")
+    return notes
+
+
+def _record(bench: Bench, verdict: Verdict) -> Verdict:
+    verdict = sealed(verdict)
     record_verdict(bench.workspace.store, verdict)
     return verdict
-
-
-def compare_runs(bench: Bench, baseline: Baseline, run: Run) -> Verdict:
-    info, before = run.info, baseline.run
-    if info.golden.hash != before.info.golden.hash:
-        raise UserError(
-            f"This run is on golden {info.golden.name}, but the baseline pins "
-            f"{before.info.golden.name}. Evaluate '{info.config}' again."
-        )
-    if not bench.scorer.is_current(run):
-        raise UserError(
-            f"The judge or the metrics changed since this run. Evaluate '{info.config}' again."
-        )
-    notes = []
-    if info.golden.provisional:
-        notes.append(f"Golden {info.golden.name} is provisional: nobody has reviewed its cases.")
-    if reason := baseline.promotion.reason:
-        notes.append(f"{baseline.promotion.by} promoted the baseline with the reason: {reason}")
-    if not bench.scorer.is_current(before):
-        before = bench.scorer.rescore(bench.pinned(before.info.golden).cases, before)
-        notes.append(
-            "The judge or the metrics differ from the baseline's, so its replies were scored "
-            f"again. Save that with `rag-eval rescore {before.info.config}`."
-        )
-    checks = run_gate(bench.policy, before, run)
-    decision, reason = decide(checks)
-    return Verdict(
-        verdict=decision,
-        reason=reason,
-        config=info.config,
-        compared_to=before.info.config,
-        run_id=info.id,
-        evaluated_at=info.created_at,
-        scope=info.scope,
-        golden=info.golden.name,
-        provisional=info.golden.provisional,
-        cases_used=len(run.results),
-        evidence=count_states(item.state for result in run.results for item in result.findings),
-        checks=tuple(checks),
-        notes=tuple(notes),
-        basis=Basis(
-            fingerprint=info.fingerprint.id,
-            corpus=info.snapshot,
-            golden=info.golden.hash,
-            judge=info.scoring.id,
-            baseline=baseline.hash,
-            gates=bench.policy.id,
-        ),
-    )

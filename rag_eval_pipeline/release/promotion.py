@@ -1,43 +1,63 @@
 """Moving a baseline."""
 
-from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.runs import Baseline, Promotion, Run
 from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
+from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.release.baselines import load_baseline, write_baseline
 from rag_eval_pipeline.release.bench import Bench
-from rag_eval_pipeline.release.gating import compare_runs
+from rag_eval_pipeline.release.trial import Trial
 from rag_eval_pipeline.store.git import current_user
 from rag_eval_pipeline.store.releases import record_promotion
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 
 
+class Shift(Record):
+    """One metric across a move to another golden version."""
+
+    metric: str
+    baseline: float | None
+    on_old_cases: float | None
+    """Today's system on the old version: its distance from `baseline` is the system's doing."""
+    on_new_cases: float | None
+    """Today's system on the new version: its distance from `on_old_cases` is the set's doing."""
+
+
+class Promoted(Baseline):
+    shifts: tuple[Shift, ...] = ()
+    """Empty unless the golden version changed."""
+
+
 def promote(
     bench: Bench, config: str, *, reason: str | None = None, golden: str | None = None
-) -> Baseline:
+) -> Promoted:
     """Make a current, complete run the baseline. Replacing one needs a pass, or a reason."""
     workspace, old = bench.workspace, bench.baseline(config)
     reason = (reason or "").strip() or None
     pinned = bench.pinned(old.run.info.golden) if old else None
     target = pinned if pinned and not golden else bench.golden(config, golden)
     run = current_run(bench, config, target)
-    if gaps := _gaps(bench, run):
+    if gaps := gaps_in(bench, run):
         raise Refused(f"'{config}' was not promoted, since its run is not complete. {gaps[0]}")
-    if old and pinned and not reason:
-        same = pinned.manifest.hash == target.manifest.hash
-        verdict = compare_runs(bench, old, run if same else current_run(bench, config, pinned))
-        if not verdict.passed:
+    shifts: tuple[Shift, ...] = ()
+    if old and pinned:
+        trial, moving = Trial(bench, config, old), pinned.manifest.hash != target.manifest.hash
+        on_old_cases = current_run(bench, config, pinned) if moving else run
+        if not reason and not (verdict := trial.verdict(on_old_cases)).passed:
             raise Refused(
                 f"'{config}' was not promoted: against its baseline it is {verdict.verdict}. "
                 f"{verdict.reason}\nTo accept that, add --reason and say why."
             )
+        if moving:
+            shifts = _shifts(bench, trial.before, on_old_cases, run)
     promotion = Promotion(
         by=current_user(workspace.root), at=now(), reason=reason, replaces=old.hash if old else None
     )
     baseline = _replace(bench, old, promotion, run)
     record_promotion(workspace.store, baseline)
-    return baseline
+    return Promoted(**dict(baseline), shifts=shifts)
 
 
 def rescore(bench: Bench, config: str) -> Baseline:
@@ -46,7 +66,7 @@ def rescore(bench: Bench, config: str) -> Baseline:
         bench.workspace.config(config)
         raise UserError(f"'{config}' has no baseline. Make one with `rag-eval promote {config}`.")
     run = bench.scorer.rescore(bench.pinned(old.run.info.golden).cases, old.run)
-    if gaps := _gaps(bench, run):
+    if gaps := gaps_in(bench, run):
         raise Refused(f"The baseline was left as it is, since the new scores have gaps. {gaps[0]}")
     return _replace(bench, old, old.promotion, run)
 
@@ -62,13 +82,22 @@ def current_run(bench: Bench, config: str, golden: GoldenSet) -> Run:
         == (bench.fingerprint(config), bench.corpus.snapshot.id)
         and now() - info.created_at < bench.workspace.settings.deploy.max_age
         and bench.scorer.is_current(run := load_run(store, info.id))
-        and not _gaps(bench, run)
+        and not gaps_in(bench, run)
     ):
         return run
     return bench.evaluator(config, golden).run()
 
 
-def _gaps(bench: Bench, run: Run) -> list[str]:
+def _shifts(bench: Bench, *runs: Run) -> tuple[Shift, ...]:
+    rows = ((m.name, [value_of(m, run.results) for run in runs]) for m in bench.policy.metrics)
+    return tuple(
+        Shift(metric=name, baseline=values[0], on_old_cases=values[1], on_new_cases=values[2])
+        for name, values in rows
+        if any(value is not None for value in values)
+    )
+
+
+def gaps_in(bench: Bench, run: Run) -> list[str]:
     settings = bench.workspace.settings
     whole = (check.reason for check in run_checks(run, settings) if check.decision != "pass")
     each = (

@@ -1,17 +1,46 @@
-"""Tables about a verdict."""
+"""A verdict in tables and sentences, the same wherever it is shown."""
 
 from collections.abc import Sequence
+from io import StringIO
 
-from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Gate, Verdict
+from rich.console import Console
+
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Gate, Verdict, WorseCase
 from rag_eval_pipeline.metrics.metric import show
 from rag_eval_pipeline.report.runs import interval
-from rag_eval_pipeline.report.table import Table
+from rag_eval_pipeline.report.table import Table, printable, style_of
+
+_TEXT_WIDTH = 110
+_CASES_SHOWN = 5
+_RUNS_SHOWN = 8
+_LONGEST_QUESTION = 200
+
+
+def sections(verdict: Verdict) -> list[tuple[str | Table, str]]:
+    """What `gate` prints, each part with its style."""
+    parts: list[tuple[str | Table, str]] = []
+    if verdict.accepted:
+        parts.append((verdict.accepted, "bold yellow"))
+    parts += [(headline(verdict), "bold"), (checks_table(notable(verdict.checks)), "")]
+    if verdict.worse_cases and not verdict.passed:
+        parts.append((worse_cases_table(verdict.worse_cases[:_CASES_SHOWN]), ""))
+    parts.append((f"{verdict.verdict.upper()}: {verdict.reason}", style_of(verdict.verdict)))
+    return parts + [(remark, "") for remark in remarks(verdict)]
+
+
+def as_text(verdict: Verdict) -> str:
+    text = StringIO()
+    console = Console(file=text, width=_TEXT_WIDTH, color_system=None, markup=False, emoji=False)
+    for part, _ in sections(verdict):
+        line = isinstance(part, str)
+        console.print(printable(str(part)) if line else part, soft_wrap=line)
+    return text.getvalue()
 
 
 def headline(verdict: Verdict) -> str:
     return (
         f"{verdict.config} against the baseline of {verdict.compared_to}, "
-        f"on {verdict.cases_used} cases of golden {verdict.golden}"
+        f"on {verdict.cases_used:,} cases of golden {verdict.golden}"
     )
 
 
@@ -26,16 +55,22 @@ def notable(checks: Sequence[Check]) -> list[Check]:
     ]
 
 
+def label(check: Check) -> str:
+    return check.metric if check.slice == ALL_CASES else f"{check.metric} ({check.slice})"
+
+
 def checks_table(checks: Sequence[Check]) -> Table:
+    """`detects` is the smallest change for the worse that these cases would show."""
     return Table(
-        ("metric", "baseline", "now", "change", "95% interval", "outcome"),
+        ("metric", "baseline", "now", "change", "95% interval", "detects", "outcome"),
         [
             (
-                check.metric if check.slice == ALL_CASES else f"{check.metric} ({check.slice})",
+                label(check),
                 show(check.baseline),
                 show(check.candidate),
                 show(check.delta, signed=True),
                 interval(check.ci, signed=True),
+                show(check.detectable),
                 "warning" if check.warns else check.outcome.value,
             )
             for check in checks
@@ -43,10 +78,52 @@ def checks_table(checks: Sequence[Check]) -> Table:
     )
 
 
+def worse_cases_table(cases: Sequence[WorseCase]) -> Table:
+    return Table(
+        ("got worse", "question", "on"),
+        [(case.id, case.question[:_LONGEST_QUESTION], _moves(case)) for case in cases],
+    )
+
+
+def _moves(case: WorseCase) -> str:
+    moves: dict[str, list[str]] = {}
+    for name, (old, new) in case.values.items():
+        moves.setdefault(f"{round(old, 3):g} to {round(new, 3):g}", []).append(name)
+    return "; ".join(f"{', '.join(names)}: {move}" for move, names in moves.items())
+
+
 def remarks(verdict: Verdict) -> list[str]:
     """What a reader should know beside the verdict's own reason."""
-    flagged = [c.reason for c in verdict.checks if c.warns or c.decision != "pass"]
+    # A warning on one type has its row in the table; as sentences, they would bury the rest.
+    flagged = [
+        check.reason
+        for check in verdict.checks
+        if check.decision != "pass" or (check.warns and check.slice == ALL_CASES)
+    ]
     lines = [*(reason for reason in flagged if reason != verdict.reason), *verdict.notes]
     if lost := [f"{n} {s}" for s, n in verdict.evidence.items() if n and s in ("changed", "gone")]:
         lines.append(f"Golden quotes in today's corpus: {' and '.join(lost)}.")
+    if small := _too_small(verdict.checks):
+        lines.append(f"Too few cases ever to block as a type: {small}.")
+    differences = "; ".join(verdict.differences) or "nothing in corpus, settings or watched files"
+    lines.append(f"Changed since the baseline: {differences}.")
+    if judged := [run for run in verdict.earlier_runs if run.verdict]:
+        shown = [f"{run.verdict} ({run.evaluated_at:%b %d %H:%M})" for run in judged[-_RUNS_SHOWN:]]
+        stops = sum(run.verdict != "pass" for run in judged)
+        lines.append(
+            f"This same system was gated before, and stopped {stops} of {len(judged)} times: "
+            f"{', '.join(shown)}."
+        )
     return lines
+
+
+def _too_small(checks: Sequence[Check]) -> str:
+    """The types on which no metric could block, each with its size."""
+    types: dict[str, list[Check]] = {}
+    for check in checks:
+        types.setdefault(check.slice, []).append(check)
+    return ", ".join(
+        f"{name} ({max(check.pairs for check in own)})"
+        for name, own in types.items()
+        if all(check.too_small for check in own)
+    )

@@ -1,7 +1,7 @@
 """The `gates` and `deploy` sections."""
 
 from datetime import timedelta
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -42,11 +42,17 @@ class GateSettings(Section):
     """The highest acceptable value, where lower is better."""
     severity: Severity = "block"
     """`warn` only reports."""
+    strict: bool = False
+    """Pass only when the 95% interval rules out a change beyond the tolerance."""
+    test: Literal["t", "wilcoxon"] = "t"
+    """The paired test for continuous scores. Pass/fail scores always get an exact test."""
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:
         if self.tolerance is None and self.floor is None and self.ceiling is None:
             raise ValueError("a gate needs a tolerance, a floor or a ceiling")
+        if self.strict and not (self.tolerance and self.tolerance.amount):
+            raise ValueError("`strict` needs a tolerance above 0: no interval rules out every drop")
         return self
 
 

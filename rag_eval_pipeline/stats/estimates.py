@@ -1,16 +1,23 @@
 """Weighted means and percentiles, with 95% intervals and paired tests."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import sqrt
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtrit
 
-ALPHA = 0.05
+from rag_eval_pipeline.stats import significance
+from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING, Vector
+
+Z = float(ndtri(1 - ALPHA / 2))
 _RESAMPLES = 1000
+_UNSEEN_CASES = 3  # the rule of three: so many could have been missed by chance
+_COMMON = 0.2  # once this share of the cases stands out, they show how large such cases are
 
-Vector = NDArray[np.float64]
+Numbers = Sequence[float] | Vector
+Test = Literal["t", "wilcoxon"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,10 @@ class Estimate:
     value: float
     ci: tuple[float, float] | None = None
     p_value: float | None = None
+    error: float = 0.0
+    """The standard error that the cases show."""
+    padding: float = 0.0
+    """What the interval adds to it, in quadrature, for rare cases that the set may have missed."""
 
     @property
     def significant(self) -> bool:
@@ -27,43 +38,85 @@ class Estimate:
 
 
 def estimate(
-    values: Sequence[float], weights: Sequence[float], percentile: float | None = None
+    values: Numbers, weights: Numbers, percentile: float | None = None, *, bounded: bool = False
 ) -> Estimate:
-    """The weighted mean of `values`, or their `percentile`."""
+    """The weighted mean of `values`, or their `percentile`. `bounded` values lie in [0, 1]."""
     x, w = np.asarray(values, float), np.asarray(weights, float)
-    return _mean(x, w) if percentile is None else _bootstrap(np.zeros_like(x), x, w, percentile)
+    if percentile is not None:
+        return _bootstrap(np.zeros_like(x), x, w, percentile)
+    return _within(0, 1, _mean(x, w, 1.0)) if bounded else _mean(x, w, float(np.ptp(x)))
 
 
 def difference(
-    before: Sequence[float],
-    after: Sequence[float],
-    weights: Sequence[float],
+    before: Numbers,
+    after: Numbers,
+    weights: Numbers,
     percentile: float | None = None,
+    *,
+    bounded: bool = False,
+    test: Test = "t",
 ) -> Estimate:
     """`after` less `before`, over the same cases in the same order."""
     a, b, w = np.asarray(before, float), np.asarray(after, float), np.asarray(weights, float)
-    return _mean(b - a, w) if percentile is None else _bootstrap(a, b, w, percentile)
+    if percentile is not None:
+        return _bootstrap(a, b, w, percentile)
+    both = np.concatenate([a, b])
+    found = _within(-1, 1, _mean(b - a, w, 1.0)) if bounded else _mean(b - a, w, np.ptp(both))
+    if len(w) < 2:
+        return found
+    # Equal differences have no spread for a t-test to measure, so they too are only counted.
+    if np.all((both == 0) | (both == 1)) or np.ptp(b - a) <= ROUNDING:
+        p_value = significance.sign_flip(w * np.sign(np.round(b - a, 9)))
+    elif test == "wilcoxon":
+        p_value = significance.wilcoxon(w * (b - a))
+    else:
+        p_value = significance.t_test(found.value, found.error, effective_size(w) - 1)
+    return replace(found, p_value=p_value)
 
 
-def _mean(values: Vector, weights: Vector) -> Estimate:
-    """The t interval and test; with equal weights, the textbook ones."""
-    n, mean = len(values), float(np.average(values, weights=weights))
+def centre(values: Numbers, weights: Numbers, percentile: float | None = None) -> float:
+    """The value of `estimate`, without the cost of its interval."""
+    if percentile is None:
+        return float(np.average(values, weights=weights))
+    return float(np.percentile(values, percentile, weights=weights, method="inverted_cdf"))
+
+
+def effective_size(weights: Numbers) -> float:
+    """The number of equally weighted cases that would say as much (Kish's formula)."""
+    w = np.asarray(weights, float)
+    return float(w.sum() ** 2 / (w @ w))
+
+
+def _mean(values: Vector, weights: Vector, reach: float) -> Estimate:
+    """The t interval, padded where most values are the same.
+
+    Such a set has seen few of the cases that stand out, or none, and so understates their
+    variance. The padding is that of a few more of them: as large as a value can `reach` while
+    they are rare, and as large as the ones seen once they are common. Where all values differ,
+    it vanishes.
+    """
+    n, mean = len(values), centre(values, weights)
     if n < 2:
         return Estimate(mean)
     shares = weights / weights.sum()
-    error = float(np.sqrt(np.sum((shares * (values - mean)) ** 2) * n / (n - 1)))
-    margin = float(stdtrit(n - 1, 1 - ALPHA / 2)) * error
-    p_value = 2 * float(stdtr(n - 1, -abs(mean) / error)) if error else float(mean == 0)
-    return Estimate(mean, (mean - margin, mean + margin), p_value)
+    error = sqrt(np.sum((shares * (values - mean)) ** 2) * n / (n - 1))
+    distinct, counts = np.unique(np.round(values, 9), return_counts=True)
+    gaps = values - distinct[counts.argmax()]
+    unusual = 1 - (counts.max() - 1) / (n - 1)
+    seen = float(gaps @ gaps) / max(1, n - counts.max())
+    size = max(seen, reach**2 * (1 - (n - counts.max()) / n / _COMMON))
+    padding = sqrt(_UNSEEN_CASES * (1 - unusual) * size * np.mean(shares**2))
+    margin = float(stdtrit(effective_size(weights) - 1, 1 - ALPHA / 2)) * np.hypot(error, padding)
+    return Estimate(mean, (float(mean - margin), float(mean + margin)), None, error, padding)
+
+
+def _within(low: float, high: float, found: Estimate) -> Estimate:
+    return replace(found, ci=found.ci and (max(low, found.ci[0]), min(high, found.ci[1])))
 
 
 def _bootstrap(before: Vector, after: Vector, weights: Vector, percentile: float) -> Estimate:
     def shift(drawn: Vector) -> float:
-        low, high = (
-            np.percentile(side, percentile, weights=drawn, method="inverted_cdf")
-            for side in (before, after)
-        )
-        return float(high - low)
+        return centre(after, drawn, percentile) - centre(before, drawn, percentile)
 
     n = len(weights)
     if n < 2:
@@ -71,7 +124,7 @@ def _bootstrap(before: Vector, after: Vector, weights: Vector, percentile: float
     random = np.random.default_rng(0)
     counts = (np.bincount(random.integers(n, size=n), minlength=n) for _ in range(_RESAMPLES))
     shifts = np.array([shift(weights * count) for count in counts])
-    low, high = np.quantile(shifts, [ALPHA / 2, 1 - ALPHA / 2])
+    low, high = map(float, np.quantile(shifts, [ALPHA / 2, 1 - ALPHA / 2]))
     tail = min(np.sum(shifts <= 0), np.sum(shifts >= 0))
     p_value = min(1.0, 2 * (float(tail) + 1) / (_RESAMPLES + 1))
-    return Estimate(shift(weights), (float(low), float(high)), p_value)
+    return Estimate(shift(weights), (low, high), p_value, (high - low) / (2 * Z))

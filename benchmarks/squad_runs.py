@@ -1,0 +1,57 @@
+"""Real per-case scores for the gate's benchmarks: builtin configs on SQuAD's questions."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rag_eval_pipeline import Project
+from rag_eval_pipeline.domain.runs import Run
+from rag_eval_pipeline.golden.formats import read_cases
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.settings.loading import FILE_NAME
+from rag_eval_pipeline.store.workspace import Workspace
+
+SQUAD = Path("squad", "squad2-dev-half.json")
+BASELINE = {"kind": "builtin", "retriever": "bm25", "chunk_size": 800, "top_k": 5}
+CHANGES: list[dict[str, object]] = [
+    {"chunk_size": 1000},
+    {"chunk_size": 700},
+    {"chunk_overlap": 100},
+    {"chunk_size": 600},
+    {"language": "none"},
+    {"chunk_size": 400},
+    {"chunk_size": 300},
+    {"top_k": 3},
+    {"top_k": 2},
+    {"chunk_size": 200},
+    {"top_k": 1},
+]
+
+
+def squad_runs(data: Path) -> dict[str, Run]:
+    """The baseline's run on every answerable question, then a run for each change to it."""
+    source = (data / SQUAD).resolve()
+    changes = {"baseline": {}} | {json.dumps(c).replace('"', "")[1:-1]: c for c in CHANGES}
+    with TemporaryDirectory() as folder:
+        root = Path(folder)
+        cases = [case for _, case in read_cases(source) if case.answerable]
+        lines = (case.model_dump_json(exclude_none=True) for case in cases)
+        (root / "cases.jsonl").write_text("\n".join(lines), encoding="utf-8")
+        settings = {
+            "corpus": str(source),
+            "configs": {"app": BASELINE},
+            "gates": {"recall@5": {"tolerance": "3%"}},
+        }
+        (root / FILE_NAME).write_text(json.dumps(settings))
+        Project(root).import_cases(root / "cases.jsonl")
+        Project(root).freeze(provisional=True)
+        workspace = Workspace.open(root)
+        policy = Bench(workspace).policy
+        runs = {}
+        for name, change in changes.items():
+            # Settings refuse recall@5 on a top_k under 5, so the policy stays the baseline's.
+            config = workspace.config("app").model_copy(update=change)
+            changed = workspace.settings.model_copy(update={"configs": {"app": config}})
+            bench = Bench(Workspace(root, changed, workspace.source, root), policy)
+            runs[name] = bench.evaluator("app").run()
+        return runs

@@ -1,0 +1,132 @@
+"""One config held against one baseline: from results to checks, and from a run to a verdict."""
+
+from collections.abc import Sequence
+
+from rag_eval_pipeline.corpus.quotes import count_states
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Run, RunInfo
+from rag_eval_pipeline.domain.verdicts import Basis, Check, Verdict, WorseCase
+from rag_eval_pipeline.gates.must_pass import must_pass_check
+from rag_eval_pipeline.gates.pairs import pair_up
+from rag_eval_pipeline.gates.policy import RetrievalPolicy
+from rag_eval_pipeline.gates.rule import decide, run_gate
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.differences import differences
+from rag_eval_pipeline.stats.significance import ROUNDING
+from rag_eval_pipeline.store.history import earlier_runs
+
+_WORSE_CASES = 20
+
+
+class Trial:
+    def __init__(self, bench: Bench, config: str, baseline: Baseline) -> None:
+        self.bench, self.baseline = bench, baseline
+        self.evaluator = bench.evaluator(config, bench.pinned(baseline.run.info.golden))
+        self._cases = {case.id: case for case in self.evaluator.golden.cases}
+        self._before = baseline.run
+        self._repeats: dict[str, CaseResult] = {}
+
+    @property
+    def before(self) -> Run:
+        """The baseline's run as today's judge scores it. Only its stored replies are needed."""
+        if not self.bench.scorer.is_current(self._before):
+            self._before = self.bench.scorer.rescore(self.evaluator.golden.cases, self._before)
+        return self._before
+
+    def evaluate(self, cases: Sequence[Case], *, fresh: bool = False) -> tuple[CaseResult, ...]:
+        return self.evaluator.score(cases, self.evaluator.ask(cases, fresh=fresh))
+
+    def must_pass(self, results: Sequence[CaseResult]) -> list[Check]:
+        """The check of the must-pass cases, if there are any. Each that fails is asked again."""
+        if not (own := [result for result in results if self._cases[result.case_id].must_pass]):
+            return []
+        return [must_pass_check(self.bench.policy.rules(self.before.results), own, self._repeat)]
+
+    def verdict(self, run: Run) -> Verdict:
+        """`run` may hold a sample of the cases, or several results for each."""
+        bench, info, before = self.bench, run.info, self.before
+        if info.golden.hash != before.info.golden.hash:
+            raise UserError(
+                f"This run is on golden {info.golden.name}, but the baseline pins "
+                f"{before.info.golden.name}. Evaluate '{info.config}' again."
+            )
+        # Asked only now: scoring the baseline may have shown that the served model has changed.
+        if not bench.scorer.is_current(run):
+            raise UserError(
+                f"The judge or the metrics changed since this run. Evaluate '{info.config}' again."
+            )
+        checks = [*run_gate(bench.policy, before, run), *self.must_pass(run.results)]
+        decision, reason = decide(checks)
+        results = {result.case_id: result for result in run.results}.values()
+        return Verdict(
+            verdict=decision,
+            reason=reason,
+            config=info.config,
+            compared_to=before.info.config,
+            run_id=info.id,
+            evaluated_at=info.created_at,
+            scope=info.scope,
+            golden=info.golden.name,
+            provisional=info.golden.provisional,
+            cases_used=len(results),
+            evidence=count_states(item.state for result in results for item in result.findings),
+            checks=tuple(checks),
+            notes=self._notes(info),
+            differences=differences(bench.workspace.store, before.info, info),
+            worse_cases=self._worse_cases(run, checks),
+            earlier_runs=earlier_runs(bench.workspace.store, info, self.baseline.hash),
+            basis=Basis(
+                fingerprint=info.fingerprint.id,
+                corpus=info.snapshot,
+                golden=info.golden.hash,
+                judge=info.scoring.id,
+                baseline=self.baseline.hash,
+                gates=bench.policy.id,
+            ),
+        )
+
+    def _repeat(self, case_ids: Sequence[str]) -> list[CaseResult]:
+        if new := [self._cases[name] for name in case_ids if name not in self._repeats]:
+            self._repeats |= {result.case_id: result for result in self.evaluate(new, fresh=True)}
+        return [self._repeats[name] for name in case_ids]
+
+    def _notes(self, info: RunInfo) -> tuple[str, ...]:
+        notes, promotion = [], self.baseline.promotion
+        if info.golden.provisional:
+            notes.append(
+                f"Golden {info.golden.name} is provisional: nobody has reviewed its cases."
+            )
+        if promotion.reason:
+            notes.append(
+                f"{promotion.by} promoted the baseline with the reason: {promotion.reason}"
+            )
+        rescored = self._before is not self.baseline.run
+        if rescored and not isinstance(self.bench.policy, RetrievalPolicy):
+            notes.append(
+                "The judge or the metrics differ from the baseline's, so its replies were scored "
+                f"again. Save that with `rag-eval rescore {self._before.info.config}`."
+            )
+        return tuple(notes)
+
+    def _worse_cases(self, run: Run, checks: Sequence[Check]) -> tuple[WorseCase, ...]:
+        """Those behind a stop come first; then those that lost most, over all the scores."""
+        stops = [check for check in checks if check.decision != "pass"]
+        culprits = {case_id for check in stops for case_id in check.worse_cases}
+        values: dict[str, dict[str, tuple[float, float]]] = {}
+        lost: dict[str, float] = {}
+        for rule in self.bench.policy.rules(self._before.results):
+            metric = rule.metric
+            if not (metric.bounded or any(check.metric == metric.name for check in stops)):
+                continue
+            pairs = pair_up(metric, self._before.results, run.results)
+            rows = zip(pairs.case_ids, pairs.before, pairs.after, pairs.losses, strict=True)
+            for case_id, old, new, loss in rows:
+                if loss > ROUNDING:
+                    values.setdefault(case_id, {})[metric.name] = (float(old), float(new))
+                    lost[case_id] = lost.get(case_id, 0) + loss * metric.bounded
+        order = sorted(values, key=lambda name: (name not in culprits, -lost[name]))
+        return tuple(
+            WorseCase(id=name, question=self._cases[name].question, values=values[name])
+            for name in order[:_WORSE_CASES]
+        )

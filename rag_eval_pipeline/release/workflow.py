@@ -1,0 +1,101 @@
+"""The GitHub Actions workflow that `init --github` writes."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from string import Template
+
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.release.baselines import baseline_path
+from rag_eval_pipeline.settings.loading import FILE_NAME
+from rag_eval_pipeline.store.git import git
+from rag_eval_pipeline.store.workspace import STATE, Workspace
+from rag_eval_pipeline.systems.fingerprints import watched
+
+_PACKAGE = "rag-eval-pipeline"
+_LOCATION = Path(".github", "workflows", "rag-eval.yml")
+_DEPENDENCIES = ("pyproject.toml", "requirements*.txt", "*.lock")
+_GLOB_MARK = re.compile(r"([*?+\[\]!\\])")
+_VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+class _Workflow(Template):
+    delimiter = "@@"  # `$` belongs to the shell and to GitHub
+
+
+def write_workflow(workspace: Workspace) -> Path:
+    """It goes to the top of the repository, which may lie above the project."""
+    top = Path(git(workspace.root, "rev-parse", "--show-toplevel") or workspace.root).resolve()
+    if (path := top / _LOCATION).exists():
+        raise UserError(f"{path} already exists. Edit it, or delete it to have it written anew.")
+    project, configs = workspace.root.relative_to(top), _gated_configs(workspace)
+    filters = [_LOCATION.as_posix(), *_filters(workspace, configs, top)]
+    secrets = {name: f"${{{{ secrets.{name} }}}}" for name in _secrets(workspace, configs)}
+    template = _Workflow(Path(__file__).with_suffix(".yml").read_text(encoding="utf-8"))
+    text = template.substitute(
+        paths="".join(f"\n      - {_quoted(item)}" for item in dict.fromkeys(filters)),
+        configs=_quoted(configs),
+        project=_quoted(project.as_posix()),
+        requirement=shlex.quote(f"{_PACKAGE}{_extras(workspace, configs)}=={version(_PACKAGE)}"),
+        cached=f"|\n            {(project / STATE).as_posix()}\n            ~/.cache/huggingface",
+        secrets="env:" + "".join(f"\n          {k}: {v}" for k, v in secrets.items())
+        if secrets
+        else "# Give keys to this step with `env`.",
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text.replace(": \n", ":\n"), encoding="utf-8")
+    return path
+
+
+def _gated_configs(workspace: Workspace) -> list[str]:
+    """Those that ship; failing that, those with a baseline; failing that, the first."""
+    settings = workspace.settings
+    promoted = [name for name in settings.configs if baseline_path(workspace, name).exists()]
+    return list(settings.deploy.configs) or promoted or list(settings.configs)[:1]
+
+
+def _filters(workspace: Workspace, configs: list[str], top: Path) -> Iterator[str]:
+    """A pattern for each path in the repository that could change a verdict."""
+    names = [FILE_NAME, "golden/", "baselines/", workspace.settings.corpus]
+    for config in map(workspace.config, configs):
+        names += watched(workspace, config)
+        if config.kind not in ("builtin", "recorded"):
+            yield from (f"**/{name}" for name in _DEPENDENCIES)
+            if not config.watch:
+                yield "**"  # nothing says where the system's code is
+    for name in names:
+        path = workspace.path(name).resolve()
+        if path.is_relative_to(top):
+            pattern = _GLOB_MARK.sub(r"\\\1", path.relative_to(top).as_posix())
+            folder = path.is_dir() or name.endswith("/")
+            yield f"{pattern}/**".removeprefix("./") if folder else pattern
+
+
+def _secrets(workspace: Workspace, configs: list[str]) -> list[str]:
+    """The environment variables that the judge and these configs name."""
+    sections = [workspace.settings.judge, *map(workspace.config, configs)]
+    names = (name for section in sections for name in _variables(section.model_dump()))
+    return sorted({name for name in names if _VARIABLE.fullmatch(name)})
+
+
+def _variables(value: object, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _variables(item, key if key.endswith("_env") else str(name))
+    elif isinstance(value, str):
+        yield from [value] if key.endswith("_env") else re.findall(r"\$\{(\w+)\}", value)
+
+
+def _extras(workspace: Workspace, configs: list[str]) -> str:
+    embedded = workspace.settings.judge.kind == "local" or any(
+        config.kind == "builtin" and (config.retriever != "bm25" or config.reranker)
+        for config in map(workspace.config, configs)
+    )
+    return "[local]" if embedded else ""
+
+
+def _quoted(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
