@@ -2,6 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.progress import Progress, silent
@@ -10,9 +11,11 @@ from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.evaluation.overview import Overview, overview_of
 from rag_eval_pipeline.golden import freezing, generation, importing, sheets
-from rag_eval_pipeline.release import checkup, deployment, gating, promotion
+from rag_eval_pipeline.release import checkup, deployment, gating, promotion, spread
 from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.drill import Drill, drill
 from rag_eval_pipeline.release.status import Status, status_of
+from rag_eval_pipeline.release.workflow import write_workflow
 from rag_eval_pipeline.settings.template import write_template
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -29,6 +32,10 @@ class Project:
     def init(self, corpus: StrPath) -> Path:
         """Write a commented settings file."""
         return write_template(self.root, Path(corpus))
+
+    def init_github(self) -> Path:
+        """Write a GitHub Actions workflow that gates pull requests and releases."""
+        return write_workflow(self._bench().workspace)
 
     def status(self) -> Status:
         return status_of(self._bench())
@@ -70,9 +77,15 @@ class Project:
         run = bench.evaluator(config, bench.golden(config, golden)).run(resume=resume)
         return overview_of(run, bench.policy.metrics)
 
+    def eval_repeatedly(
+        self, config: str, times: int, *, golden: str | None = None
+    ) -> spread.Repeated:
+        """Run a config several times without caches, to see how much its scores move by chance."""
+        return spread.evaluate_repeatedly(self._bench(), config, golden, times)
+
     def promote(
         self, config: str, *, reason: str | None = None, golden: str | None = None
-    ) -> Baseline:
+    ) -> promotion.Promoted:
         """Move the config's baseline. Replacing one needs a pass against it, or a reason."""
         return promotion.promote(self._bench(), config, reason=reason, golden=golden)
 
@@ -80,13 +93,30 @@ class Project:
         """Score the baseline's stored replies with today's judge and metrics, and save that."""
         return promotion.rescore(self._bench(), config)
 
-    def gate(self, config: str) -> Verdict:
-        """Evaluate a config and compare it with its baseline."""
-        return gating.gate(self._bench(), config)
+    def gate(
+        self,
+        config: str,
+        *,
+        fast: bool = False,
+        only: Literal["retrieval"] | None = None,
+        against: str | None = None,
+        repeat: int = 1,
+        resume: bool = False,
+    ) -> Verdict:
+        """Evaluate a config and compare it with its baseline. The options are the command's."""
+        options = gating.GateOptions(fast, only, against, repeat, resume)
+        return gating.gate(self._bench(), config, options)
 
-    def deploy(self, config: str, *, override: str | None = None) -> Release:
-        """Run the deploy command, if the config's latest verdict is a pass that still holds."""
-        return deployment.deploy(self._bench(), config, override=override)
+    def drill(self, config: str) -> Drill:
+        """Damage a config's replies on purpose, and find the least that the gate blocks."""
+        return drill(self._bench(), config)
+
+    def deploy(
+        self, config: str, *, override: str | None = None, verdict: StrPath | None = None
+    ) -> Release:
+        """Run the deploy command, if the latest verdict, or the file's, is a pass that holds."""
+        file = None if verdict is None else Path(verdict)
+        return deployment.deploy(self._bench(), config, override=override, verdict_file=file)
 
     def _bench(self, meter: Meter | None = None) -> Bench:
         return Bench(Workspace.open(self.root, self._progress, meter))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rag_eval_pipeline.cli.console import Terminal, command, progress_bar
+from rag_eval_pipeline.domain.errors import UserError
 
 commands = typer.Typer()
 
@@ -32,13 +33,26 @@ def demo(
 @command
 def init(
     terminal: Terminal,
-    corpus: Annotated[Path, typer.Option(help="A folder of documents, or a file of them.")],
+    corpus: Annotated[
+        Path | None, typer.Option(help="A folder of documents, or a file of them.")
+    ] = None,
+    github: Annotated[
+        bool, typer.Option("--github", help="Write a workflow for pull requests and releases.")
+    ] = False,
 ) -> None:
-    """Write a commented rag-eval.yaml."""
-    path = terminal.project.init(corpus)
-    terminal.data({"settings": str(path)})
-    terminal.say(f"Wrote {path}.")
-    terminal.next("rag-eval generate", "rag-eval import FILE")
+    """Write a commented rag-eval.yaml, a GitHub Actions workflow, or both."""
+    if not (corpus or github):
+        raise UserError("Name your documents with --corpus PATH.")
+    written = {"settings": terminal.project.init(corpus)} if corpus else {}
+    if github:
+        written["workflow"] = terminal.project.init_github()
+    terminal.data({name: str(path) for name, path in written.items()})
+    terminal.say(*(f"Wrote {path}." for path in written.values()))
+    if corpus:
+        terminal.next("rag-eval generate", "rag-eval import FILE")
+    else:
+        terminal.say("Fit its Install step to your system. Commit it, golden/ and baselines/.")
+        terminal.next("rag-eval status")
 
 
 @commands.command()
