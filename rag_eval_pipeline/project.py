@@ -10,7 +10,7 @@ from rag_eval_pipeline.domain.runs import Baseline
 from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.evaluation.overview import Overview, overview_of
-from rag_eval_pipeline.golden import freezing, generation, importing, sheets
+from rag_eval_pipeline.golden import exporting, freezing, generation, importing, sheets
 from rag_eval_pipeline.release import checkup, deployment, gating, promotion, spread
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.drill import Drill, drill
@@ -48,10 +48,38 @@ class Project:
         bench = self._bench()
         return generation.generate(bench.workspace, bench.corpus, count)
 
-    def import_cases(self, path: StrPath, *, verified_by: str | None = None) -> importing.Imported:
+    def import_cases(
+        self,
+        path: StrPath,
+        *,
+        verified_by: str | None = None,
+        chunks: StrPath | None = None,
+        skip_faulty: bool = False,
+    ) -> importing.Imported:
         """Add cases from a file. With the name of who checked them, they count as reviewed."""
         bench = self._bench()
-        return importing.import_cases(bench.workspace, bench.corpus, Path(path), verified_by)
+        return importing.import_cases(
+            bench.workspace,
+            bench.corpus,
+            Path(path),
+            verified_by,
+            chunks=Path(chunks) if chunks else None,
+            skip_faulty=skip_faulty,
+        )
+
+    def export(
+        self,
+        path: StrPath,
+        *,
+        golden: str | None = None,
+        results: str | None = None,
+        columns: exporting.Naming = "rag-eval",
+    ) -> exporting.Exported:
+        """Write a golden version, or the latest run of the config `results`, for other tools."""
+        workspace = self._bench().workspace
+        return exporting.export(
+            workspace, Path(path), golden=golden, results=results, columns=columns
+        )
 
     def export_review(self, path: StrPath) -> int:
         """Write the cases that wait for review to a spreadsheet, and give their number."""

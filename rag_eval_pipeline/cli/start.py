@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rag_eval_pipeline.cli.console import Terminal, command, progress_bar
+from rag_eval_pipeline.cli.review import Port
 from rag_eval_pipeline.domain.errors import UserError
 
 commands = typer.Typer()
@@ -80,14 +81,17 @@ def snapshot(terminal: Terminal) -> None:
 def ui(
     terminal: Terminal,
     port: Annotated[int, typer.Option(min=1, max=65535, help="On loopback.")] = 3000,
+    review_port: Port = None,
 ) -> None:
-    """Start the Dagster UI, with its sensors on."""
+    """Start the Dagster UI, with its sensors on, and the review page."""
     from rag_eval_pipeline.orchestration.instance import serve
+    from rag_eval_pipeline.web.server import serving
 
     url = f"http://127.0.0.1:{port}"
-    terminal.data({"dagster": url})
-    terminal.say(f"Starting Dagster at {url}. Stop it with Ctrl-C.")
-    serve(terminal.project, port)
+    with serving(terminal.project.root, review_port) as review_url:
+        terminal.data({"dagster": url, "review": review_url})
+        terminal.say(f"Starting Dagster at {url}. Review at {review_url}. Stop both with Ctrl-C.")
+        serve(terminal.project, port, review_url)
 
 
 def _show_status(terminal: Terminal) -> str:

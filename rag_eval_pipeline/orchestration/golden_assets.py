@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import dagster as dg
 
 from rag_eval_pipeline.corpus.suites import check_snapshot
+from rag_eval_pipeline.domain.addresses import review_url
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.expectations import Expectation
@@ -89,6 +90,7 @@ def review_sample(rag_eval: RagEval) -> Result:
         metadata={
             "waiting": len(draft.waiting),
             "status": _waits_for(draft),
+            "review page": dg.MetadataValue.url(review_url()),
             **_describe(draft.sample),
         },
     )
