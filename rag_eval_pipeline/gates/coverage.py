@@ -46,6 +46,15 @@ def run_checks(run: Run, settings: Settings) -> list[Check]:
             "Review them with `rag-eval review`, then freeze and promote to the new version.",
         ),
     ]
+    if behind := [result.case_id for result in results if result.stale]:
+        check = _share(
+            "stale_contexts",
+            len(behind) / len(results),
+            settings.max_stale,
+            f"{len(behind)} of {len(results)} replies hold text that has left the corpus",
+            "Re-index the system, and run this again.",
+        )
+        checks.append(check.model_copy(update={"worse_cases": tuple(behind[:10])}))
     if stale := run.info.stale_versions:
         reason = (
             f"The system has indexed corpus version {', '.join(stale[:3])}, but today's is "

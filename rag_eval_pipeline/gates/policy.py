@@ -43,7 +43,7 @@ class Policy:
     @property
     def id(self) -> str:
         """Changes with every setting that could change a verdict on the same scores."""
-        deciding = {"gates", "max_error_rate", "max_outdated"}
+        deciding = {"gates", "max_error_rate", "max_outdated", "max_stale"}
         weight = self.settings.golden.verified_weight
         return digest(self.settings.model_dump(mode="json", include=deciding), weight)
 

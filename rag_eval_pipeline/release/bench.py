@@ -73,7 +73,8 @@ class Bench:
     def evaluator(self, config: str, golden: GoldenSet | None = None) -> Evaluator:
         self.workspace.config(config)
         golden = golden or self.golden(config)
-        return Evaluator(self.workspace, config, self.corpus, golden, self.scorer)
+        baseline = self.baseline(self.compared_to(config))
+        return Evaluator(self.workspace, config, self.corpus, golden, self.scorer, baseline)
 
     def fingerprint(self, config: str) -> str:
         return fingerprint_of(self.workspace, self.workspace.config(config)).id
