@@ -1,6 +1,6 @@
 """What one command spends on model endpoints, and the cap on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from threading import Condition
 
@@ -20,12 +20,18 @@ class Spending(Record):
     """None where a model has no price in the settings."""
 
     def __add__(self, other: "Spending") -> "Spending":
+        return self._plus(other, 1)
+
+    def __sub__(self, other: "Spending") -> "Spending":
+        return self._plus(other, -1)
+
+    def _plus(self, other: "Spending", sign: int) -> "Spending":
         ours, theirs = self.cost_usd, other.cost_usd
         return Spending(
-            calls=self.calls + other.calls,
-            input_tokens=self.input_tokens + other.input_tokens,
-            output_tokens=self.output_tokens + other.output_tokens,
-            cost_usd=None if ours is None or theirs is None else ours + theirs,
+            calls=self.calls + sign * other.calls,
+            input_tokens=self.input_tokens + sign * other.input_tokens,
+            output_tokens=self.output_tokens + sign * other.output_tokens,
+            cost_usd=None if ours is None or theirs is None else ours + sign * theirs,
         )
 
 
@@ -46,6 +52,11 @@ class Meter:
     @property
     def total(self) -> Spending:
         return sum(self.spent.values(), Spending())
+
+    def since(self, earlier: Mapping[str, Spending]) -> dict[str, Spending]:
+        """What was spent after `earlier`, a copy of `spent`, was taken."""
+        added = {role: now - earlier.get(role, Spending()) for role, now in self.spent.items()}
+        return {role: spending for role, spending in added.items() if spending.calls}
 
     def record(self, role: str, spending: Spending) -> None:
         with self._changed:

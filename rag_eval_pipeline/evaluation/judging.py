@@ -1,7 +1,6 @@
 """Asking the judge: only for what is not cached, and believing only valid scores."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import ValidationError
 
@@ -9,44 +8,93 @@ from rag_eval_pipeline.domain.base import digest, explain
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Judge, Judgement, Sample
 from rag_eval_pipeline.domain.scores import Score, Status
+from rag_eval_pipeline.judges.opening import open_definition
+from rag_eval_pipeline.judges.remote import JudgeChangedError, RemoteJudge
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.store.workspace import Workspace
 
 _NO_SCORE = Score.judge_error("the judge gave no score")
+_CHANGES = 3
 
 
-@dataclass(frozen=True)
 class Judging:
-    workspace: Workspace
-    judge: Judge
-    metrics: Mapping[str, Metric]
+    """`judge` scores the core metrics; a metric with a definition has a judge of its own."""
 
-    def score(self, samples: Sequence[Sample]) -> dict[str, dict[str, Score]]:
-        """A score for every metric of every sample, by the sample's id."""
-        cache, identity = self.workspace.cache.section("judge"), digest(self.judge.identity())
-        scores: dict[str, dict[str, Score]] = {}
-        open_samples: dict[str, Sample] = {}
-        for sample in samples:
-            cached = {m: cache.get(self._key(identity, sample, m), Score) for m in sample.metrics}
-            scores[sample.id] = {name: score or _NO_SCORE for name, score in cached.items()}
-            if missing := tuple(name for name, score in cached.items() if score is None):
-                open_samples[sample.id] = sample.model_copy(update={"metrics": missing})
-        if not open_samples:
-            return scores
-        with self.workspace.progress("Judging", len(open_samples)) as advance:
-            for judgement in map(_read, self.judge.score(list(open_samples.values()))):
-                if (asked := open_samples.pop(judgement.id, None)) is None:
-                    raise UserError(f"The judge scored '{judgement.id}' twice, or unasked.")
-                for name in asked.metrics:
-                    score = _believable(judgement.scores.get(name), self.metrics[name])
-                    scores[asked.id][name] = score
-                    if not score.failed:
-                        cache.put(self._key(identity, asked, name), score)
-                advance(1)
+    def __init__(self, workspace: Workspace, judge: Judge, metrics: Mapping[str, Metric]) -> None:
+        self._workspace = workspace
+        self._metrics = metrics
+        self.judge = judge
+        self.own = {
+            name: open_definition(workspace, metric.definition, judge)
+            for name, metric in metrics.items()
+            if metric.definition
+        }
+        self.changed = False
+        """The endpoint began to serve another model, so earlier calls of `score` are outdated."""
+
+    def score(
+        self, samples: Sequence[Sample], *, fresh: bool = False
+    ) -> dict[str, dict[str, Score]]:
+        """A score for every metric of every sample, by the sample's id, all by the same model.
+
+        With `fresh`, no score or reply is read from the cache, or put in it.
+        """
+        if isinstance(self.judge, RemoteJudge):
+            self.judge.model.uses_cache = not fresh
+        for _ in range(_CHANGES):
+            try:
+                return self._score_all(samples, fresh)
+            except JudgeChangedError as change:
+                self.changed, models = True, change
+        raise UserError(
+            f"The judge's endpoint keeps changing between {models}, whose scores cannot be "
+            "compared. Set `judge.model` to one version, such as a dated name."
+        )
+
+    def _score_all(self, samples: Sequence[Sample], fresh: bool) -> dict[str, dict[str, Score]]:
+        scores: dict[str, dict[str, Score]] = {sample.id: {} for sample in samples}
+        shares = [("Judging", self.judge, self._metrics.keys() - self.own.keys())]
+        shares += [(f"Scoring {name}", judge, {name}) for name, judge in self.own.items()]
+        for label, judge, names in shares:
+            theirs = [
+                sample.model_copy(update={"metrics": metrics})
+                for sample in samples
+                if (metrics := tuple(name for name in sample.metrics if name in names))
+            ]
+            for sample_id, name, score in self._score_by(judge, theirs, label, fresh):
+                scores[sample_id][name] = score
         return scores
 
+    def _score_by(
+        self, judge: Judge, samples: Sequence[Sample], label: str, fresh: bool
+    ) -> Iterator[tuple[str, str, Score]]:
+        cache, identity = self._workspace.cache.section("judge"), digest(judge.identity())
+        waiting: dict[str, Sample] = {}
+        for sample in samples:
+            cached = {
+                name: None if fresh else cache.get(self._key(identity, sample, name), Score)
+                for name in sample.metrics
+            }
+            yield from ((sample.id, name, score or _NO_SCORE) for name, score in cached.items())
+            if missing := tuple(name for name, score in cached.items() if score is None):
+                waiting[sample.id] = sample.model_copy(update={"metrics": missing})
+        dry_run = self._workspace.meter.dry_run
+        if not waiting or (dry_run and not isinstance(judge, RemoteJudge)):
+            return
+        with self._workspace.progress(label, len(waiting)) as advance:
+            for judgement in map(_read, judge.score(list(waiting.values()))):
+                if (asked := waiting.pop(judgement.id, None)) is None:
+                    raise UserError(f"The judge scored '{judgement.id}' twice, or unasked.")
+                identity = digest(judge.identity())  # an endpoint's first reply completes it
+                for name in asked.metrics:
+                    score = _believable(judgement.scores.get(name), self._metrics[name])
+                    if not (score.failed or dry_run or fresh):
+                        cache.put(self._key(identity, asked, name), score)
+                    yield asked.id, name, score
+                advance(1)
+
     def _key(self, identity: str, sample: Sample, metric: str) -> str:
-        reads = {"question", *self.metrics[metric].judge_reads}
+        reads = {"question", *self._metrics[metric].judge_reads}
         return digest(identity, metric, sample.model_dump(include=reads))
 
 

@@ -5,11 +5,12 @@ from functools import cached_property
 
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case
-from rag_eval_pipeline.domain.protocols import Judge, Sample
-from rag_eval_pipeline.domain.runs import CaseResult, Run, Scoring
+from rag_eval_pipeline.domain.protocols import Sample
+from rag_eval_pipeline.domain.runs import CaseResult, Run, RunInfo, Scoring, declared
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.evaluation.judging import Judging
 from rag_eval_pipeline.judges.opening import open_judge, prefers_labels
+from rag_eval_pipeline.judges.remote import Identity, served_model
 from rag_eval_pipeline.metrics import scoring
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.refusals import has_abstained
@@ -25,12 +26,22 @@ class Scorer:
 
     @property
     def scoring(self) -> Scoring:
-        judged = any(metric.judge_reads for metric in self.metrics.values())
         rules = digest(scoring.VERSION, self._workspace.settings.refusal_phrases)
-        return Scoring(judge=self._judge.identity() if judged else {}, rules=rules)
+        judged = {name for name, metric in self.metrics.items() if metric.judge_reads}
+        own = self._judging.own if judged else {}
+        return Scoring(
+            judge=self._judging.judge.identity() if judged - own.keys() else {},
+            rules=rules,
+            definitions={name: judge.identity() for name, judge in own.items()},
+        )
 
-    def score(self, cases: Sequence[Case], results: Sequence[CaseResult]) -> tuple[CaseResult, ...]:
-        """`results` with today's weights and scores, whatever they held before."""
+    def score(
+        self, cases: Sequence[Case], results: Sequence[CaseResult], *, fresh: bool = False
+    ) -> tuple[CaseResult, ...]:
+        """`results` with today's weights and scores, whatever they held before.
+
+        With `fresh` the judge is really asked again, and nothing is read from or put in the cache.
+        """
         by_id = {case.id: case for case in cases}
         results = [self._read(by_id[result.case_id], result) for result in results]
         replies = [result.attempt.reply for result in results if result.attempt.reply]
@@ -43,9 +54,7 @@ class Scorer:
             for result, scores in zip(results, direct, strict=True)
             if (missing := tuple(name for name, score in scores.items() if score is None))
         ]
-        judged = (
-            Judging(self._workspace, self._judge, self.metrics).score(samples) if samples else {}
-        )
+        judged = self._judging.score(samples, fresh=fresh) if samples else {}
         return tuple(
             result.model_copy(update={"scores": scores | judged.get(result.case_id, {})})
             for result, scores in zip(results, direct, strict=True)
@@ -53,16 +62,36 @@ class Scorer:
 
     def is_current(self, run: Run) -> bool:
         """Whether a run was scored as it would be today."""
-        return run.info.scoring == self.scoring and self.metrics.keys() <= set(run.info.metrics)
+        return self.difference(run) is None
+
+    def difference(self, run: Run) -> str | None:
+        """What has changed since a run was scored, as a clause."""
+        then, now = run.info.scoring, self.scoring
+        if now.judge and not _same(then.judge, now.judge):
+            return _how_changed(then.judge, now.judge, "the judge changed")
+        if added := [name for name in self.metrics if name not in run.info.metrics]:
+            return f"{added[0]} is a new metric"
+        for name, identity in now.definitions.items():
+            if not _same(old := then.definitions.get(name, {}), identity):
+                return _how_changed(old, identity, f"the definition of {name} changed")
+        return None if then.rules == now.rules else "the scoring rules changed"
 
     def rescore(self, cases: Sequence[Case], run: Run) -> Run:
-        results = self.score(cases, run.results)
-        info = run.info.model_copy(update={"scoring": self.scoring, "metrics": tuple(self.metrics)})
-        return Run(info=info, results=results)
+        return self._stamped(run.info, self.score(cases, run.results))
+
+    def seal(self, cases: Sequence[Case], run: Run) -> Run:
+        """A run that this scorer just scored, under the judge as its replies showed it to be."""
+        if any(metric.judge_reads for metric in self.metrics.values()) and self._judging.changed:
+            return self.rescore(cases, run)
+        return self._stamped(run.info, run.results)
+
+    def _stamped(self, info: RunInfo, results: tuple[CaseResult, ...]) -> Run:
+        today = {"scoring": self.scoring, "metrics": tuple(self.metrics)}
+        return Run(info=info.model_copy(update=today), results=results)
 
     @cached_property
-    def _judge(self) -> Judge:
-        return open_judge(self._workspace)
+    def _judging(self) -> Judging:
+        return Judging(self._workspace, open_judge(self._workspace), self.metrics)
 
     def _read(self, case: Case, result: CaseResult) -> CaseResult:
         settings, reply = self._workspace.settings, result.attempt.reply
@@ -83,6 +112,18 @@ class Scorer:
             )
             for name, metric in self.metrics.items()
         }
+
+
+def _same(then: Identity, now: Identity) -> bool:
+    """A run that names no served model holds no score of one, so it fits whichever serves now."""
+    return then in (now, declared(now))
+
+
+def _how_changed(then: Identity, now: Identity, otherwise: str) -> str:
+    old, new = served_model(then), served_model(now)
+    if old and new and old != new and declared(then) == declared(now):
+        return f"the judge's endpoint now serves {new} in place of {old}"
+    return otherwise
 
 
 def _silence_as_refusal(result: CaseResult) -> CaseResult:

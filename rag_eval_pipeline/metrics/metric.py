@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Finding
 from rag_eval_pipeline.domain.verdicts import Gate
-
-Input = Literal["answer", "contexts", "reference"]
+from rag_eval_pipeline.settings.metrics import Definition, Input
 
 
 @dataclass(frozen=True)
@@ -24,10 +22,16 @@ class Metric:
     observe: Callable[[CaseResult], float | None] | None = None
     judge_reads: tuple[Input, ...] = ()
     """What a judge needs beside the question. With `from_labels` too, the judge's kind decides."""
+    definition: Definition | None = None
+    """The model, rubric or function that scores it in place of the project's judge."""
     of_answer: bool = False
     """It needs a system that answers, and refusing could raise it."""
     on_refusal: float | None = None
     """A judged metric's value for a refusal; None makes it not applicable."""
+    judges_refusals: bool = False
+    """The words of a refusal are scored like any answer."""
+    judges_blank_contexts: bool = False
+    """Otherwise contexts without text get the worst value, and no judge is asked."""
     on_system_error: float | None = None
     """Its value when the system failed; None leaves the case out, and counts it as an error."""
     trusts_label: bool = False
@@ -41,6 +45,10 @@ class Metric:
     """It depends on the machine."""
     depth: int | None = None
     """The k of `name@k`."""
+
+
+def has_reference(case: Case) -> bool:
+    return case.answerable and case.reference is not None
 
 
 def show(value: float | None, *, signed: bool = False) -> str:

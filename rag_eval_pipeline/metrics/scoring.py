@@ -1,6 +1,7 @@
 """The status and value of one metric on one case, as far as they can be had without a judge."""
 
 from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.replies import Reply
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Score, Status
 from rag_eval_pipeline.metrics.metric import Metric
@@ -27,10 +28,17 @@ def score_without_judge(
     judge_can = bool(metric.judge_reads) and case.reference is not None
     if metric.from_labels and result.findings and (prefer_labels or not judge_can):
         return Score(value=metric.from_labels(result.findings))
-    if "answer" in metric.judge_reads and result.abstained:
+    return _settled(metric, reply, result.abstained)
+
+
+def _settled(metric: Metric, reply: Reply, abstained: bool) -> Score | None:
+    """A judged metric's score for a refusal or for blank contexts, which need no judge."""
+    has_words = metric.judges_refusals and (reply.answer or "").strip()
+    if "answer" in metric.judge_reads and abstained and not has_words:
         return _of(metric.on_refusal, "the system refused")
-    if "contexts" in metric.judge_reads and not "".join(reply.passages).strip():
-        return Score(value=0.0, reason="the contexts hold no text")
+    blank = not metric.judges_blank_contexts and not "".join(reply.passages).strip()
+    if "contexts" in metric.judge_reads and blank:
+        return Score(value=float(not metric.higher_is_better), reason="the contexts hold no text")
     return None
 
 

@@ -10,16 +10,13 @@ from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics import ranking
-from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.metric import Metric, has_reference
+from rag_eval_pipeline.metrics.optional import defined_metrics
 from rag_eval_pipeline.settings.project import Settings
 
 
 def _labelled(case: Case) -> bool:
     return bool(case.relevant_evidence)
-
-
-def _has_reference(case: Case) -> bool:
-    return case.answerable and case.reference is not None
 
 
 def _context_chars(result: CaseResult) -> float | None:
@@ -74,14 +71,14 @@ _FIXED = (
     _retrieval(
         "context_precision",
         meaning="Average precision over the contexts, in rank order.",
-        applies=lambda case: _labelled(case) or _has_reference(case),
+        applies=lambda case: _labelled(case) or has_reference(case),
         from_labels=ranking.context_precision,
         judge_reads=("contexts", "reference"),
     ),
     _retrieval(
         "context_recall",
         meaning="The share of what the reference needs that the contexts hold.",
-        applies=lambda case: _labelled(case) or _has_reference(case),
+        applies=lambda case: _labelled(case) or has_reference(case),
         from_labels=ranking.recall,
         judge_reads=("contexts", "reference"),
     ),
@@ -96,11 +93,18 @@ _FIXED = (
         "correctness",
         Gate.GENERATION,
         "The share of the reference's claims that the answer states.",
-        applies=_has_reference,
+        applies=has_reference,
         judge_reads=("answer", "reference"),
         of_answer=True,
         on_refusal=0.0,
         trusts_label=True,
+    ),
+    Metric(
+        "context_utilisation",
+        Gate.GENERATION,
+        "Average precision over the contexts that the answer used. It needs no reference.",
+        judge_reads=("answer", "contexts"),
+        of_answer=True,
     ),
     ANSWER_RATE,
     ABSTENTION,
@@ -122,6 +126,14 @@ _FIXED = (
     ),
 )
 
+_OTHER_SPELLINGS = {
+    "context_utilization": "context_utilisation",
+    "entity_recall": "context_entity_recall",
+    "response_relevancy": "answer_relevancy",
+    "bert_score": "bertscore",
+    "toxicity_rate": "toxicity",
+}
+
 
 class MetricTable:
     """Every metric that a project can name."""
@@ -132,8 +144,11 @@ class MetricTable:
             for metric in (
                 *(_retrieval(f"{name}@k", meaning=text) for name, (_, text) in _AT_K.items()),
                 *_FIXED,
+                *defined_metrics(settings),
             )
         }
+        self._judge = settings.judge.kind
+        self._custom = settings.custom_metrics
 
     @property
     def rows(self) -> list[Metric]:
@@ -142,6 +157,8 @@ class MetricTable:
 
     def __getitem__(self, name: str) -> Metric:
         spelling = name.strip().lower()
+        if spelling not in self._metrics:
+            spelling = _OTHER_SPELLINGS.get(spelling, spelling)
         match = re.fullmatch(r"(\w+)@([1-9]\d{0,5})", spelling)
         if match and match[1] in _AT_K:
             depth = int(match[2])
@@ -149,6 +166,17 @@ class MetricTable:
             family = self._metrics[f"{match[1]}@k"]
             return replace(family, name=spelling, from_labels=formula, depth=depth)
         if spelling in self._metrics and not spelling.endswith("@k"):
-            return self._metrics[spelling]
+            return self._usable(self._metrics[spelling])
         known = [row.replace("@k", f"@{match[2] if match else 5}") for row in self._metrics]
         raise UserError(f"unknown metric '{name}'. {suggest(spelling, known)}")
+
+    def _usable(self, metric: Metric) -> Metric:
+        if metric.name in self._custom and any(metric.name == core.name for core in _FIXED):
+            raise UserError(f"'{metric.name}' is a core metric. Give yours another name.")
+        asks_a_model = metric.definition and metric.definition.kind in ("ragas", "rubric")
+        if asks_a_model and self._judge not in ("ragas", "compact"):
+            raise UserError(
+                f"{metric.name} is scored by the judge's language model, and a `{self._judge}` "
+                "judge has none. Set `judge.kind` to ragas or compact."
+            )
+        return metric

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,18 @@ def embed(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
         list(texts), normalize_embeddings=True, show_progress_bar=False
     )
     return np.asarray(vectors, np.float32)
+
+
+def embed_whole(model: str, text: str) -> NDArray[np.float32]:
+    """A unit vector for all of a text: the mean over its windows, where it needs several."""
+    encoder = _encoder(model)
+    tokens = encoder.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
+    # A few tokens are left for those that the model adds.
+    starts = [start for start, _ in tokens["offset_mapping"][:: encoder.max_seq_length - 8]]
+    cuts = [0, *starts[1:], len(text)]
+    windows = [text[start:end] for start, end in pairwise(cuts)]
+    mean = np.average(embed(model, windows), axis=0, weights=[len(w) or 1 for w in windows])
+    return np.asarray(mean / np.linalg.norm(mean), np.float32)
 
 
 def relevance(model: str, question: str, passages: Sequence[str]) -> NDArray[np.float32]:

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from threading import Lock
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.replies import Usage
 from rag_eval_pipeline.domain.spending import Spending
+from rag_eval_pipeline.models import wire
 from rag_eval_pipeline.models.connection import Connection, ModelError, RejectedError
 from rag_eval_pipeline.models.dialects import FILTERED, TOO_LONG, Dialect, Served
 from rag_eval_pipeline.models.structured import (
@@ -25,7 +26,7 @@ from rag_eval_pipeline.settings.endpoints import EndpointSettings
 from rag_eval_pipeline.store.workspace import Workspace
 
 Value = TypeVar("Value")
-Body = TypeVar("Body", bound="_Body")
+Body = TypeVar("Body", bound=wire.Billed)
 
 _ATTEMPTS = 3
 _MORE_ROOM = 4
@@ -44,38 +45,6 @@ class Completion(Record):
     seconds: float
     """Of the request that succeeded, without queueing or retries."""
     cached: bool = False
-
-
-class _Tokens(Record):
-    prompt_tokens: int | None = Field(default=None, ge=0)
-    completion_tokens: int | None = Field(default=None, ge=0)
-
-
-class _Body(Record):
-    model: str | None = None
-    usage: _Tokens | None = None
-
-
-class _Message(Record):
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(Record):
-    message: _Message = _Message()
-    finish_reason: str | None = None
-
-
-class _Chat(_Body):
-    choices: list[_Choice]
-
-
-class _Vector(Record):
-    embedding: list[float] = Field(min_length=1)
-
-
-class _Vectors(_Body):
-    data: list[_Vector]
 
 
 @dataclass(frozen=True)
@@ -123,6 +92,7 @@ class Endpoint:
         system: str = "",
         check: Callable[[Shape], None] = lambda reply: None,
         repeat: int = 0,
+        cache: bool = True,
     ) -> tuple[Shape, Served]:
         """A reply of `shape` for which `check` raises no `InvalidReplyError`.
 
@@ -133,14 +103,14 @@ class Endpoint:
             check(reply := read_json(text, shape))
             return reply
 
-        reply, completion = self._valid(_Request(prompt, system, shape, repeat), read, cache=True)
+        reply, completion = self._valid(_Request(prompt, system, shape, repeat), read, cache)
         return reply, completion.served
 
     def embed(self, model: str, texts: Sequence[str]) -> list[list[float]]:
         key = digest(self._id, model, texts)
-        if (reply := self._cache.get(key, _Vectors)) is None:
+        if (reply := self._cache.get(key, wire.Vectors)) is None:
             body = {"model": model, "input": list(texts), "encoding_format": "float"}
-            reply, _, _ = self._post("/embeddings", body, _Vectors, room=0)
+            reply, _, _ = self._post("/embeddings", body, wire.Vectors, room=0)
             if len(reply.data) != len(texts):
                 raise ModelError(f"{len(reply.data)} embeddings came for {len(texts)} texts")
             self._cache.put(key, reply)
@@ -197,12 +167,14 @@ class Endpoint:
         system = f"{request.system}\n{advice}".strip()
         messages = [{"role": "system", "content": system}] if system else []
         messages.append({"role": "user", "content": request.prompt})
-        reply, dialect, spent, seconds = self._negotiate(messages, request.shape, room)
+        known = self.served
+        dialect = known.parameters if known else Dialect.of(self.settings)
+        reply, dialect, spent, seconds = self._negotiate(messages, dialect, request.shape, room)
         served = Served(model=reply.model or self.settings.model, parameters=dialect)
-        if served != self.served:
+        if served != known:  # a late reply from before a change is no news, and must not undo it
             self.served = served
             self._cache.put(self._id, served)
-        choice = reply.choices[0] if reply.choices else _Choice()
+        choice = reply.choices[0] if reply.choices else wire.Choice()
         text, finish = choice.message.content or "", choice.finish_reason
         if finish == "content_filter":
             raise ModelError("the server's content filter withheld the reply")
@@ -216,16 +188,19 @@ class Endpoint:
         return made, finish
 
     def _negotiate(
-        self, messages: list[dict[str, str]], shape: type[BaseModel] | None, room: int
-    ) -> tuple[_Chat, Dialect, Spending, float]:
+        self,
+        messages: list[dict[str, str]],
+        dialect: Dialect,
+        shape: type[BaseModel] | None,
+        room: int,
+    ) -> tuple[wire.Chat, Dialect, Spending, float]:
         """Send a request, less whatever the server refuses. Only what succeeds is remembered."""
-        dialect = self.served.parameters if self.served else Dialect.of(self.settings)
         limit: int | None = room
         while True:
             body = {"model": self.settings.model, "messages": messages}
             try:
                 reply, spent, seconds = self._post(
-                    "/chat/completions", body | dialect.parameters(limit, shape), _Chat, room
+                    "/chat/completions", body | dialect.parameters(limit, shape), wire.Chat, room
                 )
             except RejectedError as error:
                 complaint = str(error)
@@ -259,7 +234,7 @@ class Endpoint:
                 raise ModelError(
                     f"the server's reply is not in OpenAI's format; check `{self._role}.base_url`"
                 ) from None
-            used = reply.usage or _Tokens()
+            used = reply.usage or wire.Tokens()
             written = min(room, _tokens(raw)) if reply.usage is None else used.completion_tokens
             record(spent := self._spending(used.prompt_tokens or asked, written or 0, room))
         return reply, spent, seconds

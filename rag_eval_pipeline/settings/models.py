@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from rag_eval_pipeline.domain.base import Text
 from rag_eval_pipeline.settings.base import Section, Target
+from rag_eval_pipeline.settings.endpoints import EndpointSettings
 from rag_eval_pipeline.settings.local_judge import LocalJudgeSettings
 
 
@@ -24,5 +26,24 @@ class LocalGeneratorSettings(Section):
     """A chat model: a Hugging Face name or a folder."""
 
 
-JudgeSettings = Annotated[LocalJudgeSettings | PluginSettings, Field(discriminator="kind")]
-GeneratorSettings = Annotated[LocalGeneratorSettings | PluginSettings, Field(discriminator="kind")]
+class EndpointGeneratorSettings(EndpointSettings):
+    """A model behind an OpenAI-compatible endpoint."""
+
+    kind: Literal["openai"]
+
+
+class EndpointJudgeSettings(EndpointSettings):
+    """A model behind an OpenAI-compatible endpoint."""
+
+    kind: Literal["ragas", "compact"]
+    """`ragas` runs the RAGAS library's metrics. `compact` scores the same in two calls a case."""
+    embedding_model: Text = "text-embedding-3-small"
+    """At the same endpoint. Only `answer_relevancy` and `answer_correctness` use it."""
+
+
+JudgeSettings = Annotated[
+    LocalJudgeSettings | EndpointJudgeSettings | PluginSettings, Field(discriminator="kind")
+]
+GeneratorSettings = Annotated[
+    LocalGeneratorSettings | EndpointGeneratorSettings | PluginSettings, Field(discriminator="kind")
+]
