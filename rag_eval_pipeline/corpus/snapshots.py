@@ -19,7 +19,7 @@ def take_snapshot(workspace: Workspace) -> Corpus:
     path = workspace.path(workspace.settings.corpus)
     documents: dict[str, Document] = {}
     skipped: dict[str, str] = {}
-    for item in read_corpus(path, workspace.root):
+    for item in read_corpus(path, workspace.root, workspace.cache.section("documents")):
         if isinstance(item, Skipped):
             skipped[item.name] = item.reason
         else:
