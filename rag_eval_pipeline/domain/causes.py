@@ -1,0 +1,87 @@
+"""Why a case fails, and what usually mends that."""
+
+from enum import StrEnum
+
+from rag_eval_pipeline.domain.base import Record
+
+
+class Cause(StrEnum):
+    NOT_RETRIEVED = "not_retrieved"
+    RANKED_LOW = "ranked_low"
+    SPLIT = "split_by_chunking"
+    UNSUPPORTED = "unsupported_answer"
+    WRONG_ANSWER = "wrong_answer"
+    REFUSED = "wrongly_refused"
+    ANSWERED = "answered_unanswerable"
+    OUTDATED = "outdated_label"
+    ERROR = "error"
+
+    @property
+    def label(self) -> str:
+        return _WORDS[self][0]
+
+    @property
+    def remedy(self) -> str:
+        return _WORDS[self][1]
+
+
+_WORDS = {
+    Cause.NOT_RETRIEVED: (
+        "Evidence not retrieved",
+        "Check that the index holds the page. Then try hybrid search, query rewriting or a "
+        "larger top_k.",
+    ),
+    Cause.RANKED_LOW: (
+        "Retrieved, but ranked low",
+        "Add or tune a reranker, and drop near-duplicates that crowd the top ranks.",
+    ),
+    Cause.SPLIT: (
+        "Split by chunking",
+        "Use larger chunks or more overlap, or split at headings and sentences.",
+    ),
+    Cause.UNSUPPORTED: (
+        "Retrieved, but the answer is unsupported",
+        "Have the prompt keep to the contexts, lower the temperature, or use a stronger model.",
+    ),
+    Cause.WRONG_ANSWER: (
+        "Retrieved, but the answer is wrong",
+        "Have the prompt answer the very question, in full, and pass it fewer distractors.",
+    ),
+    Cause.REFUSED: (
+        "Wrongly refused",
+        "Loosen the instruction or the score threshold by which the system declines.",
+    ),
+    Cause.ANSWERED: (
+        "Answered the unanswerable",
+        "Tell the model to decline when the contexts lack the answer, or set a least score for "
+        "contexts.",
+    ),
+    Cause.OUTDATED: (
+        "Label out of date",
+        "Restore the page if it changed by mistake. Otherwise mend or retire the case in "
+        "`rag-eval review`.",
+    ),
+    Cause.ERROR: (
+        "Error",
+        "Mend what the message names, in the system or the judge, and run the gate again.",
+    ),
+}
+
+
+class Diagnosis(Record):
+    """The one cause of a failed case, and a sentence on how it showed."""
+
+    cause: Cause
+    detail: str
+
+
+class CauseCount(Record):
+    """The cases that fail by one cause, beside the baseline's count on the same cases."""
+
+    cause: Cause
+    cases: int
+    baseline: int | None = None
+    new: int | None = None
+    """Of `cases`, those that did not fail in the baseline."""
+    example: str | None = None
+    """The id of one of them: a new one, where there is any."""
