@@ -66,10 +66,13 @@ class Scorer:
 
     def difference(self, run: Run) -> str | None:
         """What has changed since a run was scored, as a clause."""
-        then, now = run.info.scoring, self.scoring
+        return self._difference(run.info.scoring, run.info.metrics)
+
+    def _difference(self, then: Scoring, metrics: Sequence[str]) -> str | None:
+        now = self.scoring
         if now.judge and not _same(then.judge, now.judge):
             return _how_changed(then.judge, now.judge, "the judge changed")
-        if added := [name for name in self.metrics if name not in run.info.metrics]:
+        if added := [name for name in self.metrics if name not in metrics]:
             return f"{added[0]} is a new metric"
         for name, identity in now.definitions.items():
             if not _same(old := then.definitions.get(name, {}), identity):
@@ -77,7 +80,21 @@ class Scorer:
         return None if then.rules == now.rules else "the scoring rules changed"
 
     def rescore(self, cases: Sequence[Case], run: Run) -> Run:
+        if self.awaits_a_reply(run):
+            # One case tells which model is served, and may spare the rest.
+            verdicts = [r for r in run.results if any(s.claims for s in r.scores.values())]
+            self.score(cases, verdicts[:1] or run.results[:1])
+            if self.is_current(run):
+                return run
         return self._stamped(run.info, self.score(cases, run.results))
+
+    def awaits_a_reply(self, run: Run) -> bool:
+        """The run is current if the same model is still served, which nothing here has yet seen."""
+        then, now = run.info.scoring, self.scoring
+        unheard = not any(map(served_model, (now.judge, *now.definitions.values())))
+        definitions = {name: declared(identity) for name, identity in then.definitions.items()}
+        bare = then.model_copy(update={"judge": declared(then.judge), "definitions": definitions})
+        return unheard and not self.is_current(run) and not self._difference(bare, run.info.metrics)
 
     def seal(self, cases: Sequence[Case], run: Run) -> Run:
         """A run that this scorer just scored, under the judge as its replies showed it to be."""

@@ -36,7 +36,10 @@ def forecast(
     meter = Meter(dry_run=True)
     bench = Bench(replace(bench.workspace, meter=meter), bench.policy)
     evaluator, notes = bench.evaluator(config, bench.golden(config, golden)), []
-    if gate and (why := bench.scorer.difference(before := bench.reference(config).run)):
+    before = bench.reference(config).run if gate else None
+    if before and bench.scorer.awaits_a_reply(before):
+        notes.append("If the judge's endpoint serves a new model, the baseline is scored again too.")
+    elif before and (why := bench.scorer.difference(before)):
         bench.scorer.rescore(bench.pinned(before.info.golden).cases, before)
         notes.append(f"This includes scoring the baseline's replies again, since {why}.")
     cases, settings = evaluator.golden.cases, bench.workspace.config(config)

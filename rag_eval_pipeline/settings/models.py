@@ -24,6 +24,8 @@ class LocalGeneratorSettings(Section):
     kind: Literal["local"] = "local"
     model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     """A chat model: a Hugging Face name or a folder."""
+    reader: str = "deepset/tinyroberta-squad2"
+    """An extractive question-answering model, which checks English questions against passages."""
 
 
 class EndpointGeneratorSettings(EndpointSettings):
