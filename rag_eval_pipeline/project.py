@@ -43,9 +43,11 @@ class Project:
     def snapshot(self) -> Snapshot:
         return self._bench().corpus.snapshot
 
-    def generate(self, count: int | None = None) -> generation.Generated:
-        """Write candidate cases; by default, `golden.questions` of them."""
-        bench = self._bench()
+    def generate(
+        self, count: int | None = None, *, max_cost: float | None = None
+    ) -> generation.Generated:
+        """Write candidate cases; by default `golden.questions`, or their share for new text."""
+        bench = self._bench(Meter(max_cost))
         return generation.generate(bench.workspace, bench.corpus, count)
 
     def import_cases(
