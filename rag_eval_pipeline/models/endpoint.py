@@ -53,6 +53,13 @@ class _Request:
     system: str = ""
     shape: type[BaseModel] | None = None
     repeat: int = 0
+    examples: Sequence[tuple[str, str]] = ()
+
+    def messages(self, advice: str) -> list[dict[str, str]]:
+        turns = [("system", system)] if (system := f"{self.system}\n{advice}".strip()) else []
+        for asked, reply in self.examples:
+            turns += [("user", asked), ("assistant", reply)]
+        return [{"role": role, "content": said} for role, said in [*turns, ("user", self.prompt)]]
 
 
 class Endpoint:
@@ -79,9 +86,18 @@ class Endpoint:
         self.served = self._cache.get(self._id, Served)
         """The model that replied last, in this command or an earlier one with the same cache."""
 
-    def complete(self, prompt: str, *, system: str = "", cache: bool = True) -> Completion:
+    def complete(
+        self,
+        prompt: str,
+        *,
+        system: str = "",
+        examples: Sequence[tuple[str, str]] = (),
+        cache: bool = True,
+    ) -> Completion:
         """A reply in plain text, without any block of reasoning."""
-        text, completion = self._valid(_Request(prompt, system), _read_text, cache)
+        text, completion = self._valid(
+            _Request(prompt, system, examples=examples), _read_text, cache
+        )
         return completion.model_copy(update={"text": text})
 
     def ask(
@@ -150,7 +166,7 @@ class Endpoint:
 
     def _key(self, request: _Request, served: Served) -> str:
         schema = request.shape and schema_of(request.shape)
-        asked = request.system, request.prompt, schema, request.repeat
+        asked = request.system, request.examples, request.prompt, schema, request.repeat
         return digest(self._id, served.model_dump(), *asked)
 
     @contextmanager
@@ -164,12 +180,11 @@ class Endpoint:
         yield
 
     def _chat(self, request: _Request, advice: str, room: int) -> tuple[Completion, str | None]:
-        system = f"{request.system}\n{advice}".strip()
-        messages = [{"role": "system", "content": system}] if system else []
-        messages.append({"role": "user", "content": request.prompt})
         known = self.served
         dialect = known.parameters if known else Dialect.of(self.settings)
-        reply, dialect, spent, seconds = self._negotiate(messages, dialect, request.shape, room)
+        reply, dialect, spent, seconds = self._negotiate(
+            request.messages(advice), dialect, request.shape, room
+        )
         served = Served(model=reply.model or self.settings.model, parameters=dialect)
         if served != known:  # a late reply from before a change is no news, and must not undo it
             self.served = served

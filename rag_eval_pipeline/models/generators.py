@@ -32,7 +32,7 @@ class EndpointGenerator:
         self.name = endpoint.settings.model
 
     def complete(self, prompts: Sequence[Prompt]) -> list[str]:
-        """A prompt that fails by itself gets a blank reply."""
+        """A prompt that fails by itself gets a blank reply. No endpoint is given an opening."""
         replies = dict(in_parallel(self._reply, set(prompts), self._endpoint.settings.concurrency))
         failures = [reply for reply in replies.values() if isinstance(reply, ModelError)]
         if len(failures) == len(replies) >= _HOPELESS:
@@ -40,11 +40,9 @@ class EndpointGenerator:
         return [reply if isinstance(reply := replies[prompt], str) else "" for prompt in prompts]
 
     def _reply(self, prompt: Prompt) -> str | ModelError:
-        # Few servers let a caller write the start of the reply, so it is asked for.
-        begin = f"\n\nBegin your reply with: {prompt.opening}" if prompt.opening else ""
         try:
-            text = self._endpoint.complete(prompt.instruction + begin).text
+            return self._endpoint.complete(
+                prompt.text, system=prompt.instruction, examples=prompt.examples
+            ).text
         except ModelError as error:
             return error
-        label, colon, _ = prompt.opening.partition(":")
-        return f"{label}: {text}" if colon and not text.startswith(label + colon) else text
