@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from rag_eval_pipeline import Project
-from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.golden.formats import read_cases
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.settings.loading import FILE_NAME
+from rag_eval_pipeline.stats.significance import Vector
 from rag_eval_pipeline.store.workspace import Workspace
 
 SQUAD = Path("squad", "squad2-dev-half.json")
@@ -28,8 +30,8 @@ CHANGES: list[dict[str, object]] = [
 ]
 
 
-def squad_runs(data: Path) -> dict[str, Run]:
-    """The baseline's run on every answerable question, then a run for each change to it."""
+def squad_recall(data: Path) -> dict[str, Vector]:
+    """recall@5 on every answerable question: of the baseline, and after each change to it."""
     source = (data / SQUAD).resolve()
     changes = {"baseline": {}} | {json.dumps(c).replace('"', "")[1:-1]: c for c in CHANGES}
     with TemporaryDirectory() as folder:
@@ -47,11 +49,12 @@ def squad_runs(data: Path) -> dict[str, Run]:
         Project(root).freeze(provisional=True)
         workspace = Workspace.open(root)
         policy = Bench(workspace).policy
-        runs = {}
+        scores = {}
         for name, change in changes.items():
             # Settings refuse recall@5 on a top_k under 5, so the policy stays the baseline's.
             config = workspace.config("app").model_copy(update=change)
             changed = workspace.settings.model_copy(update={"configs": {"app": config}})
             bench = Bench(Workspace(root, changed, workspace.source, root), policy)
-            runs[name] = bench.evaluator("app").run()
-        return runs
+            results = bench.evaluator("app").run().results
+            scores[name] = np.array([result.scores["recall@5"].value for result in results], float)
+        return scores

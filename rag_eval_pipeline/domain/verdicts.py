@@ -6,9 +6,11 @@ from typing import Literal
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import EvidenceState
+from rag_eval_pipeline.domain.figures import interval, show
 from rag_eval_pipeline.domain.runs import FULL
 
 ALL_CASES = "all"
+COLUMNS = ("metric", "baseline", "now", "change", "95% interval", "detects", "outcome")
 FAST, RETRIEVAL_ONLY = "fast", "retrieval"
 """The scopes of runs that a gate cut short. Both at once are joined by a `+`."""
 
@@ -76,6 +78,29 @@ class Check(Record):
     def warns(self) -> bool:
         return self.decision == "pass" and self.outcome not in (Outcome.UNCHANGED, Outcome.IMPROVED)
 
+    @property
+    def notable(self) -> bool:
+        """It is a metric's overall check, or it has something to say."""
+        overall = self.slice == ALL_CASES and self.gate is not Gate.COVERAGE
+        return overall or self.warns or self.decision != "pass"
+
+    @property
+    def label(self) -> str:
+        return self.metric if self.slice == ALL_CASES else f"{self.metric} ({self.slice})"
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        """Its row in a table of `COLUMNS`."""
+        return (
+            self.label,
+            show(self.baseline),
+            show(self.candidate),
+            show(self.delta, signed=True),
+            interval(self.ci, signed=True),
+            show(self.detectable),
+            "warning" if self.warns else self.outcome.value,
+        )
+
 
 class Basis(Record):
     """Hashes of everything that a verdict rests on. It holds only while all of them do."""
@@ -138,13 +163,31 @@ class Verdict(Record):
     def passed(self) -> bool:
         return self.verdict == "pass"
 
+    @property
+    def headline(self) -> str:
+        return (
+            f"{self.config} against the baseline of {self.compared_to}, "
+            f"on {self.cases_used:,} cases of golden {self.golden}"
+        )
+
+    def __str__(self) -> str:
+        rows = [COLUMNS, *(check.cells for check in self.checks if check.notable)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        others = [c.reason for c in self.checks if c.decision != "pass" and c.reason != self.reason]
+        top = [self.accepted, f"{self.verdict.upper()}: {self.reason}", self.headline]
+        lines = [*filter(None, top), "", *table, "", *others, *self.notes]
+        if self.worse_cases:
+            lines.append(f"Got worse: {', '.join(case.id for case in self.worse_cases)}.")
+        if self.differences:
+            lines.append(f"Changed since the baseline: {'; '.join(self.differences)}.")
+        return "\n".join(lines).rstrip()
+
     def raise_for_status(self) -> None:
         """Unless this is a pass, fail the calling test with the table that `gate` prints."""
         __tracebackhide__ = True
         if not self.passed:
-            from rag_eval_pipeline.report.verdicts import as_text
-
-            raise AssertionError(as_text(self))
+            raise AssertionError(str(self))
 
 
 class Release(Record):

@@ -23,7 +23,7 @@ from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING
 
 # In standard errors. A type blocks only on strong evidence, so less is needed to clear one.
 _CLEAR = 2.5
-_CLEAR_FOR_A_TYPE = 1.5
+_CLEAR_FOR_A_TYPE = 1.1
 
 
 def next_cases(

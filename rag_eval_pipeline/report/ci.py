@@ -17,7 +17,7 @@ def as_markdown(verdict: Verdict) -> str:
     if verdict.accepted:
         blocks.append(f"> **{escape(verdict.accepted)}**")
     blocks += [
-        f"### {verdict.verdict.upper()}: {escape(verdicts.headline(verdict))}",
+        f"### {verdict.verdict.upper()}: {escape(verdict.headline)}",
         escape(verdict.reason),
         verdicts.checks_table(verdicts.notable(verdict.checks)[:_MOST_ROWS]).markdown(),
         "\n".join(f"- {escape(remark)}" for remark in verdicts.remarks(verdict)[-_MOST_ROWS:]),
@@ -46,7 +46,7 @@ def as_junit(verdict: Verdict) -> str:
             suite,
             "testcase",
             classname=f"{verdict.config}.{check.gate}",
-            name=verdicts.label(check),
+            name=check.label,
         )
         if check.decision == "pass":
             SubElement(case, "system-out").text = check.reason
@@ -55,7 +55,7 @@ def as_junit(verdict: Verdict) -> str:
             stop = SubElement(case, tag, type=check.outcome.value, message=check.reason)
             worse = f"\nGot worse: {', '.join(check.worse_cases)}" if check.worse_cases else ""
             stop.text = check.reason + worse
-    SubElement(suite, "system-out").text = verdicts.as_text(verdict)
+    SubElement(suite, "system-out").text = str(verdict)
     indent(root)
     xml = _NOT_XML.sub("", printable(tostring(root, encoding="unicode")))
     return f'<?xml version="1.0" encoding="utf-8"?>\n{xml}\n'

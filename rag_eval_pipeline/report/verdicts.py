@@ -1,16 +1,10 @@
 """A verdict in tables and sentences, the same wherever it is shown."""
 
 from collections.abc import Sequence
-from io import StringIO
 
-from rich.console import Console
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, COLUMNS, Check, Verdict, WorseCase
+from rag_eval_pipeline.report.table import Table, style_of
 
-from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Gate, Verdict, WorseCase
-from rag_eval_pipeline.metrics.metric import show
-from rag_eval_pipeline.report.runs import interval
-from rag_eval_pipeline.report.table import Table, printable, style_of
-
-_TEXT_WIDTH = 110
 _CASES_SHOWN = 5
 _RUNS_SHOWN = 8
 _LONGEST_QUESTION = 200
@@ -21,61 +15,19 @@ def sections(verdict: Verdict) -> list[tuple[str | Table, str]]:
     parts: list[tuple[str | Table, str]] = []
     if verdict.accepted:
         parts.append((verdict.accepted, "bold yellow"))
-    parts += [(headline(verdict), "bold"), (checks_table(notable(verdict.checks)), "")]
+    parts += [(verdict.headline, "bold"), (checks_table(notable(verdict.checks)), "")]
     if verdict.worse_cases and not verdict.passed:
         parts.append((worse_cases_table(verdict.worse_cases[:_CASES_SHOWN]), ""))
     parts.append((f"{verdict.verdict.upper()}: {verdict.reason}", style_of(verdict.verdict)))
     return parts + [(remark, "") for remark in remarks(verdict)]
 
 
-def as_text(verdict: Verdict) -> str:
-    text = StringIO()
-    console = Console(file=text, width=_TEXT_WIDTH, color_system=None, markup=False, emoji=False)
-    for part, _ in sections(verdict):
-        line = isinstance(part, str)
-        console.print(printable(str(part)) if line else part, soft_wrap=line)
-    return text.getvalue()
-
-
-def headline(verdict: Verdict) -> str:
-    return (
-        f"{verdict.config} against the baseline of {verdict.compared_to}, "
-        f"on {verdict.cases_used:,} cases of golden {verdict.golden}"
-    )
-
-
 def notable(checks: Sequence[Check]) -> list[Check]:
-    """Every metric's overall check, and any other that has something to say."""
-    return [
-        check
-        for check in checks
-        if check.warns
-        or check.decision != "pass"
-        or (check.slice == ALL_CASES and check.gate is not Gate.COVERAGE)
-    ]
-
-
-def label(check: Check) -> str:
-    return check.metric if check.slice == ALL_CASES else f"{check.metric} ({check.slice})"
+    return [check for check in checks if check.notable]
 
 
 def checks_table(checks: Sequence[Check]) -> Table:
-    """`detects` is the smallest change for the worse that these cases would show."""
-    return Table(
-        ("metric", "baseline", "now", "change", "95% interval", "detects", "outcome"),
-        [
-            (
-                label(check),
-                show(check.baseline),
-                show(check.candidate),
-                show(check.delta, signed=True),
-                interval(check.ci, signed=True),
-                show(check.detectable),
-                "warning" if check.warns else check.outcome.value,
-            )
-            for check in checks
-        ],
-    )
+    return Table(COLUMNS, [check.cells for check in checks])
 
 
 def worse_cases_table(cases: Sequence[WorseCase]) -> Table:

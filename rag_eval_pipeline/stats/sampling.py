@@ -7,7 +7,7 @@ import numpy as np
 
 from rag_eval_pipeline.stats.significance import Vector
 
-_UNSEEN_CASES = 2
+_UNSEEN_CASES = 4
 
 
 @dataclass(frozen=True)
