@@ -7,13 +7,14 @@ from typing import Literal
 from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.progress import Progress, silent
 from rag_eval_pipeline.domain.runs import Baseline
-from rag_eval_pipeline.domain.spending import Meter
+from rag_eval_pipeline.domain.spending import Meter, Spending
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.evaluation.overview import Overview, overview_of
 from rag_eval_pipeline.golden import exporting, freezing, generation, importing, sheets
 from rag_eval_pipeline.release import checkup, deployment, gating, promotion, spread
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.drill import Drill, drill
+from rag_eval_pipeline.release.forecast import Forecast, forecast
 from rag_eval_pipeline.release.status import Status, status_of
 from rag_eval_pipeline.release.workflow import write_workflow
 from rag_eval_pipeline.settings.template import write_template
@@ -25,13 +26,22 @@ StrPath = str | PathLike[str]
 class Project:
     """A folder with a `rag-eval.yaml`. Each method is a command, and reads the project afresh."""
 
-    def __init__(self, root: StrPath = ".", *, progress: Progress = silent) -> None:
+    def __init__(
+        self, root: StrPath = ".", *, progress: Progress = silent, max_cost: float | None = None
+    ) -> None:
+        """`max_cost` caps, in US dollars, what all its methods together spend on endpoints."""
         self.root = Path(root).resolve()
         self._progress = progress
+        self._meter = Meter(max_cost)
 
-    def init(self, corpus: StrPath) -> Path:
-        """Write a commented settings file."""
-        return write_template(self.root, Path(corpus))
+    @property
+    def spending(self) -> dict[str, Spending]:
+        """Calls, tokens and cost so far, by the setting that names the model."""
+        return dict(self._meter.spent)
+
+    def init(self, corpus: StrPath, **endpoint: str | None) -> Path:
+        """Write a commented settings file. With a `model` and its keys, RAGAS is the judge."""
+        return write_template(self.root, Path(corpus), endpoint)
 
     def init_github(self) -> Path:
         """Write a GitHub Actions workflow that gates pull requests and releases."""
@@ -113,6 +123,10 @@ class Project:
         """Run a config several times without caches, to see how much its scores move by chance."""
         return spread.evaluate_repeatedly(self._bench(), config, golden, times)
 
+    def forecast(self, config: str, *, golden: str | None = None, gate: bool = False) -> Forecast:
+        """The calls, tokens and cost that `eval`, or `gate`, would take. It makes no call."""
+        return forecast(self._bench(), config, golden=golden, gate=gate)
+
     def promote(
         self, config: str, *, reason: str | None = None, golden: str | None = None
     ) -> promotion.Promoted:
@@ -148,5 +162,5 @@ class Project:
         file = None if verdict is None else Path(verdict)
         return deployment.deploy(self._bench(), config, override=override, verdict_file=file)
 
-    def _bench(self, meter: Meter | None = None) -> Bench:
-        return Bench(Workspace.open(self.root, self._progress, meter))
+    def _bench(self) -> Bench:
+        return Bench(Workspace.open(self.root, self._progress, self._meter))

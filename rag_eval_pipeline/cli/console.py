@@ -35,13 +35,28 @@ _SHARED_OPTIONS = [
         ("as_json", False, Annotated[bool, typer.Option("--json", help="Print JSON only.")]),
     )
 ]
+_MAX_COST = inspect.Parameter(
+    "max_cost",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=None,
+    annotation=Annotated[
+        float | None,
+        typer.Option(min=0, metavar="USD", help="Stop before model endpoints can cost more."),
+    ],
+)
+
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Estimate calls, tokens and cost, and make no call.")
+]
 
 
 class Terminal:
     """A command's project, and its two kinds of output, of which the user gets one."""
 
-    def __init__(self, folder: Path, as_json: bool) -> None:
+    def __init__(self, folder: Path, as_json: bool, max_cost: float | None = None) -> None:
         self.folder = folder
+        self._max_cost = max_cost
+        self._spending_due = True
         self._json = sys.stdout if as_json else None
         self._console = _console(sys.stdout, quiet=as_json)
 
@@ -49,7 +64,7 @@ class Terminal:
     def project(self) -> "Project":
         from rag_eval_pipeline.project import Project
 
-        return Project(self.folder, progress=progress_bar)
+        return Project(self.folder, progress=progress_bar, max_cost=self._max_cost)
 
     def data(self, value: Any) -> None:
         """A line of JSON, for `--json`."""
@@ -65,21 +80,35 @@ class Terminal:
             text = isinstance(item, str)
             self._console.print(printable(str(item)) if text else item, style=style, soft_wrap=text)
 
+    def say_spending(self) -> None:
+        """What model endpoints cost, once, whether or not the command got to its end."""
+        if self._spending_due and "project" in vars(self) and self.project.spending:
+            from rag_eval_pipeline.report.spending import spending_lines
+
+            self._spending_due = False
+            _console(sys.stderr).print(*spending_lines(self.project.spending), sep="\n")
+
     def next(self, *commands: str) -> None:
         import shlex
 
+        self.say_spending()
         here = self.folder.resolve() == Path.cwd()
         where = "" if here else f" --project {shlex.quote(str(self.folder))}"
         for number, line in enumerate(commands):
             self.say(f"{'  or:' if number else 'Next:'} {line}{where}", style="dim")
 
 
-def command(function: Callable[..., int | None]) -> Callable[..., None]:
+def paid_command(function: Callable[..., int | None]) -> Callable[..., None]:
+    """A `command` that may call a model endpoint, and so takes `--max-cost`."""
+    return command(function, _MAX_COST)
+
+
+def command(function: Callable[..., int | None], *more: inspect.Parameter) -> Callable[..., None]:
     """Make a Typer command of a function that takes a `Terminal` and may give an exit code."""
 
     @functools.wraps(function)
-    def run(folder: Path, as_json: bool, **arguments: Any) -> None:
-        terminal = Terminal(folder, as_json)
+    def run(folder: Path, as_json: bool, max_cost: float | None = None, **arguments: Any) -> None:
+        terminal = Terminal(folder, as_json, max_cost)
         try:
             with redirect_stdout(sys.stderr):  # whatever a library or a plug-in prints
                 code = function(terminal, **arguments)
@@ -89,10 +118,11 @@ def command(function: Callable[..., int | None]) -> Callable[..., None]:
             code, message = BLOCKED if isinstance(error, Refused) else MISTAKE, _message(error)
             terminal.data({"error": message})
             _console(sys.stderr).print(message, style="red", soft_wrap=True)
+        terminal.say_spending()
         raise typer.Exit(code or 0)
 
     own = list(inspect.signature(function).parameters.values())[1:]
-    parameters = [*own, *_SHARED_OPTIONS]
+    parameters = [*own, *more, *_SHARED_OPTIONS]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run

@@ -37,6 +37,13 @@ def init(
     corpus: Annotated[
         Path | None, typer.Option(help="A folder of documents, or a file of them.")
     ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="A model behind an endpoint, to judge with RAGAS.")
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(help="Its address. Default: OpenAI.")] = None,
+    api_key_env: Annotated[
+        str | None, typer.Option(help="The environment variable that holds its key.")
+    ] = None,
     github: Annotated[
         bool, typer.Option("--github", help="Write a workflow for pull requests and releases.")
     ] = False,
@@ -44,7 +51,8 @@ def init(
     """Write a commented rag-eval.yaml, a GitHub Actions workflow, or both."""
     if not (corpus or github):
         raise UserError("Name your documents with --corpus PATH.")
-    written = {"settings": terminal.project.init(corpus)} if corpus else {}
+    endpoint = {"model": model, "base_url": base_url, "api_key_env": api_key_env}
+    written = {"settings": terminal.project.init(corpus, **endpoint)} if corpus else {}
     if github:
         written["workflow"] = terminal.project.init_github()
     terminal.data({name: str(path) for name, path in written.items()})

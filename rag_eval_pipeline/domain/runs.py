@@ -8,6 +8,7 @@ from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.cases import Manifest
 from rag_eval_pipeline.domain.replies import Attempt, Freshness
 from rag_eval_pipeline.domain.scores import Finding, Score
+from rag_eval_pipeline.domain.spending import Spending
 
 FULL = "full"
 
@@ -89,6 +90,8 @@ class RunInfo(Record):
     machine: str
     stale_versions: tuple[str, ...] = ()
     """Each `corpus_version` in the replies that is not the snapshot's."""
+    spending: dict[str, Spending] = {}
+    """On model endpoints, by the setting that names the model. What was cached cost nothing."""
     warnings: tuple[str, ...] = ()
     """Reasons to doubt the scores, which every report of the run shows."""
 

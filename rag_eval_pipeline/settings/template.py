@@ -2,18 +2,21 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
+from pydantic import ValidationError
+
+from rag_eval_pipeline.domain.base import explain
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.settings.endpoints import EndpointSettings
 from rag_eval_pipeline.settings.loading import FILE_NAME
 
 _TEMPLATE = """\
 # Settings for rag-eval. Paths are relative to this file.
 corpus: {corpus}
 
-# Embedded models: no API key, and no text leaves this machine.
-generator: {{kind: local}}
-judge: {{kind: local}}
+{models}
 
 golden:
   questions: 200      # written by `rag-eval generate`
@@ -43,8 +46,27 @@ deploy:
   # command: [./deploy.sh]  # runs only after a pass
 """
 
+_EMBEDDED = """\
+# Embedded models: no API key, and no text leaves this machine.
+generator: {kind: local}
+judge: {kind: local}
+# With a key, or a server of your own:
+# judge: {kind: ragas, model: gpt-4o-mini, api_key_env: OPENAI_API_KEY}"""
 
-def write_template(folder: Path, corpus: Path) -> Path:
+_ENDPOINT = """\
+judge:
+  kind: ragas  # `compact` scores the same metrics in two calls a case
+{keys}
+  # price: {{input: 0.15, output: 0.60}}  # dollars for a million tokens; --max-cost needs it
+
+# Best another model than the judge, which may not see the faults in what it wrote itself.
+generator:
+  kind: openai
+{keys}"""
+
+
+def write_template(folder: Path, corpus: Path, endpoint: Mapping[str, str | None]) -> Path:
+    models = _models({key: value for key, value in endpoint.items() if value is not None})
     path = folder / FILE_NAME
     if path.exists():
         raise UserError(f"{path} already exists. Edit it, or choose a folder with --project.")
@@ -53,5 +75,17 @@ def write_template(folder: Path, corpus: Path) -> Path:
     location = corpus if corpus.is_absolute() else Path(os.path.relpath(corpus, folder))
     folder.mkdir(parents=True, exist_ok=True)
     quoted = json.dumps(location.as_posix(), ensure_ascii=False)
-    path.write_text(_TEMPLATE.format(corpus=quoted), encoding="utf-8")
+    path.write_text(_TEMPLATE.format(corpus=quoted, models=models), encoding="utf-8")
     return path
+
+
+def _models(endpoint: Mapping[str, str]) -> str:
+    if not endpoint:
+        return _EMBEDDED
+    if "model" not in endpoint:
+        raise UserError("Name the endpoint's model with --model.")
+    try:
+        keys = EndpointSettings.model_validate(endpoint).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        raise UserError(f"{explain(error)}.") from None
+    return _ENDPOINT.format(keys="\n".join(f"  {k}: {json.dumps(v)}" for k, v in keys.items()))

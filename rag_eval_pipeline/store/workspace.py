@@ -30,8 +30,6 @@ class Workspace:
     progress: Progress = silent
     meter: Meter = field(default_factory=Meter)
     """Counts, and may cap, what this command spends on model endpoints."""
-    cache_folder: Path | None = None
-    """In place of the project's own; an empty one makes every result be made again."""
 
     @classmethod
     def open(
@@ -55,7 +53,7 @@ class Workspace:
 
     @cached_property
     def cache(self) -> Cache:
-        return Cache(self.cache_folder or self.state / "cache")
+        return Cache(self.state / "cache")
 
     @cached_property
     def records_lock(self) -> FileLock:
