@@ -53,11 +53,9 @@ class Project:
     def snapshot(self) -> Snapshot:
         return self._bench().corpus.snapshot
 
-    def generate(
-        self, count: int | None = None, *, max_cost: float | None = None
-    ) -> generation.Generated:
+    def generate(self, count: int | None = None) -> generation.Generated:
         """Write candidate cases; by default `golden.questions`, or their share for new text."""
-        bench = self._bench(Meter(max_cost))
+        bench = self._bench()
         return generation.generate(bench.workspace, bench.corpus, count)
 
     def import_cases(
