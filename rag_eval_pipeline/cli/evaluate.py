@@ -72,6 +72,7 @@ def evaluate(
 def _troubles(overview: "Overview") -> Iterator[str]:
     for reason, count in list(overview.errors.items())[:5]:
         yield f"Failed on {count}: {reason}"
+    yield from overview.warnings
     if overview.retried:
         yield f"Cases that the system had to be asked again: {overview.retried}."
     if overview.stale:

@@ -13,6 +13,7 @@ from rag_eval_pipeline.domain.cases import Case, GoldenSet
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.domain.runs import FULL, Baseline, CaseResult, Fingerprint, Run, RunInfo
 from rag_eval_pipeline.domain.spending import OverBudgetError, Spending
+from rag_eval_pipeline.evaluation.independence import same_model_warnings
 from rag_eval_pipeline.evaluation.inspection import match, stale_versions, with_freshness
 from rag_eval_pipeline.evaluation.resuming import forget_interrupted, saved_replies
 from rag_eval_pipeline.evaluation.scorer import Scorer
@@ -97,20 +98,25 @@ class Evaluator:
                     advance(1)
         return [attempts[case.id] for case in cases]
 
-    def score(self, cases: Sequence[Case], attempts: Sequence[Attempt]) -> tuple[CaseResult, ...]:
+    def score(
+        self, cases: Sequence[Case], attempts: Sequence[Attempt], *, fresh: bool = False
+    ) -> tuple[CaseResult, ...]:
+        """With `fresh` the judge is really asked again. Nothing is stored."""
         results = [match(*pair, self.corpus) for pair in zip(cases, attempts, strict=True)]
-        return self.scorer.score(cases, results)
+        return self.scorer.score(cases, results, fresh=fresh)
 
     def finish(self, info: RunInfo, results: Sequence[CaseResult]) -> Run:
-        """Look for signs of a stale index, and store the run."""
-        workspace, corpus = self.workspace, self.corpus
-        stale = stale_versions(workspace, corpus, results)
-        run = Run(
-            info=info.model_copy(update={"stale_versions": stale}),
-            results=with_freshness(workspace, corpus, self.baseline, self.golden.cases, results),
-        )
-        record_golden(self.workspace.store, self.golden)
-        record_run(self.workspace.store, run)
+        """Note what casts doubt on the run as a whole, such as a stale index, and store it."""
+        workspace, corpus, cases = self.workspace, self.corpus, self.golden.cases
+        results = with_freshness(workspace, corpus, self.baseline, cases, results)
+        run = self.scorer.seal(cases, Run(info=info, results=results))
+        doubts = {
+            "stale_versions": stale_versions(workspace, corpus, results),
+            "warnings": same_model_warnings(workspace, run, cases),
+        }
+        run = run.model_copy(update={"info": run.info.model_copy(update=doubts)})
+        record_golden(workspace.store, self.golden)
+        record_run(workspace.store, run)
         if self._journal:
             self._journal.discard()
         forget_interrupted(self.workspace, info)

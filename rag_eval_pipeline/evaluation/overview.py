@@ -22,6 +22,7 @@ class Overview(Record):
     types: dict[str, dict[str, Summary]]
     errors: dict[str, int]
     """Why the system or the judge failed, with the number of cases for each reason."""
+    warnings: tuple[str, ...]
     retried: int
     """Cases whose request to the system had to be sent again."""
     stale: int
@@ -47,6 +48,7 @@ def overview_of(run: Run, metrics: Sequence[Metric]) -> Overview:
         metrics=summaries(run.results),
         types={name: summaries(results) for name, results in by_type(run.results).items()},
         errors=dict(sorted(errors.items(), key=lambda item: -item[1])),
+        warnings=run.info.warnings,
         retried=sum(result.attempt.retries > 0 for result in run.results),
         stale=sum(result.stale for result in run.results),
         stale_versions=run.info.stale_versions,

@@ -48,6 +48,7 @@ def describe_run(bench: Bench, run: Run, golden: GoldenSet) -> dict[str, dg.Meta
         "scores": value.md(scores_table(overview).markdown()),
         "scores by type": value.md(types_table(overview).markdown()),
         "worst cases": value.md(worst_cases_table(run, golden, metrics).markdown()),
+        **({"warnings": value.text("\n".join(overview.warnings))} if overview.warnings else {}),
         "store": value.path(bench.workspace.store.path),
         # As numbers too, which Dagster plots over time.
         **{

@@ -31,6 +31,8 @@ class _Config(Section):
     """The config whose baseline this one is gated against. By default, its own."""
     watch: tuple[str, ...] = ()
     """Files and folders that are part of the system. A change to one re-runs the config."""
+    answer_model: str | None = None
+    """The model that writes your system's answers, so that reports can warn if it is the judge."""
 
 
 class BuiltinConfig(_Config):

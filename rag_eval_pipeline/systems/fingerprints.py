@@ -14,6 +14,7 @@ from rag_eval_pipeline.store.workspace import OWN_FILES, Workspace
 
 # Every verdict, report or export names its format near its top: "rag-eval/verdict" and the like.
 _OUR_OUTPUT = re.compile(rb"rag-eval/(?:verdict|report|run|export)\b")
+_NOT_THE_SYSTEM = {"compare_to", "answer_model"}
 
 
 def fingerprint_of(workspace: Workspace, config: Config) -> Fingerprint:
@@ -33,7 +34,7 @@ def declared_fingerprint(workspace: Workspace, config: Config) -> Fingerprint:
         for name, file in walk(path, workspace.root):
             files[(Path(setting) / name).as_posix() if path.is_dir() else setting] = _hash(file)
     return Fingerprint(
-        settings=config.model_dump(mode="json", exclude={"compare_to"}, exclude_none=True),
+        settings=config.model_dump(mode="json", exclude=_NOT_THE_SYSTEM, exclude_none=True),
         files=files,
     )
 
