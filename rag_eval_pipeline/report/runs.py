@@ -1,14 +1,11 @@
 """Tables about a run."""
 
 from rag_eval_pipeline.domain.cases import GoldenSet
+from rag_eval_pipeline.domain.figures import interval as interval
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.evaluation.overview import Overview
 from rag_eval_pipeline.metrics.metric import Metric, show
 from rag_eval_pipeline.report.table import Table
-
-
-def interval(ci: tuple[float, float] | None, *, signed: bool = False) -> str:
-    return f"{show(ci[0], signed=signed)} to {show(ci[1], signed=signed)}" if ci else "-"
 
 
 def scores_table(overview: Overview) -> Table:
