@@ -14,6 +14,7 @@ from rag_eval_pipeline.metrics.shortfall import falls_short
 from rag_eval_pipeline.metrics.table import ABSTENTION, ANSWER_RATE
 
 _FULL_MARKS = 1 - 1e-9
+_FIRST, _SECOND = (Finding(rank=rank, sources=(rank,)) for rank in (1, 2))
 _STALE = " A context holds text that has left the corpus, so the index is stale."
 
 Faults = Iterator[tuple[Cause, str]]
@@ -105,7 +106,7 @@ class _Examination:
                     yield Cause.RANKED_LOW, f"The evidence is at rank {item.rank}; {cut}."
             # What is left is for a judge to find: part of the reference that no context holds.
             judged = metric.gate is Gate.RETRIEVAL and metric.judge_reads
-            by_rank = metric.from_labels and not score.claims and score.value
+            by_rank = _minds_order(metric) and score.value
             if judged and not by_rank and falls_short(metric, score):
                 yield Cause.NOT_RETRIEVED, _shortfall(metric, score)
 
@@ -128,13 +129,19 @@ class _Examination:
     def _outranked(self) -> Faults:
         """Only where the order of the contexts costs marks on a gated metric."""
         for metric, score in self.scores:
-            if not metric.from_labels or score.value is None or score.value > _FULL_MARKS:
+            formula = metric.from_labels
+            if not formula or score.value is None or score.value > _FULL_MARKS:
                 continue
-            if not self.findings:
+            if not self.findings and _minds_order(metric):
                 yield Cause.RANKED_LOW, f"Useful contexts are not first: {_value(metric, score)}."
-            elif metric.from_labels(_moved_up(self.findings)) > metric.from_labels(self.findings):
+            elif self.findings and formula(_moved_up(self.findings)) > formula(self.findings):
                 ranks = _ranks(sorted({rank for item in self.findings for rank in item.sources}))
                 yield Cause.RANKED_LOW, f"The evidence is at {ranks}: {_value(metric, score)}."
+
+
+def _minds_order(metric: Metric) -> bool:
+    formula = metric.from_labels
+    return formula is not None and formula([_SECOND]) < formula([_FIRST])
 
 
 def _moved_up(findings: Sequence[Finding]) -> list[Finding]:
