@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from rag_eval_pipeline.stats.estimates import difference
 from rag_eval_pipeline.stats.significance import Vector
@@ -43,7 +43,7 @@ def t_interval(differences: Vector, weights: Vector) -> tuple[float, float]:
     """With equal weights, the textbook interval; otherwise with the weighted mean's error."""
     n, mean = len(weights), np.average(differences, weights=weights)
     error = np.sqrt(np.sum((weights * (differences - mean)) ** 2) * n / (n - 1)) / weights.sum()
-    margin = stats.t.ppf(0.975, n - 1) * error
+    margin = stdtrit(n - 1, 0.975) * error
     return mean - margin, mean + margin
 
 

@@ -67,7 +67,7 @@ def gate(
         with open(summary, "a", encoding="utf-8") as file:
             file.write(ci.as_markdown(verdict) + "\n")
     terminal.data(verdict)
-    terminal.next(_next_command(verdict))
+    terminal.next(_next_command(verdict), "rag-eval report")
     return {"pass": 0, "blocked": BLOCKED, "undecided": UNDECIDED}[verdict.verdict]
 
 
@@ -103,5 +103,5 @@ def _next_command(verdict: "Verdict") -> str:
     if verdict.passed:
         return f"rag-eval {'deploy' if verdict.scope == 'full' else 'gate'} {verdict.config}"
     if verdict.worse_cases:
-        return f"rag-eval show {shlex.quote(verdict.worse_cases[0].id)}"
+        return f"rag-eval show {shlex.quote(verdict.worse_cases[0].id)} --config {verdict.config}"
     return f"rag-eval eval {verdict.config}"

@@ -6,6 +6,7 @@ from typing import Literal
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import EvidenceState
+from rag_eval_pipeline.domain.causes import CauseCount
 from rag_eval_pipeline.domain.figures import interval, show
 from rag_eval_pipeline.domain.runs import FULL
 
@@ -80,9 +81,10 @@ class Check(Record):
 
     @property
     def notable(self) -> bool:
-        """It is a metric's overall check, or it has something to say."""
-        overall = self.slice == ALL_CASES and self.gate is not Gate.COVERAGE
-        return overall or self.warns or self.decision != "pass"
+        """It earns a row in the table. On small types, dips within chance are too many for that."""
+        if self.slice != ALL_CASES:
+            return self.outcome in (Outcome.REGRESSION, Outcome.MARGINAL)
+        return self.gate is not Gate.COVERAGE or self.warns or self.decision != "pass"
 
     @property
     def label(self) -> str:
@@ -147,12 +149,16 @@ class Verdict(Record):
     cases_used: int
     evidence: dict[EvidenceState, int]
     checks: tuple[Check, ...]
+    against: str | None = None
+    """The git ref that supplied the baseline, cases, judge and gates."""
     accepted: str | None = None
     """Who moved the baseline on this branch and why, where `--against` honoured that."""
     notes: tuple[str, ...] = ()
     differences: tuple[str, ...] = ()
     """What is not as it was for the baseline: corpus, settings, watched files, code."""
     worse_cases: tuple[WorseCase, ...] = ()
+    causes: tuple[CauseCount, ...] = ()
+    """Why cases fail, with the cause that grew most first."""
     earlier_runs: tuple[EarlierRun, ...] = ()
     """Oldest first, so that running again until it passes shows."""
     basis: Basis

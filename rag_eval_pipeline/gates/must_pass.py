@@ -7,9 +7,9 @@ from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Check, Gate, Outcome, Severity
 from rag_eval_pipeline.gates.policy import Rule
 from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.shortfall import falls_short
 
 NAME = "must_pass"
-_HALF_MARKS = 0.5
 _LISTED = 5
 
 Repeat = Callable[[Sequence[str]], Sequence[CaseResult]]
@@ -70,8 +70,7 @@ def _fails(metric: Metric, result: CaseResult) -> bool:
         return not all(rank and rank <= (metric.depth or rank) for rank in ranks)
     if metric.from_labels and not score.claims:
         return score.value == 0
-    marks = score.value if metric.higher_is_better else 1 - score.value
-    return marks < 1 if score.claims else marks <= _HALF_MARKS
+    return falls_short(metric, score)
 
 
 def _gaps(metrics: Sequence[Metric], result: CaseResult) -> list[str]:

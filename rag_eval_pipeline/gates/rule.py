@@ -32,7 +32,7 @@ def decide(checks: Sequence[Check]) -> tuple[Decision, str]:
     for decision in order:
         if causes := [check for check in checks if check.decision == decision]:
             return decision, causes[0].reason
-    warnings = sum(check.warns for check in checks)
+    warnings = len({check.metric for check in checks if check.warns})
     return "pass", "No gated metric is past its limit" + (
         f"; {warnings} with a warning." if warnings else "."
     )

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import dagster as dg
 
+from rag_eval_pipeline.domain.causes import CauseCount
 from rag_eval_pipeline.domain.verdicts import Check, Gate
 from rag_eval_pipeline.orchestration.keys import VERDICT
+from rag_eval_pipeline.report.causes import causes_table
 from rag_eval_pipeline.report.table import Table
 from rag_eval_pipeline.report.verdicts import checks_table
 
@@ -27,7 +29,9 @@ def gate_specs(configs: dg.StaticPartitionsDefinition) -> list[dg.AssetCheckSpec
     ]
 
 
-def gate_results(checks: Sequence[Check]) -> Iterator[dg.AssetCheckResult]:
+def gate_results(
+    checks: Sequence[Check], causes: Sequence[CauseCount] = ()
+) -> Iterator[dg.AssetCheckResult]:
     """A result for every gate, since a blocking check that gives none lets the run go on."""
     for gate in Gate:
         own = [check for check in checks if check.gate is gate]
@@ -44,6 +48,7 @@ def gate_results(checks: Sequence[Check]) -> Iterator[dg.AssetCheckResult]:
             description=" ".join(check.reason for check in flagged) or quiet,
             metadata={
                 "checks": dg.MetadataValue.md(checks_table(own).markdown()),
+                "why cases fail": dg.MetadataValue.md(causes_table(causes).markdown()),
                 "cases that got worse": dg.MetadataValue.md(
                     Table(("metric", "cases"), worse).markdown()
                 ),

@@ -15,6 +15,7 @@ from rag_eval_pipeline.release.against import Standard, standard_at
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.trial import Trial
 from rag_eval_pipeline.release.verdict_files import sealed
+from rag_eval_pipeline.store.comparisons import record_comparison
 from rag_eval_pipeline.store.releases import record_verdict
 
 
@@ -51,16 +52,18 @@ def gate(bench: Bench, config: str, options: GateOptions | None = None) -> Verdi
         trial = Trial(bench, config, bench.reference(config))
         with trial.evaluator:
             verdict = trial.verdict((_sampled if options.fast else _whole)(trial, options))
+        record_comparison(bench.workspace.store, verdict.run_id, trial.before)
     notes = (*_caveats(options, verdict, trial), *standard.notes, *verdict.notes)
-    return _record(
-        bench, verdict.model_copy(update={"notes": notes, "accepted": standard.accepted})
-    )
+    told = {"notes": notes, "against": options.against, "accepted": standard.accepted}
+    return _record(bench, verdict.model_copy(update=told))
 
 
 def give_verdict(bench: Bench, run: Run) -> Verdict:
     """Judge a stored run against its config's baseline, and store the verdict."""
-    config = run.info.config
-    return _record(bench, Trial(bench, config, bench.reference(config)).verdict(run))
+    trial = Trial(bench, run.info.config, bench.reference(run.info.config))
+    verdict = trial.verdict(run)
+    record_comparison(bench.workspace.store, verdict.run_id, trial.before)
+    return _record(bench, verdict)
 
 
 def _whole(trial: Trial, options: GateOptions) -> Run:

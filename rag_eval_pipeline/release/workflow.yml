@@ -67,6 +67,11 @@ jobs:
           rag-eval gate "$CONFIG"
           --out "$RUNNER_TEMP/gate/verdict.json" --junit "$RUNNER_TEMP/gate/junit.xml"
 
+      - name: Write the report
+        if: ${{ !cancelled() }}
+        continue-on-error: true
+        run: rag-eval report --out "$RUNNER_TEMP/gate/report.html"
+
       # A fork's token cannot write comments; its verdict is in the job's summary.
       - name: Comment, or update the comment
         if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rag_eval_pipeline.domain.verdicts import ALL_CASES, Verdict
 from rag_eval_pipeline.report import verdicts
+from rag_eval_pipeline.report.causes import causes_table
 from rag_eval_pipeline.report.table import Table, escape, printable
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
@@ -22,6 +23,9 @@ def as_markdown(verdict: Verdict) -> str:
         verdicts.checks_table(verdicts.notable(verdict.checks)[:_MOST_ROWS]).markdown(),
         "\n".join(f"- {escape(remark)}" for remark in verdicts.remarks(verdict)[-_MOST_ROWS:]),
     ]
+    if verdict.causes:
+        table = causes_table(verdict.causes)
+        blocks.append(_folded("Why cases fail", table, shown=not verdict.passed))
     if verdict.worse_cases:
         table = verdicts.worse_cases_table(verdict.worse_cases)
         blocks.append(_folded("Cases that got worse", table, shown=not verdict.passed))

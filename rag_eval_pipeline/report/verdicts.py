@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from rag_eval_pipeline.domain.verdicts import ALL_CASES, COLUMNS, Check, Verdict, WorseCase
+from rag_eval_pipeline.domain.figures import show
+from rag_eval_pipeline.domain.verdicts import COLUMNS, Check, Verdict, WorseCase
+from rag_eval_pipeline.report.causes import causes_table
 from rag_eval_pipeline.report.table import Table, style_of
 
 _CASES_SHOWN = 5
@@ -18,6 +20,8 @@ def sections(verdict: Verdict) -> list[tuple[str | Table, str]]:
     parts += [(verdict.headline, "bold"), (checks_table(notable(verdict.checks)), "")]
     if verdict.worse_cases and not verdict.passed:
         parts.append((worse_cases_table(verdict.worse_cases[:_CASES_SHOWN]), ""))
+    if verdict.causes and not verdict.passed:
+        parts.append((causes_table(verdict.causes), ""))
     parts.append((f"{verdict.verdict.upper()}: {verdict.reason}", style_of(verdict.verdict)))
     return parts + [(remark, "") for remark in remarks(verdict)]
 
@@ -46,15 +50,12 @@ def _moves(case: WorseCase) -> str:
 
 def remarks(verdict: Verdict) -> list[str]:
     """What a reader should know beside the verdict's own reason."""
-    # A warning on one type has its row in the table; as sentences, they would bury the rest.
-    flagged = [
-        check.reason
-        for check in verdict.checks
-        if check.decision != "pass" or (check.warns and check.slice == ALL_CASES)
-    ]
+    flagged = [c.reason for c in notable(verdict.checks) if c.warns or c.decision != "pass"]
     lines = [*(reason for reason in flagged if reason != verdict.reason), *verdict.notes]
     if lost := [f"{n} {s}" for s, n in verdict.evidence.items() if n and s in ("changed", "gone")]:
         lines.append(f"Golden quotes in today's corpus: {' and '.join(lost)}.")
+    if doubts := _doubtful_types(verdict.checks):
+        lines.append(f"Warning: worse on some types, though that could be chance: {doubts}.")
     if small := _too_small(verdict.checks):
         lines.append(f"Too few cases ever to block as a type: {small}.")
     differences = "; ".join(verdict.differences) or "nothing in corpus, settings or watched files"
@@ -67,6 +68,17 @@ def remarks(verdict: Verdict) -> list[str]:
             f"{', '.join(shown)}."
         )
     return lines
+
+
+def _doubtful_types(checks: Sequence[Check]) -> str:
+    """Each type that warns without a row in the table, with its largest change."""
+    doubtful = [check for check in checks if check.warns and not check.notable]
+    worst: dict[str, Check] = {}
+    for check in sorted(doubtful, key=lambda check: -abs(check.delta or 0)):
+        worst.setdefault(check.slice, check)
+    return ", ".join(
+        f"{name} ({check.metric} {show(check.delta, signed=True)})" for name, check in worst.items()
+    )
 
 
 def _too_small(checks: Sequence[Check]) -> str:

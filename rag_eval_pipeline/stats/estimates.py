@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import hypot, sqrt
 from typing import Literal
 
 import numpy as np
@@ -61,7 +61,9 @@ def difference(
     if percentile is not None:
         return _bootstrap(a, b, w, percentile)
     both = np.concatenate([a, b])
-    found = _within(-1, 1, _mean(b - a, w, 1.0)) if bounded else _mean(b - a, w, np.ptp(both))
+    found = (
+        _within(-1, 1, _mean(b - a, w, 1.0)) if bounded else _mean(b - a, w, float(np.ptp(both)))
+    )
     if len(w) < 2:
         return found
     # Equal differences have no spread for a t-test to measure, so they too are only counted.
@@ -71,7 +73,7 @@ def difference(
         p_value = significance.wilcoxon(w * (b - a))
     else:
         p_value = significance.t_test(found.value, found.error, effective_size(w) - 1)
-    return replace(found, p_value=p_value)
+    return _in_step(replace(found, p_value=p_value), w)
 
 
 def centre(values: Numbers, weights: Numbers, percentile: float | None = None) -> float:
@@ -102,12 +104,25 @@ def _mean(values: Vector, weights: Vector, reach: float) -> Estimate:
     error = sqrt(np.sum((shares * (values - mean)) ** 2) * n / (n - 1))
     distinct, counts = np.unique(np.round(values, 9), return_counts=True)
     gaps = values - distinct[counts.argmax()]
-    unusual = 1 - (counts.max() - 1) / (n - 1)
-    seen = float(gaps @ gaps) / max(1, n - counts.max())
-    size = max(seen, reach**2 * (1 - (n - counts.max()) / n / _COMMON))
-    padding = sqrt(_UNSEEN_CASES * (1 - unusual) * size * np.mean(shares**2))
-    margin = float(stdtrit(effective_size(weights) - 1, 1 - ALPHA / 2)) * np.hypot(error, padding)
-    return Estimate(mean, (float(mean - margin), float(mean + margin)), None, error, padding)
+    unusual = n - int(counts.max())
+    size = max(float(gaps @ gaps) / max(1, unusual), reach**2 * (1 - unusual / n / _COMMON))
+    padding = sqrt(_UNSEEN_CASES * (1 - unusual / (n - 1)) * size * np.mean(shares**2))
+    margin = _critical_t(weights) * hypot(error, padding)
+    return Estimate(mean, (mean - margin, mean + margin), None, error, padding)
+
+
+def _in_step(found: Estimate, weights: Vector) -> Estimate:
+    """Padding must not stretch an interval back over the zero that the test has ruled out."""
+    if not (found.significant and found.ci and found.ci[0] <= 0 <= found.ci[1]):
+        return found
+    (low, high), margin = found.ci, _critical_t(weights) * found.error
+    ci = (low, found.value + margin) if found.value < 0 else (found.value - margin, high)
+    return replace(found, ci=ci)
+
+
+def _critical_t(weights: Vector) -> float:
+    # Weights far apart can leave two cases worth barely one.
+    return float(stdtrit(max(1, effective_size(weights) - 1), 1 - ALPHA / 2))
 
 
 def _within(low: float, high: float, found: Estimate) -> Estimate:

@@ -20,18 +20,20 @@ def detectable_drop(
     """The smallest drop that would be significant four times in five; None if none would be.
 
     `size` is the effective number of cases. A bounded score's drop is taken to come from cases
-    that fail outright, which adds their variance to that of the noise already seen.
+    that fail outright, which adds their variance to the noise around the change seen.
     """
     if change.ci is None:
         return None
     z = critical_z(alpha) + _Z_POWER
     if not bounded:
         return z * hypot(change.error, change.padding)
-    # The positive root of drop² = z² (error² + drop (1 - drop) / size).
+    seen = abs(change.value)
+    noise = max(0.0, change.error**2 - seen * (1 - seen) / size)
+    # The positive root of drop² = z² (noise + drop (1 - drop) / size).
     a, b = 1 + z**2 / size, z**2 / size
-    by_variance = (b + sqrt(b * b + 4 * a * (z * change.error) ** 2)) / (2 * a)
+    by_variance = (b + sqrt(b * b + 4 * a * z**2 * noise)) / (2 * a)
     fewest_failures = floor(log2(2 / alpha)) + 1  # that an exact test can find significant
-    drop = max(by_variance, fewest_failures / size)
+    drop = max(by_variance, z * change.error, fewest_failures / size)
     return drop if drop <= 1 else None
 
 
