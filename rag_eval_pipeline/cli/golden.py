@@ -1,73 +1,43 @@
 """Commands that make the golden set."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rag_eval_pipeline.cli.console import Terminal, command
+from rag_eval_pipeline.cli.console import Terminal, command, paid_command
 
 commands = typer.Typer()
-review = typer.Typer(help="Review the sampled cases.", no_args_is_help=True)
-commands.add_typer(review, name="review")
+
+_SKIPPED_SHOWN = 20
 
 
 @commands.command()
-@command
+@paid_command
 def generate(
     terminal: Terminal,
-    count: Annotated[int | None, typer.Option(min=1, help="Default: golden.questions.")] = None,
-) -> None:
-    """Write candidate cases from the corpus."""
-    made = terminal.project.generate(count)
-    terminal.data(made)
-    terminal.say(f"{made.model} wrote {made.written} of {made.wanted} cases.")
-    terminal.say(*(f"Rejected {n}: it {reason}." for reason, n in made.rejected.items()))
-    terminal.next("rag-eval review export review.csv")
-
-
-@commands.command("import")
-@command
-def import_cases(
-    terminal: Terminal,
-    path: Annotated[Path, typer.Argument(help="A table of cases, a BEIR folder or a SQuAD file.")],
-    verified_by: Annotated[
-        str | None, typer.Option(help="Who checked these cases; they then count as reviewed.")
+    count: Annotated[
+        int | None,
+        typer.Option(min=1, help="Default: golden.questions, or its share for text that is new."),
     ] = None,
 ) -> None:
-    """Add cases from a file."""
-    done = terminal.project.import_cases(path, verified_by=verified_by)
-    terminal.data(done)
-    terminal.say(f"Cases added: {done.added}; replaced: {done.replaced}; known: {done.unchanged}.")
-    terminal.next("rag-eval freeze" if verified_by else "rag-eval review export review.csv")
+    """Write candidate cases from the corpus."""
+    from rag_eval_pipeline.report.golden import ease_table, yield_table
 
-
-@review.command("export")
-@command
-def export_review(terminal: Terminal, file: Path) -> None:
-    """Write the cases that wait for review to a spreadsheet."""
-    count = terminal.project.export_review(file)
-    terminal.data({"cases": count, "file": str(file)})
-    terminal.say(
-        f"Wrote {count} cases to {file}. Under `decision`, write valid, invalid or needs-edit; "
-        "for needs-edit, fill a `corrected_` column too."
-    )
-    terminal.next(f"rag-eval review import {file}")
-
-
-@review.command("import")
-@command
-def import_review(
-    terminal: Terminal,
-    file: Path,
-    reviewer: Annotated[str | None, typer.Option(help="Default: your name in git.")] = None,
-) -> None:
-    """Save the decisions in a spreadsheet."""
-    count = terminal.project.import_review(file, reviewer=reviewer)
-    waiting = terminal.project.status().waiting_for_review
-    terminal.data({"decisions": count, "waiting": waiting})
-    terminal.say(f"Decisions saved: {count}. Still waiting: {waiting}.")
-    terminal.next("rag-eval review" if waiting else "rag-eval freeze")
+    made = terminal.project.generate(count)
+    terminal.data(made)
+    if not made.wanted:
+        terminal.say(f"There is nothing to write: {made.scope} already has its cases.")
+        terminal.next("rag-eval status", "rag-eval generate --count N")
+        return
+    terminal.say(f"{made.model} wrote {made.written} of {made.wanted} cases for {made.scope}.")
+    terminal.say(yield_table(made))
+    if made.ease:
+        terminal.say("How easy the set is for a search by words alone:", ease_table(made.ease))
+    skipped = [f"Skipped {name}: {why}." for name, why in made.skipped.items()]
+    terminal.say(*skipped[:_SKIPPED_SHOWN], style="yellow")
+    if len(skipped) > _SKIPPED_SHOWN:
+        terminal.say(f"And {len(skipped) - _SKIPPED_SHOWN} more; --json lists them all.")
+    terminal.next("rag-eval review" if made.written else "rag-eval import FILE")
 
 
 @commands.command()
@@ -79,14 +49,22 @@ def freeze(
     ] = False,
 ) -> None:
     """Write the next golden version."""
+    from rag_eval_pipeline.report.golden import ease_table, review_table
+
     frozen = terminal.project.freeze(provisional=provisional)
     golden, manifest = frozen.golden, frozen.golden.manifest
     warnings = [f"Does not hold: {warning}." for warning in frozen.warnings]
-    figures = {"cases": len(golden.cases), "types": golden.types, "warnings": warnings}
-    terminal.data({**manifest.model_dump(mode="json"), **figures})
-    types = ", ".join(f"{count} {name}" for name, count in golden.types.items())
-    terminal.say(f"Froze golden {manifest.label}: {types}. Commit the golden/ folder.")
+    figures = {"cases": len(golden.cases), "types": golden.types, "splits": golden.splits}
+    terminal.data({**manifest.model_dump(mode="json"), **figures, "warnings": warnings})
+    terminal.say(f"Froze golden {manifest.label}: {len(golden.cases):,} cases.", style="bold")
+    if manifest.diff is not None:
+        terminal.say(f"Since {manifest.parent}: {manifest.diff}.")
+    if golden.splits:
+        splits = ", ".join(f"{count} {name}" for name, count in golden.splits.items())
+        terminal.say(f"Splits: {splits}. The gate reads {len(golden.gated.cases):,} cases.")
+    terminal.say(review_table(golden), *([ease_table(manifest.ease)] if manifest.ease else []))
     terminal.say(*warnings, style="yellow")
+    terminal.say("Commit the golden/ folder.")
     terminal.next(
         "rag-eval promote CONFIG" + (f" --golden {manifest.name}" if manifest.parent else "")
     )

@@ -83,6 +83,11 @@ class Folded:
         return starts, list(accumulate(lengths, initial=0))
 
 
+def words(text: str) -> list[str]:
+    """The words of scripts that set them apart with spaces."""
+    return re.findall(f"{_WORD_CHARACTER}+", text)
+
+
 def splits_a_word(text: str, span: Span) -> bool:
     """Whether a span starts or ends inside a word or number, as "30 days" does in "130 days"."""
     return any(_INSIDE_WORD.match(text, edge) for edge in span)

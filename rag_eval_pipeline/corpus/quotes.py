@@ -1,5 +1,6 @@
 """Pinning a quote to its place in the corpus, and finding it again after the corpus changes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,14 +9,19 @@ from typing import get_args
 from rapidfuzz import fuzz
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.folding import SPACE, fold, splits_a_word
+from rag_eval_pipeline.corpus.folding import SPACE, fold, splits_a_word, words
+from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.domain.cases import Case, Evidence, EvidenceState
 from rag_eval_pipeline.domain.documents import Document, Span
 from rag_eval_pipeline.domain.errors import UserError
 
 _SURROUNDINGS = 48  # characters kept on each side of a quote
 _CLOSE_MATCH = 70  # of 100; a reworded quote is at least this like its old self
+_CLOSE_IN_PLACE = 50
 _SAME_SURROUNDINGS = 80
+_PARAGRAPH = 80  # characters
+_BREAK = re.compile(r"\s*(?:\n\s*\n|$)")
+_STOPS = tuple(".!?。！？")
 
 
 @dataclass(frozen=True)
@@ -60,18 +66,30 @@ def anchor(evidence: Evidence, corpus: Corpus) -> Evidence:
 
 
 def locate(evidence: Evidence, corpus: Corpus) -> Location:
-    """Find evidence in a corpus that may have changed since it was anchored."""
+    """Find evidence in a corpus that may have changed since it was anchored.
+
+    A full paragraph is the same evidence wherever it stands. Anything less takes its meaning from
+    its place, so a twin elsewhere must not hide an edit to the passage that was labelled.
+    """
     home = evidence.doc_id if evidence.doc_id in corpus.documents else None
     if evidence.quote is None:
         return Location("intact", home) if home or evidence.chunk_id else Location("gone")
+    twins_count = _is_paragraph(evidence)
     if home and (places := _exact(evidence, [home], corpus)):
-        return Location("intact", *_likeliest(evidence, places, corpus))
-    reworded = _reworded(evidence.quote, home, corpus) if home else None
+        place = _likeliest(evidence, places, corpus)
+        settled = twins_count or _fit(evidence, *place, corpus) > _SAME_SURROUNDINGS
+        edited = None if settled else _edited_in_place(evidence, home, corpus)
+        return Location("changed", home, edited) if edited else Location("intact", *place)
+    reworded = None
+    if home:
+        reworded = _edited_in_place(evidence, home, corpus) or _close_match(evidence, home, corpus)
     if places := _exact(evidence, corpus.search(evidence.quote, SPACE), corpus):
         place = _likeliest(evidence, places, corpus)
-        # A twin on a sibling page must not hide an edit to the page that was labelled.
-        if reworded is None or _fit(evidence, *place, corpus) > max(
-            _SAME_SURROUNDINGS, _fit(evidence, home or "", reworded, corpus)
+        if (
+            twins_count
+            or reworded is None
+            or _fit(evidence, *place, corpus)
+            > max(_SAME_SURROUNDINGS, _fit(evidence, home or "", reworded, corpus))
         ):
             return Location("moved", *place)
     return Location("changed", home, reworded) if reworded else Location("gone")
@@ -86,6 +104,11 @@ def evidence_states(case: Case, corpus: Corpus) -> list[EvidenceState]:
     return [locate(item, corpus).state for item in case.relevant_evidence]
 
 
+def _is_paragraph(evidence: Evidence) -> bool:
+    sides = (evidence.before[::-1], evidence.after)
+    return len(evidence.quote or "") >= _PARAGRAPH and all(map(_BREAK.match, sides))
+
+
 def _exact(evidence: Evidence, doc_ids: Iterable[str], corpus: Corpus) -> list[tuple[str, Span]]:
     quote = evidence.quote or ""
     start = len(evidence.before)
@@ -95,15 +118,43 @@ def _exact(evidence: Evidence, doc_ids: Iterable[str], corpus: Corpus) -> list[t
     return [
         (doc_id, span)
         for doc_id in doc_ids
+        for text in [corpus.documents[doc_id].text]
         for span in corpus.folded(doc_id, SPACE).find(quote)
-        if was_mid_word or not splits_a_word(corpus.documents[doc_id].text, span)
+        if (was_mid_word or not splits_a_word(text, span))
+        and words(text[span.start : span.end]) == words(quote)  # "not able" is not "notable"
     ]
 
 
-def _reworded(quote: str, doc_id: str, corpus: Corpus) -> Span | None:
+def _edited_in_place(evidence: Evidence, doc_id: str, corpus: Corpus) -> Span | None:
+    """Similar words between the quote's old surroundings. This finds quotes of any length."""
     folded = corpus.folded(doc_id, SPACE)
-    match = fuzz.partial_ratio_alignment(fold(quote, SPACE), folded.text, score_cutoff=_CLOSE_MATCH)
-    return folded.unfold(Span(match.dest_start, match.dest_end)) if match else None
+    old = (evidence.before, evidence.quote or "", evidence.after)
+    before, quote, after = (fold(part, SPACE) for part in old)
+    for found in re.finditer(re.escape(before) or "^", folded.text):
+        start = found.end()
+        end = folded.text.find(after, start) if after else len(folded.text)
+        between = folded.text[start:end] if start < end < start + 3 * len(quote) else ""
+        if quote not in between and fuzz.ratio(quote, between) >= _CLOSE_IN_PLACE:
+            return folded.unfold(Span(start, end))
+    return None
+
+
+def _close_match(evidence: Evidence, doc_id: str, corpus: Corpus) -> Span | None:
+    """The passage most like the quote, in whole words, or whole sentences if the quote was."""
+    folded, quote = corpus.folded(doc_id, SPACE), fold(evidence.quote or "", SPACE)
+    match = fuzz.partial_ratio_alignment(quote, folded.text, score_cutoff=_CLOSE_MATCH)
+    if match is None:
+        return None
+    text, (start, end) = folded.original, folded.unfold(Span(match.dest_start, match.dest_end))
+    while splits_a_word(text, Span(start, start)):
+        start -= 1
+    while splits_a_word(text, Span(end, end)):
+        end += 1
+    spans = [Span(start, end)]
+    if (evidence.quote or "").endswith(_STOPS):
+        touched = [span for span in sentence_spans(text) if span.start < end and start < span.end]
+        spans = [Span(a.start, b.end) for a in touched[:2] for b in touched[-2:] if a <= b] or spans
+    return max(spans, key=lambda span: fuzz.ratio(quote, fold(text[slice(*span)], SPACE)))
 
 
 def _likeliest(

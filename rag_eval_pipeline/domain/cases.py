@@ -2,15 +2,27 @@
 
 from collections import Counter
 from datetime import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from rag_eval_pipeline.domain.base import Record, Text
 
 UNANSWERABLE = "unanswerable"
 
+GeneratedType = Literal[
+    "factual", "multi_hop", "negation", "adversarial", "identifier", "paraphrase", "unanswerable"
+]
+
 EvidenceState = Literal["intact", "moved", "changed", "gone"]
+Split = Literal["dev", "validation", "test"]
+
+_SPLIT_NAMES = {"train": "dev", "development": "dev", "val": "validation", "valid": "validation"}
+
+
+def _split_name(value: object) -> object:
+    name = value.strip().lower() if isinstance(value, str) else None
+    return _SPLIT_NAMES.get(name, name) if name else value
 
 
 class Evidence(Record):
@@ -40,6 +52,8 @@ class Origin(Record):
     kind: Literal["model", "file", "trace"]
     name: str
     prompt_version: str | None = None
+    snapshot: str | None = None
+    """The corpus that a model wrote from. Text that it lacked is new to the next version."""
 
 
 class Case(Record):
@@ -52,7 +66,7 @@ class Case(Record):
     evidence: tuple[Evidence, ...] = ()
     must_pass: bool = False
     origin: Origin | None = None
-    split: str | None = None
+    split: Annotated[Split | None, BeforeValidator(_split_name)] = None
     human_verified: bool = False
     reviewer: str | None = None
     reviewed_at: datetime | None = None
@@ -86,6 +100,34 @@ class ReviewTally(Record):
         return self.valid + self.corrected + self.invalid
 
 
+class Ease(Record):
+    """How easy the cases of one type and origin are for a retriever that only matches words."""
+
+    type: str
+    origin: str
+    cases: int
+    overlap: float
+    """The mean share of a question's terms that stand in its evidence."""
+    bm25_hit_at_1: float
+
+
+class GoldenDiff(Record):
+    """Case ids, by what happened to them since the version before."""
+
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+    moved: tuple[str, ...] = ()
+    reviewed: tuple[str, ...] = ()
+    split: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return any(ids for _, ids in self)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{len(ids)} {what}" for what, ids in self if ids) or "no case changed"
+
+
 class Manifest(Record):
     """Describes a golden version. `hash` identifies its cases; `name` is for people."""
 
@@ -97,6 +139,10 @@ class Manifest(Record):
     provisional: bool = False
     review_rate: float
     review: dict[str, ReviewTally] = {}
+    defect_bounds: dict[str, float] = {}
+    """By type, the most that is defective among all unreviewed cases, carried ones included."""
+    ease: tuple[Ease, ...] = ()
+    diff: GoldenDiff | None = None
 
     @property
     def label(self) -> str:
@@ -110,3 +156,18 @@ class GoldenSet(Record):
     @property
     def types(self) -> dict[str, int]:
         return dict(sorted(Counter(case.type for case in self.cases).items()))
+
+    @property
+    def splits(self) -> dict[str, int]:
+        return dict(sorted(Counter(case.split for case in self.cases if case.split).items()))
+
+    @property
+    def gated(self) -> "GoldenSet":
+        """What a gate reads: where there is a validation split, neither dev nor test.
+
+        A case that must pass is read wherever it stands.
+        """
+        if "validation" not in self.splits:
+            return self
+        cases = (c for c in self.cases if c.must_pass or c.split in ("validation", None))
+        return self.model_copy(update={"cases": tuple(cases)})

@@ -56,11 +56,14 @@ class Draft:
     def load(cls, workspace: Workspace, corpus: Corpus | None = None) -> "Draft":
         """Without `corpus`, a snapshot is taken when quotes first have to be found."""
         parent = latest_version(workspace)
+        sides = {case.id: case.split for case in parent.cases} if parent else {}
         candidates: dict[str, Case] = {}
         decisions: dict[str, Decision] = {}
         for entry in read_pending(workspace):
             if isinstance(entry, Candidate):
-                candidates[entry.case.id] = entry.case
+                # A case that is imported again stays on its side of the splits.
+                split = sides.get(entry.case.id) or entry.case.split
+                candidates[entry.case.id] = entry.case.model_copy(update={"split": split})
                 decisions.pop(entry.case.id, None)  # it was about the case that this replaces
             else:
                 decisions[entry.case_id] = entry
@@ -121,7 +124,7 @@ class Draft:
         """Whether there is something new, and nothing holds up its freeze."""
         return self.changed and not self.blocking
 
-    @property
+    @cached_property
     def tallies(self) -> dict[str, ReviewTally]:
         """What review has found so far among the new cases, by type."""
         return {name: sample.tally() for name, sample in self._samples.items()}

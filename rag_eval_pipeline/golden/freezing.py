@@ -8,9 +8,13 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.expectations import Expectation
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.drift import repinned
+from rag_eval_pipeline.golden.ease import ease_of
 from rag_eval_pipeline.golden.pending import Candidate, pending_path, read_pending
+from rag_eval_pipeline.golden.splits import assign_splits
+from rag_eval_pipeline.golden.succession import defect_bounds, diff_cases
 from rag_eval_pipeline.golden.suite import check_golden
 from rag_eval_pipeline.golden.versions import content_hash, next_name, write_version
+from rag_eval_pipeline.golden.writing.library import Library
 from rag_eval_pipeline.store.files import to_json, write_lines
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.workspace import Workspace
@@ -26,20 +30,7 @@ def freeze(workspace: Workspace, corpus: Corpus, *, provisional: bool = False) -
     with workspace.records_lock:
         draft = Draft.load(workspace, corpus)
         _require_ready(draft, provisional)
-        cases = [repinned(case, corpus) for case in draft.reviewed_cases()]
-        manifest = Manifest(
-            name=next_name(workspace),
-            hash=content_hash(cases),
-            frozen_at=now(),
-            snapshot=corpus.snapshot.id,
-            parent=draft.parent.manifest.name if draft.parent else None,
-            provisional=bool(draft.blocking),
-            review_rate=workspace.settings.golden.review_rate,
-            review=draft.tallies,
-        )
-        if not cases:
-            raise UserError("Every case was marked invalid, and an empty set cannot be frozen.")
-        golden = GoldenSet(manifest=manifest, cases=tuple(cases))
+        golden = _next_version(draft)
         failed = [
             e for e in (*check_snapshot(corpus), *check_golden(golden, corpus)) if not e.passed
         ]
@@ -54,6 +45,41 @@ def freeze(workspace: Workspace, corpus: Corpus, *, provisional: bool = False) -
     return Frozen(golden=golden, warnings=tuple(failed))
 
 
+def _next_version(draft: Draft) -> GoldenSet:
+    corpus, parent, settings = draft.corpus, draft.parent, draft.workspace.settings.golden
+    cases = [repinned(case, corpus) for case in draft.reviewed_cases()]
+    if settings.splits:
+        cases = assign_splits(cases, corpus, settings.splits, settings.seed)
+    diff = diff_cases(parent.cases, cases) if parent else None
+    if not (draft.changed or diff):
+        raise UserError(_nothing_new(draft))
+    if not cases:
+        raise UserError("Every case was marked invalid, and an empty set cannot be frozen.")
+    manifest = Manifest(
+        name=next_name(draft.workspace),
+        hash=content_hash(cases),
+        frozen_at=now(),
+        snapshot=corpus.snapshot.id,
+        parent=parent.manifest.name if parent else None,
+        provisional=bool(draft.blocking),
+        review_rate=settings.review_rate,
+        review=draft.tallies,
+        defect_bounds=defect_bounds(cases, draft.tallies, parent),
+        ease=ease_of(cases, Library(corpus)),
+        diff=diff,
+    )
+    return GoldenSet(manifest=manifest, cases=tuple(cases))
+
+
+def _nothing_new(draft: Draft) -> str:
+    if draft.parent and not draft.held:
+        return f"Nothing has changed since {draft.parent.manifest.name} was frozen."
+    return (
+        f"New questions without labels: {len(draft.held)}. They are frozen only once a person "
+        "has seen them. Label them with `rag-eval review`."
+    )
+
+
 def _require_ready(draft: Draft, provisional: bool) -> None:
     if not draft.cases:
         raise UserError(
@@ -65,13 +91,6 @@ def _require_ready(draft: Draft, provisional: bool) -> None:
             f"The review is not finished: {len(draft.blocking)} of {required} cases "
             "are waiting. Go on with `rag-eval review`, or skip it with `freeze --provisional`."
         )
-    if draft.held and not draft.changed:
-        raise UserError(
-            f"The {len(draft.held)} new questions have no labels yet, and are frozen only once "
-            "a person has seen them. Label them with `rag-eval review`."
-        )
-    if draft.parent and not draft.changed:
-        raise UserError(f"Nothing has changed since {draft.parent.manifest.name} was frozen.")
 
 
 def _clear_pending(draft: Draft) -> None:

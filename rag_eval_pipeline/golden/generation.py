@@ -1,88 +1,197 @@
 """Writing candidate cases from the corpus."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice, zip_longest
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
+from math import ceil
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.quotes import quote_at
-from rag_eval_pipeline.corpus.sentences import sentence_spans
+from rag_eval_pipeline.corpus.languages import ENGLISH
+from rag_eval_pipeline.corpus.quotes import locate
 from rag_eval_pipeline.domain.base import Record, digest
-from rag_eval_pipeline.domain.cases import Case, Evidence, Origin
-from rag_eval_pipeline.domain.documents import Document
-from rag_eval_pipeline.golden import prompts
+from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Ease, GeneratedType, Origin
+from rag_eval_pipeline.domain.documents import Span
+from rag_eval_pipeline.domain.progress import Advance
 from rag_eval_pipeline.golden.draft import Draft
+from rag_eval_pipeline.golden.ease import ease_of
 from rag_eval_pipeline.golden.formats import case_id
+from rag_eval_pipeline.golden.novelty import Scope, scope_of
 from rag_eval_pipeline.golden.pending import Candidate, append_pending
+from rag_eval_pipeline.golden.writing import openings, prompts
+from rag_eval_pipeline.golden.writing.filters import Attempt, Sieve
+from rag_eval_pipeline.golden.writing.library import Library
+from rag_eval_pipeline.golden.writing.passages import Passage, plain
+from rag_eval_pipeline.golden.writing.picking import Picker
+from rag_eval_pipeline.golden.writing.reading import ExtractiveReader, PromptedReader
+from rag_eval_pipeline.golden.writing.writer import Writer
+from rag_eval_pipeline.models.embedded import model_source
 from rag_eval_pipeline.models.generators import open_generator
 from rag_eval_pipeline.store.workspace import Workspace
 
-_BATCH = 16
-_TRIES_PER_CASE = 3
-_STATEMENT = re.compile(r"[^\W\d_][^|{}<>]{40,320}[.。]")
+_BATCH = 24
+_TRIES_PER_CASE = 15
+# The choosiest types pick their passages first.
+_NEEDS = {
+    "negation": "passages that state a limit",
+    "identifier": "passages about a code or flag",
+    "adversarial": "passages with a confusable sibling",
+    "multi_hop": "related passages in linked documents",
+    "paraphrase": "usable passages",
+    "factual": "usable passages",
+    UNANSWERABLE: "usable passages",
+}
+
+
+class TypeYield(Record):
+    wanted: int
+    written: int
+    rejected: dict[str, int]
+    """Questions that were thrown away, by reason."""
+    shortfall: str | None = None
+    """Why fewer were written than wanted."""
 
 
 class Generated(Record):
+    model: str
     wanted: int
     written: int
-    model: str
+    types: dict[str, TypeYield]
     rejected: dict[str, int]
-    """Replies that made no case, by reason."""
+    ease: tuple[Ease, ...]
+    """Of the next version as it now stands."""
+    scope: str
+    """The part of the corpus that questions were written for."""
+    skipped: dict[str, str]
+    """Files that could give no question, each with the reason."""
 
 
 def generate(workspace: Workspace, corpus: Corpus, count: int | None = None) -> Generated:
-    """Add up to `count` candidates, spread over the documents. Each batch is saved at once."""
-    wanted = count or workspace.settings.golden.questions
-    generator, known = open_generator(workspace), Draft.load(workspace).cases.values()
-    origin = Origin(kind="model", name=generator.name, prompt_version=prompts.VERSION)
-    asked = {case_id(case.question) for case in known}
-    quoted = {item.quote for case in known for item in case.evidence}
-    unused = (e for e in _passages(corpus, wanted, workspace) if e.quote not in quoted)
-    passages = islice(unused, wanted * _TRIES_PER_CASE)
-    written, rejected = 0, Counter[str]()
-    with workspace.progress("Writing questions", wanted) as advance:
-        while batch := list(islice(passages, min(_BATCH, wanted - written))):
-            titles = [corpus.documents[item.doc_id or ""].title or item.doc_id for item in batch]
-            quotes = [" ".join((item.quote or "").split()) for item in batch]
-            replies = generator.complete(list(map(prompts.factual, map(str, titles), quotes)))
-            cases = []
-            for evidence, quote, reply in zip(batch, quotes, replies, strict=True):
-                found = re.search(r"(?:Question:)?\s*([^\n?？]{8,}[?？])", reply)
-                if not found or case_id(found[1]) in asked:
-                    rejected["repeated a question" if found else "wrote no question"] += 1
-                    continue
-                asked.add(name := case_id(found[1]))
-                cases.append(
-                    Case(
-                        id=name,
-                        question=found[1],
-                        reference=quote,
-                        evidence=(evidence,),
-                        origin=origin,
-                    )
-                )
-            append_pending(workspace, (Candidate(case=case) for case in cases))
+    """Add candidates in the set mix. Each batch is saved at once, and a second run goes on.
+
+    Without `count`, it writes `golden.questions` cases, or their share for the text that is new.
+    """
+    settings, library = workspace.settings.golden, Library(corpus)
+    draft = Draft.load(workspace, corpus)
+    scope = scope_of(draft, library, asked_for_more=count is not None)
+    wanted = apportion(count or ceil(settings.questions * scope.share), settings.mix)
+    if count is None:
+        made = (
+            c
+            for c in draft.candidates.values()
+            if c.origin and c.origin.snapshot == corpus.snapshot.id
+        )
+        wanted -= Counter(case.type for case in made)
+    work = _Generation(workspace, library, scope, draft.cases.values())
+    types = {}
+    with workspace.progress("Writing questions", wanted.total()) as advance:
+        for kind in filter(wanted.get, _NEEDS):
+            types[kind] = work.fill(kind, wanted[kind], advance)
+    return Generated(
+        model=work.writer.generator.name,
+        wanted=wanted.total(),
+        written=sum(made.written for made in types.values()),
+        types=dict(sorted(types.items())),
+        rejected=dict(sum((Counter(t.rejected) for t in types.values()), Counter()).most_common()),
+        ease=ease_of(Draft.load(workspace, corpus).reviewed_cases(), library),
+        scope=scope.description,
+        skipped=corpus.snapshot.skipped
+        | dict.fromkeys(library.barren(), "no statement that stands alone"),
+    )
+
+
+def apportion(total: int, weights: Mapping[GeneratedType, float]) -> Counter[str]:
+    """Whole numbers that add up to `total`, by largest remainder."""
+    shares = {name: total * weight / sum(weights.values()) for name, weight in weights.items()}
+    counts = Counter[str]({name: int(share) for name, share in shares.items()})
+    by_remainder = sorted(shares, key=lambda name: counts[name] - shares[name])
+    counts.update(by_remainder[: total - counts.total()])
+    return counts
+
+
+class _Generation:
+    """Remembers which passages have a question, so that cases spread over the corpus."""
+
+    def __init__(
+        self, workspace: Workspace, library: Library, scope: Scope, known: Collection[Case]
+    ) -> None:
+        self._workspace, self._corpus, self._scope = workspace, library.corpus, scope
+        self._seed = workspace.settings.golden.seed
+        self.writer = _open_writer(workspace, library, Sieve(library, (c.question for c in known)))
+        preferred = openings.is_simple if self.writer.guided else lambda kind, text: True
+        self._picker = Picker(library, self._seed, self._is_free, preferred)
+        self._taken: defaultdict[str, list[Span]] = defaultdict(list)
+        for case in known:
+            self._take(case)
+
+    def fill(self, kind: str, wanted: int, advance: Advance) -> TypeYield:
+        sieve, budget = self.writer.sieve, wanted * _TRIES_PER_CASE
+        sieve.rejected.clear()
+        least_used = sorted(
+            self._scope.doc_ids,
+            key=lambda id_: (len(self._taken[id_]), digest(self._seed, kind, id_)),
+        )
+        picks = islice(self._picker.picks(kind, least_used), budget)
+        written = tried = 0
+        # Each batch is as large as the yield so far says is needed.
+        while batch := list(
+            islice(picks, min(_BATCH, ceil((wanted - written) * (tried + 2) / (written + 1))))
+        ):
+            tried += len(batch)
+            cases = list(
+                islice(self._admitted(kind, self.writer.write(kind, batch)), wanted - written)
+            )
+            append_pending(self._workspace, (Candidate(case=case) for case in cases))
             written += len(cases)
             advance(len(cases))
-    return Generated(wanted=wanted, written=written, model=generator.name, rejected=rejected)
+        shortfall = (
+            f"gave up after {tried} passages"
+            if tried == budget
+            else f"ran out of {_NEEDS[kind]} after {tried}"
+        )
+        return TypeYield(
+            wanted=wanted,
+            written=written,
+            rejected={fault.value: n for fault, n in (+sieve.rejected).most_common()},
+            shortfall=shortfall if written < wanted else None,
+        )
+
+    def _admitted(self, kind: str, attempts: Iterable[Attempt]) -> Iterator[Case]:
+        sieve = self.writer.sieve
+        origin = Origin(
+            kind="model",
+            name=self.writer.generator.name,
+            prompt_version=prompts.VERSION,
+            snapshot=self._corpus.snapshot.id,
+        )
+        for attempt in attempts:
+            if sieve.keep([attempt], sieve.admit):
+                quotes = (plain(item.quote or "") for item in attempt.evidence if item.grade)
+                case = Case(
+                    id=case_id(attempt.question),
+                    question=attempt.question,
+                    reference=(attempt.reference or " ".join(quotes)) if attempt.evidence else None,
+                    type=kind,
+                    evidence=attempt.evidence,
+                    origin=origin,
+                )
+                self._take(case)
+                yield case
+
+    def _take(self, case: Case) -> None:
+        for item in case.relevant_evidence:
+            for place in (locate(one, self._corpus) for one in (item, *item.alternatives)):
+                if place.doc_id and place.span:
+                    self._taken[place.doc_id].append(place.span)
+
+    def _is_free(self, passage: Passage) -> bool:
+        doc_id = passage.document.id
+        taken = any(passage.overlaps(doc_id, span) for span in self._taken[doc_id])
+        return not taken and self._scope.holds(passage)
 
 
-def _passages(corpus: Corpus, wanted: int, workspace: Workspace) -> Iterator[Evidence]:
-    """Sentences worth a question, taking one from each document in turn."""
-    seed = workspace.settings.golden.seed
-
-    def statements(document: Document) -> list[Evidence]:
-        spans = sentence_spans(document.text)
-        fit = [
-            s
-            for s in spans
-            if _STATEMENT.fullmatch(" ".join(document.text[s.start : s.end].split()))
-        ]
-        return [
-            quote_at(document, s) for s in sorted(fit, key=lambda s: digest(seed, document.id, s))
-        ]
-
-    documents = sorted(corpus.documents.values(), key=lambda document: digest(seed, document.id))
-    usable = islice(filter(None, map(statements, documents)), wanted * _TRIES_PER_CASE)
-    return (item for turn in zip_longest(*usable) for item in turn if item)
+def _open_writer(workspace: Workspace, library: Library, sieve: Sieve) -> Writer:
+    generator, settings = open_generator(workspace), workspace.settings.generator
+    if settings.kind == "local" and library.language == ENGLISH:
+        reader = ExtractiveReader(model_source(settings.reader, workspace.root), library)
+        return Writer(generator, reader, library, sieve, guided=True)
+    return Writer(generator, PromptedReader(generator, library), library, sieve, guided=False)

@@ -1,0 +1,52 @@
+"""Whether quoted paragraphs are found again after a year of edits to the uv manual."""
+
+import random
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.quotes import locate, quote_at
+from rag_eval_pipeline.corpus.readers import read_corpus
+from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.domain.documents import Document, Snapshot, Span
+
+_PARAGRAPH = re.compile(r"\S.*(?:\n.*\S.*)*")
+_SHORTEST = 80  # characters; shorter blocks are mostly headings
+
+
+def load(folder: Path) -> Corpus:
+    documents = {d.id: d for d in read_corpus(folder, folder.parent) if isinstance(d, Document)}
+    return Corpus(Snapshot(id=folder.name, taken_at=now(), documents=len(documents)), documents)
+
+
+def track(old: Corpus, new: Corpus, count: int | None) -> Counter[tuple[str, str]]:
+    """Paragraphs by where a plain search for their words finds them, and by their state."""
+    quotes = [
+        quote_at(document, Span(found.start(), found.start() + len(found[0].rstrip())))
+        for document in old.documents.values()
+        for found in _PARAGRAPH.finditer(document.text)
+        if len(found[0]) >= _SHORTEST
+    ]
+    spaced = {doc_id: " ".join(d.text.split()) for doc_id, d in new.documents.items()}
+    counts: Counter[tuple[str, str]] = Counter()
+    for evidence in random.Random(0).sample(quotes, count) if count else quotes:
+        words = " ".join((evidence.quote or "").split())
+        stands = any(words in text for text in spaced.values())
+        counts["word for word" if stands else "altered", locate(evidence, new).state] += 1
+    return counts
+
+
+def main() -> None:
+    manual = Path(sys.argv[1]) / "uv-docs"
+    old, new = load(manual / "old"), load(manual / "new")
+    for count in (500, None):
+        counts = track(old, new, count)
+        print(f"{counts.total()} paragraphs")
+        for (truth, state), number in sorted(counts.items()):
+            print(f"  {truth:<14}{state:<8}{number:>5}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,123 @@
+"""Dev, validation and test splits that keep a passage on one side."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.domain.base import Record, digest, now
+from rag_eval_pipeline.domain.cases import Case, Evidence, GoldenSet, Split
+from rag_eval_pipeline.domain.errors import UserError, suggest
+from rag_eval_pipeline.golden.versions import golden_folder, load_version
+from rag_eval_pipeline.store.files import read_lines, to_json, validate, write_lines
+from rag_eval_pipeline.store.git import current_user
+from rag_eval_pipeline.store.workspace import Workspace
+
+_LONGEST_PARAGRAPH = 2000  # characters; in a longer one, only the quote itself is the passage
+
+
+class Look(Record):
+    """One use of a test split."""
+
+    at: datetime
+    by: str
+    config: str
+    golden: str
+
+
+class _Place(NamedTuple):
+    source: str
+    start: int
+    end: int
+
+
+def assign_splits(
+    cases: Sequence[Case], corpus: Corpus, shares: Mapping[Split, float], seed: int
+) -> list[Case]:
+    """Give a split to each case that has none, balancing each type. No case ever changes sides."""
+    placed = Counter((case.type, case.split) for case in cases)
+    totals = Counter(case.type for case in cases)
+    sides: dict[str, Split] = {}
+
+    def room(split: Split, group: list[Case]) -> float:
+        wanted = sum(shares[split] * totals[c.type] - placed[c.type, split] for c in group)
+        overall = shares[split] * len(cases) - sum(placed[name, split] for name in totals)
+        return wanted / len(group) + overall / len(totals)
+
+    groups = sorted(passage_groups(cases, corpus), key=lambda g: (-len(g), digest(seed, g[0].id)))
+    for group in groups:
+        held = [split for split in get_args(Split) if any(c.split == split for c in group)]
+        if any(case.must_pass for case in group):
+            held.append("validation")
+        side = held[0] if held else max(filter(shares.get, shares), key=lambda s: room(s, group))
+        for case in group:
+            if case.split is None:
+                sides[case.id] = side
+                placed[case.type, side] += 1
+    return [case.model_copy(update={"split": case.split or sides[case.id]}) for case in cases]
+
+
+def passage_groups(cases: Sequence[Case], corpus: Corpus) -> list[list[Case]]:
+    """The cases, gathered so that no two groups quote the same paragraph."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    linked = DisjointSet(range(len(cases)))
+    places = sorted((p, n) for n, case in enumerate(cases) for p in _places(case, corpus))
+    source, reach, holder = "", 0, 0
+    for place, number in places:
+        if place.source == source and place.start < reach:
+            linked.merge(holder, number)
+            reach = max(reach, place.end)
+        else:
+            source, reach, holder = place.source, place.end, number
+    return [[cases[number] for number in sorted(group)] for group in linked.subsets()]
+
+
+def open_split(workspace: Workspace, version: str, split: str, config: str) -> GoldenSet:
+    """One split of a version. Each use of `test` is written down first."""
+    golden = load_version(workspace, version)
+    if split not in golden.splits:
+        raise UserError(
+            f"Golden {golden.manifest.name} has no split '{split}'. "
+            + (
+                suggest(split, golden.splits)
+                if golden.splits
+                else "Set `golden.splits` and freeze."
+            )
+        )
+    if split == "test":
+        who = current_user(workspace.root)
+        look = Look(at=now(), by=who, config=config, golden=golden.manifest.name)
+        with workspace.records_lock:
+            write_lines(_looks_path(workspace), map(to_json, [*looks_at_test(workspace), look]))
+    cases = tuple(case for case in golden.cases if case.split == split)
+    return golden.gated if split == "validation" else golden.model_copy(update={"cases": cases})
+
+
+def looks_at_test(workspace: Workspace) -> list[Look]:
+    path = _looks_path(workspace)
+    return [validate(Look, line, path) for line in (read_lines(path) if path.exists() else [])]
+
+
+def _looks_path(workspace: Workspace) -> Path:
+    return golden_folder(workspace) / "test-uses.jsonl"
+
+
+def _places(case: Case, corpus: Corpus) -> Iterator[_Place]:
+    for item in case.relevant_evidence:
+        yield from (_place(one, corpus) for one in (item, *item.alternatives))
+
+
+def _place(evidence: Evidence, corpus: Corpus) -> _Place:
+    document = corpus.documents.get(evidence.doc_id or "")
+    if document is None or (evidence.chunk_id and not evidence.quote):
+        return _Place(digest(evidence.doc_id, evidence.chunk_id, evidence.quote), 0, 1)
+    text = document.text
+    if evidence.quote is None or evidence.start is None:
+        return _Place(document.id, 0, len(text))
+    start, end = evidence.start, evidence.start + len(evidence.quote)
+    first, last = text.rfind("\n\n", 0, start) + 1, (text + "\n\n").find("\n\n", end)
+    whole = 0 < last - first <= _LONGEST_PARAGRAPH
+    return _Place(document.id, first, last) if whole else _Place(document.id, start, end)

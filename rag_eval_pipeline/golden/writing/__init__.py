@@ -1,0 +1,1 @@
+"""How cases are written: passages chosen for a type, prompts, and the filters on the replies."""

@@ -1,0 +1,51 @@
+"""Help for a small English model: the statements it can handle, and its question's first words."""
+
+import re
+
+from rag_eval_pipeline.domain.base import digest
+
+_SIMPLE = re.compile(
+    r"(?!Unlike|As |Note|If set|Equivalent|Use[sd] )(?:(?!\. |: |e\.g|i\.e)[^;—(]){30,190}"
+)
+_CONCRETE = re.compile(r"`|\d|\bdefault|\b(?:one|two|three|four|five|ten)\b")
+_NAMED = re.compile(r"` (flag|option|setting|command|environment variable|field|table|key)\b")
+_BY_START = {"To ": "How do I", "If ": "What happens if"}
+_DENIED = re.compile(r"\b(can|do|does|is|are|will|should) ?(?:not|n['’]t|never)\b")
+_BEYOND = (
+    "In which year",
+    "How much memory",
+    "How many people",
+    "How many seconds",
+    "Who first proposed",
+    "What percentage of",
+    "What is the maximum number of",
+    "Which company",
+)
+
+
+def is_simple(kind: str, statement: str) -> bool:
+    """One short sentence, with a plain denial or else a concrete fact to ask for."""
+    denied = _DENIED.search(statement)
+    fits = denied if kind == "negation" else _CONCRETE.search(statement) and not denied
+    return bool(fits and _SIMPLE.fullmatch(statement))
+
+
+def for_fact(statement: str) -> str:
+    for start, words in _BY_START.items():
+        if statement.startswith(start):
+            return words
+    named = _NAMED.search(statement)
+    return f"Which {named[1]}" if named else ""
+
+
+def for_limit(statement: str) -> str:
+    denied = _DENIED.search(statement)
+    return denied[1].capitalize() if denied else ""
+
+
+def for_identifier(statement: str) -> str:
+    return "What"
+
+
+def for_unanswerable(statement: str) -> str:
+    return _BEYOND[int(digest(statement), 16) % len(_BEYOND)]

@@ -1,0 +1,50 @@
+"""An extractive question-answering model: where in a passage the answer stands, if anywhere."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from rag_eval_pipeline.models.embedded import device, loading
+
+_MAX_TOKENS = 512
+
+
+class Extract(NamedTuple):
+    text: str
+    margin: float
+    """In logits, by how much the model prefers this answer to giving none."""
+
+
+def extract(model: str, question: str, passage: str) -> Extract:
+    """The likeliest answer to a question in a passage, which must be a short one."""
+    tokenizer, reader = _load(model)
+    import torch
+
+    encoded = tokenizer(
+        question,
+        passage,
+        truncation=True,
+        max_length=_MAX_TOKENS,
+        return_offsets_mapping=True,
+        return_tensors="pt",
+    )
+    offsets = encoded.pop("offset_mapping")[0].tolist()
+    inside = torch.tensor([part == 1 for part in encoded.sequence_ids()])
+    with torch.inference_mode():
+        output = reader(**encoded.to(device()))
+    starts, ends = output.start_logits[0].cpu(), output.end_logits[0].cpu()
+    allowed = (inside[:, None] & inside[None, :]).triu()
+    spans = (starts[:, None] + ends[None, :]).masked_fill(~allowed, -torch.inf)
+    first, last = divmod(int(spans.argmax()), len(starts))
+    margin = float(spans.max() - starts[0] - ends[0])
+    return Extract(passage[offsets[first][0] : offsets[last][1]], margin)
+
+
+@cache
+def _load(model: str) -> tuple[Any, Any]:
+    with loading(model):
+        import torch
+        from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+
+        tokenizer = AutoTokenizer.from_pretrained(model)
+        reader = AutoModelForQuestionAnswering.from_pretrained(model, dtype=torch.float32)
+    return tokenizer, reader.to(device()).eval()
