@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.figures import show as show
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Finding
 from rag_eval_pipeline.domain.verdicts import Gate
@@ -49,12 +50,3 @@ class Metric:
 
 def has_reference(case: Case) -> bool:
     return case.answerable and case.reference is not None
-
-
-def show(value: float | None, *, signed: bool = False) -> str:
-    """A metric's value with as many digits as matter."""
-    if value is None:
-        return "-"
-    size = round(abs(value), 9)
-    digits = 0 if size >= 100 else 1 if size >= 10 else 3 if size >= 0.001 or not size else 6
-    return f"{value if size else 0.0:{'+' if signed else ''},.{digits}f}"
