@@ -5,8 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from importlib.machinery import ModuleSpec
-from importlib.util import decode_source, find_spec, module_from_spec, spec_from_file_location
+from importlib import invalidate_caches
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import decode_source, find_spec, module_from_spec
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ class SourceFunction:
         self._target, self._project = target, project
         module, _, self._name = target.partition(":")
         with _importing(target, project):
-            self._spec = _find(module, project)
+            self._spec = _find(module)
             self.source = decode_source(Path(str(self._spec.origin)).read_bytes())
 
     @cached_property
@@ -42,11 +43,11 @@ class SourceFunction:
             return attrgetter(self._name)(module)
 
 
-def _find(module: str, project: Path) -> ModuleSpec:
-    path = project.joinpath(*module.split(".")).with_suffix(".py")
-    spec = spec_from_file_location(module, path) if path.is_file() else find_spec(module)
+def _find(module: str) -> ModuleSpec:
+    invalidate_caches()
+    spec = find_spec(module) if "." in module else PathFinder.find_spec(module)
     if spec is None or not str(spec.origin).endswith(".py"):
-        raise ModuleNotFoundError(f"there is no {path}")
+        raise ModuleNotFoundError(f"there is no source of a module '{module}'")
     return spec
 
 
