@@ -26,7 +26,8 @@ class Scorer:
 
     @property
     def scoring(self) -> Scoring:
-        rules = digest(scoring.VERSION, self._workspace.settings.refusal_phrases)
+        settings = self._workspace.settings
+        rules = digest(scoring.VERSION, settings.refusal_phrases, settings.golden.verified_weight)
         judged = {name for name, metric in self.metrics.items() if metric.judge_reads}
         own = self._judging.own if judged else {}
         return Scoring(
@@ -44,9 +45,7 @@ class Scorer:
         """
         by_id = {case.id: case for case in cases}
         results = [self._read(by_id[result.case_id], result) for result in results]
-        replies = [result.attempt.reply for result in results if result.attempt.reply]
-        answers = not replies or any(r.answer is not None or r.abstained for r in replies)
-        if answers:
+        if answers := gives_answers(results):
             results = [_silence_as_refusal(result) for result in results]
         direct = [self._without_judge(by_id[r.case_id], r, answers) for r in results]
         samples = [
@@ -129,6 +128,12 @@ class Scorer:
             )
             for name, metric in self.metrics.items()
         }
+
+
+def gives_answers(results: Sequence[CaseResult]) -> bool:
+    """False for a system that only retrieves."""
+    replies = [result.attempt.reply for result in results if result.attempt.reply]
+    return not replies or any(reply.answer is not None or reply.abstained for reply in replies)
 
 
 def _same(then: Identity, now: Identity) -> bool:

@@ -17,7 +17,7 @@ def open_judge(workspace: Workspace, settings: JudgeSettings | None = None) -> J
     """The project's judge, or another. It loads no model, and calls none, until given work."""
     settings = settings or workspace.settings.judge
     if settings.kind == "python":
-        judge: Judge = load_plugin(settings.target, workspace.root)()
+        judge: Judge = load_plugin(settings.target, workspace.records)()
         return judge
     if settings.kind == "local":
         return LocalJudge(settings, workspace.root)
@@ -28,7 +28,7 @@ def open_judge(workspace: Workspace, settings: JudgeSettings | None = None) -> J
 def open_definition(workspace: Workspace, definition: Definition, judge: Judge) -> Judge:
     """The judge of one metric. Those that need a language model share that of `judge`."""
     if definition.kind == "python":
-        return FunctionMeasure(definition, workspace.root)
+        return FunctionMeasure(definition, workspace.records)
     if definition.kind == "ragas" or definition.kind == "rubric":
         assert isinstance(judge, RemoteJudge), "the metric table refuses these without an endpoint"
         if definition.kind == "rubric":

@@ -14,12 +14,11 @@ from typing import TYPE_CHECKING, Any
 from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.models.throttle import Throttle
-from rag_eval_pipeline.settings.endpoints import EndpointSettings
+from rag_eval_pipeline.settings.endpoints import OPENAI, EndpointSettings
 
 if TYPE_CHECKING:
     import openai
 
-_OPENAI = "https://api.openai.com/v1"
 _TIMEOUT_RETRIES = 2
 _LONGEST_WAIT_SECONDS = 120
 _OUTAGE = 8
@@ -45,7 +44,7 @@ class Connection:
     def __init__(self, settings: EndpointSettings, role: str) -> None:
         self._settings = settings
         self._role = role
-        self.address = settings.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI
+        self.address = settings.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI
         self._throttle = Throttle(settings.concurrency)
         self._client: openai.OpenAI | None = None
         self._opening = Lock()
@@ -116,7 +115,7 @@ class Connection:
         """Raise unless the same request may yet succeed."""
         status, role = error.status_code, self._role
         if status == 401 or (status == 403 and not self._reached):
-            variable = self._variable()
+            variable = self._settings.secret_variable
             fix = f"Check the variable {variable}" if variable else f"Set `{role}.api_key_env`"
             raise self._stop(f"refused to sign us in ({reason}). {fix}.")
         if status in (404, 405) or (status < 429 and _UNKNOWN_MODEL.search(str(error.body))):
@@ -140,20 +139,11 @@ class Connection:
         said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
         text = " ".join(str(said or "no message").split())
         text += "".join(f" [{tag}]" for tag in (error.code, error.param) if tag and tag not in text)
-        secret = os.environ.get(self._variable() or "", "").strip()
+        secret = os.environ.get(self._settings.secret_variable or "", "").strip()
         return (text.replace(secret, "***") if secret else text)[:400]
 
-    def _variable(self) -> str | None:
-        """The variable with the secret. A key for OpenAI is never sent elsewhere unasked."""
-        settings = self._settings
-        if named := settings.entra_token_env or settings.api_key_env:
-            return named
-        if settings.api_version:
-            return "AZURE_OPENAI_API_KEY"
-        return "OPENAI_API_KEY" if settings.base_url in (None, _OPENAI) else None
-
     def _secret(self) -> str:
-        if (variable := self._variable()) is None:
+        if (variable := self._settings.secret_variable) is None:
             return "none"  # the SDK refuses an empty key
         secret = os.environ.get(variable, "").strip()
         if not (secret and secret.isascii() and secret.isprintable()):

@@ -9,6 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from rag_eval_pipeline.domain.base import Text
 from rag_eval_pipeline.settings.base import Section
 
+OPENAI = "https://api.openai.com/v1"
+
 
 def _variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w{0,63}", name) or re.search(r"[a-zA-Z0-9]{30}", name):
@@ -70,6 +72,15 @@ class EndpointSettings(Section):
     """For one request."""
     retries: int = Field(default=8, ge=0, le=100)
     """After a 429, a server error or a broken connection. A time-out gets at most two."""
+
+    @property
+    def secret_variable(self) -> str | None:
+        """The variable with the secret. A key for OpenAI is never sent elsewhere unasked."""
+        if named := self.entra_token_env or self.api_key_env:
+            return named
+        if self.api_version:
+            return "AZURE_OPENAI_API_KEY"
+        return "OPENAI_API_KEY" if self.base_url in (None, OPENAI) else None
 
     @model_validator(mode="after")
     def _signs_in_one_way(self) -> Self:
