@@ -10,6 +10,7 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.base import Record, digest, now
 from rag_eval_pipeline.domain.cases import Case, Evidence, GoldenSet, Split
 from rag_eval_pipeline.domain.errors import UserError, suggest
+from rag_eval_pipeline.domain.runs import FULL
 from rag_eval_pipeline.golden.versions import golden_folder, load_version
 from rag_eval_pipeline.store.files import read_lines, to_json, validate, write_lines
 from rag_eval_pipeline.store.git import current_user
@@ -75,8 +76,11 @@ def passage_groups(cases: Sequence[Case], corpus: Corpus) -> list[list[Case]]:
     return [[cases[number] for number in sorted(group)] for group in linked.subsets()]
 
 
-def open_split(workspace: Workspace, version: str, split: str, config: str) -> GoldenSet:
-    """One split of a version. Each use of `test` is written down first."""
+def open_split(
+    workspace: Workspace, version: str, split: str, config: str
+) -> tuple[GoldenSet, str]:
+    """One split of a version, and the scope of a run on it. A use of `test` is logged first."""
+    workspace.config(config)
     golden = load_version(workspace, version)
     if split not in golden.splits:
         raise UserError(
@@ -87,13 +91,15 @@ def open_split(workspace: Workspace, version: str, split: str, config: str) -> G
                 else "Set `golden.splits` and freeze."
             )
         )
+    if split == "validation":
+        return golden.gated, FULL
     if split == "test":
         who = current_user(workspace.root)
         look = Look(at=now(), by=who, config=config, golden=golden.manifest.name)
         with workspace.records_lock:
             write_lines(_looks_path(workspace), map(to_json, [*looks_at_test(workspace), look]))
     cases = tuple(case for case in golden.cases if case.split == split)
-    return golden.gated if split == "validation" else golden.model_copy(update={"cases": cases})
+    return golden.model_copy(update={"cases": cases}), split
 
 
 def looks_at_test(workspace: Workspace) -> list[Look]:
