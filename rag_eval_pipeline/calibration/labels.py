@@ -37,7 +37,7 @@ class Drawn(Record):
 
 
 def labels_path(workspace: Workspace) -> Path:
-    return workspace.records / "labels.jsonl"
+    return workspace.root / "labels.jsonl"
 
 
 def read_labels(workspace: Workspace) -> list[Drawn]:

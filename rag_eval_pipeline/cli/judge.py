@@ -1,0 +1,82 @@
+"""Commands that measure a judge."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rag_eval_pipeline.cli.console import Terminal, command, paid_command
+
+commands = typer.Typer()
+judge = typer.Typer(help="Measure a judge against people's labels.", no_args_is_help=True)
+commands.add_typer(judge, name="judge")
+
+Replies = Annotated[
+    Path | None,
+    typer.Argument(
+        help="Rows of question, contexts, answer, faithful and group. Default: labels.jsonl."
+    ),
+]
+
+
+@judge.command()
+@command
+def sample(
+    terminal: Terminal,
+    config: Annotated[str, typer.Argument(help="The config whose latest run is sampled.")],
+    size: Annotated[int, typer.Option(help="How many answers. More extends the sample.")] = 50,
+) -> None:
+    """Draw a random sample of a run's answers, to be labelled on the review page."""
+    drawn = terminal.project.sample_answers(config, size=size)
+    waiting = sum(reply.faithful is None for reply in drawn)
+    terminal.data({"sample": drawn[0].sample, "drawn": len(drawn), "waiting": waiting})
+    terminal.say(
+        f"labels.jsonl holds {len(drawn)} answers of {config}; {waiting} wait for a label."
+    )
+    terminal.next("rag-eval review" if waiting else "rag-eval judge calibrate")
+
+
+@judge.command()
+@paid_command
+def calibrate(terminal: Terminal, file: Replies = None) -> None:
+    """Measure how far the judge agrees with people, and keep the result beside its scores."""
+    from rag_eval_pipeline.report.judges import agreement_table, disagreements_table, judge_name
+
+    found = terminal.project.calibrate(file)
+    terminal.data(found)
+    terminal.say(
+        f"{judge_name(found.judge)} against {found.n} labels in {found.groups} groups", style="bold"
+    )
+    terminal.say(agreement_table(found))
+    if found.disagreements:
+        terminal.say("Worst disagreements", style="bold")
+        terminal.say(disagreements_table(found))
+    if found.unlabelled:
+        terminal.say(f"Left out for want of a label: {found.unlabelled}.")
+    terminal.say(*found.warnings, style="yellow")
+    terminal.say(f"Saved for judge {found.fingerprint}. Commit calibrations.jsonl.")
+    terminal.next("rag-eval eval CONFIG", "rag-eval judge compare --with OTHER.yaml")
+
+
+@judge.command()
+@paid_command
+def compare(
+    terminal: Terminal,
+    other: Annotated[
+        str,
+        typer.Option(
+            "--with", help='The other judge: YAML such as "{kind: local}", or a file of it.'
+        ),
+    ],
+    file: Replies = None,
+) -> None:
+    """Put the project's judge and another on the same replies: agreement, cost and time."""
+    from rag_eval_pipeline.report.judges import between_table, comparison_table, judge_name
+
+    found = terminal.project.compare_judges(other, file)
+    terminal.data(found)
+    terminal.say(f"Two judges on {found.n} replies", style="bold")
+    for letter, one in zip("AB", found.judges, strict=True):
+        terminal.say(f"{letter}: {judge_name(one.judge)} ({one.fingerprint})")
+    terminal.say(comparison_table(found), between_table(found))
+    terminal.next("rag-eval judge calibrate")
