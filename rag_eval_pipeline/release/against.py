@@ -1,5 +1,6 @@
 """`--against`: a branch supplies the system and the corpus, and a git ref all that grades them."""
 
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -20,7 +21,9 @@ from rag_eval_pipeline.store.workspace import Workspace
 
 # Named this way round, so that a setting added later is the ref's unless someone decides otherwise.
 _UNDER_TEST = {"corpus", "configs"}
-_NOT_GRADING = {"generator", "deploy", "production", "settle_seconds"}
+_NOT_GRADING = {"generator", "deploy", "production", "settle_seconds", "sensors", "execution"}
+_RECORDS = ("golden", "baselines")
+_ALL_BUT_RECORDS = (".", *(f":(exclude){name}" for name in _RECORDS))
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,8 @@ def standard_at(branch: Workspace, ref: str, config: str) -> Iterator[Standard]:
             )
         if ours and ours.promotion.at > theirs.promotion.at:
             notes.append("This branch's newer baseline was not used: it carries no reason.")
-        _check_judge_folder(base, branch, ref, commit)
-        with _plugins_from(base, branch, commit):
+        _check_model_folders(base, ref, commit)
+        with _plugins_from(base, commit):
             bench = Bench(replace(base, settings=settings), Policy(base.settings, base.source))
             yield Standard(bench, tuple(notes), accepted)
 
@@ -76,7 +79,7 @@ def _commit(root: Path, ref: str) -> str:
 
 def _open_at(branch: Workspace, ref: str, commit: str, folder: Path) -> Workspace:
     """The ref's settings and records. Its root, and so its store and cache, stay the branch's."""
-    exported = export(branch.root, commit, [FILE_NAME, "golden", "baselines"], folder)
+    exported = export(branch.root, commit, [FILE_NAME, *_RECORDS], folder)
     if not exported or not (folder / FILE_NAME).is_file():
         raise UserError(
             f"This project has no {FILE_NAME} at {ref}. Merge the settings, golden/ and "
@@ -121,53 +124,43 @@ def _adopt_baseline(base: Workspace, branch: Workspace, owner: str) -> str | Non
     )
 
 
-def _check_judge_folder(base: Workspace, branch: Workspace, ref: str, commit: str) -> None:
-    judge = base.settings.judge
-    if judge.kind != "local" or not git(branch.root, "ls-tree", commit, "--", judge.model):
-        return
-    if not matches_commit(branch.path(judge.model), commit):
-        raise UserError(
-            f"This branch changes the judge's model in {judge.model}, so the judge of {ref} is "
-            "not at hand. Put the new model in a folder of its own."
-        )
+def _check_model_folders(base: Workspace, ref: str, commit: str) -> None:
+    for model in _grading_values(base, "model"):
+        tracked = git(base.root, "ls-tree", commit, "--", model)
+        if tracked and not matches_commit(base.path(model), commit):
+            raise UserError(
+                f"This branch changes the model in {model}, so the judge of {ref} is not at hand. "
+                "Put the new model in a folder of its own."
+            )
 
 
 @contextmanager
-def _plugins_from(base: Workspace, branch: Workspace, commit: str) -> Iterator[None]:
-    """While this lasts, a judge or metric of the user's own is imported from the ref's code."""
-    grading = base.settings.model_dump(exclude=_UNDER_TEST | _NOT_GRADING)
-    if not (packages := {target.split(":")[0].split(".")[0] for target in _targets(grading)}):
-        yield
-        return
-    code = base.records / "code"
-    if not export(branch.root, commit, ["."], code):
+def _plugins_from(base: Workspace, commit: str) -> Iterator[None]:
+    """While this lasts, a judge or metric of the user's own is the ref's code.
+
+    Those load from `records`. The branch's versions of their modules are set aside meanwhile, and
+    the ref's are forgotten afterwards, since one process may run several gates.
+    """
+    targets = _grading_values(base, "target")
+    if targets and not export(base.root, commit, _ALL_BUT_RECORDS, base.records):
         raise UserError(f"git cannot read the project's files at {commit[:7]}. Fetch them.")
-    folders = [str(folder) for folder in (code, code / "src")]
-    names = (path.stem for folder in folders for path in Path(folder).glob("*"))
-    own = packages.intersection(names)
-    hidden = {
-        name: sys.modules.pop(name) for name in list(sys.modules) if name.split(".")[0] in own
-    }
-    path = list(sys.path)
-    sys.path[:0] = [*folders, str(branch.root)]
+    folders = [base.records, base.records / "src"]
+    at_ref = {path.stem for folder in folders for path in folder.glob("*")}
+    own = at_ref & {re.split(r"[.:]", target)[0] for target in targets}
+    hidden = {n: sys.modules.pop(n) for n in list(sys.modules) if n.partition(".")[0] in own}
+    sys.path[:0] = added = list(map(str, folders))
     try:
         yield
     finally:
-        sys.path[:] = path
+        sys.path[:] = [entry for entry in sys.path if entry not in added]
         for name, module in list(sys.modules.items()):
-            if name.split(".")[0] in own or str(vars(module).get("__file__")).startswith(
-                folders[0]
-            ):
+            file = str(getattr(module, "__dict__", {}).get("__file__"))
+            if name.partition(".")[0] in own or file.startswith(added[0]):
                 del sys.modules[name]
         sys.modules.update(hidden)
 
 
-def _targets(settings: object) -> Iterator[str]:
-    """Every `target` among nested settings."""
-    if isinstance(settings, dict):
-        if isinstance(target := settings.get("target"), str):
-            yield target
-        settings = list(settings.values())
-    if isinstance(settings, list | tuple):
-        for item in settings:
-            yield from _targets(item)
+def _grading_values(base: Workspace, key: str) -> list[str]:
+    """What the judge and the user's own metrics set `key` to."""
+    sections = [base.settings.judge, *base.settings.custom_metrics.values()]
+    return [value for section in sections if (value := getattr(section, key, None))]

@@ -101,11 +101,11 @@ class Trial:
             notes.append(
                 f"{promotion.by} promoted the baseline with the reason: {promotion.reason}"
             )
-        rescored = self._before is not self.baseline.run
-        if rescored and not isinstance(self.bench.policy, RetrievalPolicy):
+        change = self.bench.scorer.difference(self.baseline.run)
+        if change and not isinstance(self.bench.policy, RetrievalPolicy):
             notes.append(
-                "The judge or the metrics differ from the baseline's, so its replies were scored "
-                f"again. Save that with `rag-eval rescore {self._before.info.config}`."
+                f"The baseline's replies were scored again, since {change}. "
+                f"Save that with `rag-eval rescore {self._before.info.config}`."
             )
         return tuple(notes)
 

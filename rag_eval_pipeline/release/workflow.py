@@ -9,7 +9,9 @@ from pathlib import Path
 from string import Template
 
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.release.baselines import baseline_path
+from rag_eval_pipeline.settings.endpoints import EndpointSettings
 from rag_eval_pipeline.settings.loading import FILE_NAME
 from rag_eval_pipeline.store.git import git
 from rag_eval_pipeline.store.workspace import STATE, Workspace
@@ -19,7 +21,7 @@ _PACKAGE = "rag-eval-pipeline"
 _LOCATION = Path(".github", "workflows", "rag-eval.yml")
 _DEPENDENCIES = ("pyproject.toml", "requirements*.txt", "*.lock")
 _GLOB_MARK = re.compile(r"([*?+\[\]!\\])")
-_VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 
 
 class _Workflow(Template):
@@ -66,6 +68,10 @@ def _filters(workspace: Workspace, configs: list[str], top: Path) -> Iterator[st
             yield from (f"**/{name}" for name in _DEPENDENCIES)
             if not config.watch:
                 yield "**"  # nothing says where the system's code is
+    graders = [workspace.settings.judge, *workspace.settings.custom_metrics.values()]
+    for module in {g.target.partition(":")[0] for g in graders if g.kind == "python"}:
+        if workspace.path(source := f"{module.replace('.', '/')}.py").is_file():
+            names.append(source)
     for name in names:
         path = workspace.path(name).resolve()
         if path.is_relative_to(top):
@@ -75,22 +81,21 @@ def _filters(workspace: Workspace, configs: list[str], top: Path) -> Iterator[st
 
 
 def _secrets(workspace: Workspace, configs: list[str]) -> list[str]:
-    """The environment variables that the judge and these configs name."""
-    sections = [workspace.settings.judge, *map(workspace.config, configs)]
-    names = (name for section in sections for name in _variables(section.model_dump()))
-    return sorted({name for name in names if _VARIABLE.fullmatch(name)})
-
-
-def _variables(value: object, key: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _variables(item, key if key.endswith("_env") else str(name))
-    elif isinstance(value, str):
-        yield from [value] if key.endswith("_env") else re.findall(r"\$\{(\w+)\}", value)
+    """The environment variables that the judge and these configs need."""
+    systems = [workspace.config(name) for name in configs]
+    sections = [workspace.settings.judge, *(getattr(s, "answerer", None) for s in systems)]
+    keys = {s.secret_variable for s in sections if isinstance(s, EndpointSettings)}
+    named = {name for s in systems for name in _VARIABLE.findall(s.model_dump_json())}
+    return sorted(filter(None, keys | named))
 
 
 def _extras(workspace: Workspace, configs: list[str]) -> str:
-    embedded = workspace.settings.judge.kind == "local" or any(
+    metrics = Policy(workspace.settings, workspace.source).metrics
+    own = [metric.definition for metric in metrics if metric.judge_reads]
+    embedded = any(
+        hasattr(definition, "model") if definition else workspace.settings.judge.kind == "local"
+        for definition in own
+    ) or any(
         config.kind == "builtin" and (config.retriever != "bm25" or config.reranker)
         for config in map(workspace.config, configs)
     )

@@ -1,0 +1,81 @@
+import json
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from rag_eval_pipeline.domain.errors import Refused
+from rag_eval_pipeline_tests.support.shop import case, missed_reply
+
+
+def test_reports_for_ci_keep_users_text_as_text(shop, tmp_path, monkeypatch):
+    odd = {**case(0), "question": "Is <b>it</b> | @everyone\x1b[2J?", "type": "a<&>"}
+    shop.promoted([odd, *map(case, range(1, 40))]).reply(missed_reply, 10)
+    summary, comment, junit = (tmp_path / name for name in ("summary", "new/c.md", "j.xml"))
+    summary.write_text("An earlier step.\n")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
+    assert shop.cli("gate", "app", "--markdown", comment, "--junit", junit).exit_code == 1
+    text = comment.read_text()
+    assert text.startswith("<!-- rag-eval/verdict app -->\n\n### BLOCKED")
+    assert "| recall@5 | 1.000 | 0.750 | -0.250 |" in text
+    assert r"| c0 | Is \<b\>it\</b\> \| \@everyone\[2J? |" in text
+    assert summary.read_text() == f"An earlier step.\n{text}\n"
+    suite = ElementTree.parse(junit).find("testsuite")
+    assert [test.get("name") for test in suite.findall("testcase[failure]")] == [
+        "recall@5",
+        "recall@5 (factual)",
+    ]
+
+    shop.configure(corpus="nowhere")
+    assert (shop.cli("gate", "app", "--junit", junit).exit_code, junit.exists()) == (2, False)
+
+
+def test_a_verdict_file_deploys_from_another_job(shop, tmp_path):
+    file = tmp_path / "verdict.json"
+    shop.promoted().cli("gate", "app", "--out", file)
+    shutil.rmtree(shop.root / ".rag-eval")
+    assert shop.cli("deploy", "app", "--verdict", file).exit_code == 0
+
+    shop.reply(missed_reply, 10)
+    with pytest.raises(Refused, match="config or its files changed"):
+        shop.project.deploy("app", verdict=file)
+    blocked = json.loads(shop.cli("gate", "app", "--json").stdout)
+    file.write_text(json.dumps(blocked))
+    with pytest.raises(Refused, match="verdict is blocked"):
+        shop.project.deploy("app", verdict=file)
+    file.write_text(json.dumps({**blocked, "verdict": "pass"}))
+    with pytest.raises(Refused, match="was edited"):
+        shop.project.deploy("app", verdict=file)
+
+
+@pytest.fixture
+def workflow(shop):
+    """Written for a project in a subfolder of its repository."""
+    shop.git("init", "--quiet", "..")
+    (shop.root / "prompts [v2]").mkdir()
+    app = {
+        "kind": "http",
+        "url": "http://127.0.0.1:8000/ask",
+        "headers": {"Authorization": "Bearer ${APP_TOKEN}"},
+        "watch": ["prompts [v2]"],
+    }
+    shop.configure(configs={"app": app}, judge={"kind": "compact", "model": "any"})
+    assert shop.cli("init", "--github").exit_code == 0
+    return shop.root.parent / ".github/workflows/rag-eval.yml"
+
+
+def test_the_workflow_fits_the_project(shop, workflow):
+    found = yaml.safe_load(workflow.read_text())
+    paths = found[True]["pull_request"]["paths"]  # YAML 1.1 reads `on` as true
+    assert {"shop/docs/**", "shop/baselines/**", r"shop/prompts \[v2\]/**"} <= set(paths)
+    step = next(s for s in found["jobs"]["gate"]["steps"] if "--against" in s.get("run", ""))
+    assert list(step["env"]) == ["APP_TOKEN", "OPENAI_API_KEY"]
+    assert "already exists" in shop.cli("init", "--github").stderr
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="install actionlint")
+def test_the_workflow_passes_actionlint(workflow):
+    result = subprocess.run(["actionlint", workflow], capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stdout) == (0, "")
