@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from rag_eval_pipeline.cli.console import BLOCKED, UNDECIDED, Terminal, command
+from rag_eval_pipeline.cli.console import BLOCKED, UNDECIDED, DryRun, Terminal, paid_command
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.domain.verdicts import Verdict
@@ -17,7 +17,7 @@ Config = Annotated[str, typer.Argument(help="A name from `configs`.")]
 
 
 @commands.command()
-@command
+@paid_command
 def gate(
     terminal: Terminal,
     config: Config,
@@ -46,10 +46,19 @@ def gate(
     markdown: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Write a pull-request comment here.")
     ] = None,
+    dry_run: DryRun = False,
 ) -> int:
     """Evaluate a config and compare it with its baseline."""
     from rag_eval_pipeline.report import ci, verdicts
+    from rag_eval_pipeline.report.spending import forecast_lines
 
+    if dry_run:
+        terminal.data(forecast := terminal.project.forecast(config, gate=True))
+        terminal.say(*forecast_lines(forecast))
+        if fast or only or against or repeat > 1 or resume:
+            terminal.say("That is for one full run under this checkout's settings.")
+        terminal.next(f"rag-eval gate {config}")
+        return 0
     for path in filter(None, (out, junit, markdown)):
         _clear(path)
     verdict = terminal.project.gate(
@@ -72,7 +81,7 @@ def gate(
 
 
 @commands.command()
-@command
+@paid_command
 def drill(terminal: Terminal, config: Config) -> int:
     """Damage a config's replies on purpose, and report the least that the gate blocks."""
     from rag_eval_pipeline.report.drills import conclusion, drill_table

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rag_eval_pipeline.cli import gate
-from rag_eval_pipeline.cli.console import Terminal, command
+from rag_eval_pipeline.cli.console import Terminal, command, paid_command
 
 commands = typer.Typer()
 commands.add_typer(gate.commands)
@@ -15,7 +15,7 @@ Config = Annotated[str, typer.Argument(help="A name from `configs`.")]
 
 
 @commands.command()
-@command
+@paid_command
 def promote(
     terminal: Terminal,
     config: Config,
@@ -38,6 +38,7 @@ def promote(
             "How much of each shift is the system, and how much the new set:", style="bold"
         )
         terminal.say(shifts_table(baseline.shifts))
+    terminal.say(*info.warnings, style="yellow")
     terminal.say(
         f"Run {info.id} on golden {info.golden.label} is now the baseline of {config}. "
         f"Commit baselines/{config}.jsonl."
@@ -46,7 +47,7 @@ def promote(
 
 
 @commands.command()
-@command
+@paid_command
 def rescore(terminal: Terminal, config: Config) -> None:
     """Score a baseline's replies with today's judge and metrics, and save that."""
     info = terminal.project.rescore(config).run.info

@@ -39,6 +39,7 @@ class Policy:
         self._source = source
         self._stated = [self._stated_rule(*item) for item in (settings.gates or {}).items()]
         self._reported = [self._named(name, ("metrics",)) for name in settings.metrics]
+        self._reported += [self._named(n, ("custom_metrics", n)) for n in settings.custom_metrics]
 
     @property
     def id(self) -> str:

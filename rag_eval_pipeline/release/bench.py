@@ -49,13 +49,16 @@ class Bench:
         return baseline
 
     def golden(self, config: str, name: str | None = None) -> GoldenSet:
-        """The version named, else the one that the config's baseline pins, else the newest."""
+        """The version named, else the one that the config's baseline pins, else the newest.
+
+        Of a version with splits, it holds only what a gate may read.
+        """
         if name:
-            return load_version(self.workspace, name)
+            return load_version(self.workspace, name).gated
         if baseline := self.baseline(self.compared_to(config)):
             return self.pinned(baseline.run.info.golden)
         if golden := latest_version(self.workspace):
-            return golden
+            return golden.gated
         raise UserError(
             "There is no golden version yet. Make cases with `rag-eval generate` or "
             "`rag-eval import`, review them, and run `rag-eval freeze`."
@@ -68,7 +71,7 @@ class Bench:
                 f"The baseline was made on another golden/{manifest.name}.jsonl than this one. "
                 "Restore that version from git."
             )
-        return golden
+        return golden.gated
 
     def evaluator(self, config: str, golden: GoldenSet | None = None) -> Evaluator:
         self.workspace.config(config)

@@ -92,7 +92,7 @@ class Trial:
         return [self._repeats[name] for name in case_ids]
 
     def _notes(self, info: RunInfo) -> tuple[str, ...]:
-        notes, promotion = [], self.baseline.promotion
+        notes, promotion = list(info.warnings), self.baseline.promotion
         if info.golden.provisional:
             notes.append(
                 f"Golden {info.golden.name} is provisional: nobody has reviewed its cases."
@@ -101,10 +101,10 @@ class Trial:
             notes.append(
                 f"{promotion.by} promoted the baseline with the reason: {promotion.reason}"
             )
-        change = self.bench.scorer.difference(self.baseline.run)
-        if change and not isinstance(self.bench.policy, RetrievalPolicy):
+        why = self.bench.scorer.difference(self.baseline.run)
+        if why and not isinstance(self.bench.policy, RetrievalPolicy):
             notes.append(
-                f"The baseline's replies were scored again, since {change}. "
+                f"The baseline's replies were scored again, since {why}. "
                 f"Save that with `rag-eval rescore {self._before.info.config}`."
             )
         return tuple(notes)

@@ -16,12 +16,16 @@ def with_two_contexts(shop):
 
 
 def test_a_drill_finds_the_least_damage_that_blocks_and_leaves_no_run(shop):
-    gates = {name: {"tolerance": "3%"} for name in ("recall@5", "mrr", "faithfulness", "correctness")}
+    gates = {
+        name: {"tolerance": "3%"} for name in ("recall@5", "mrr", "faithfulness", "correctness")
+    }
     shop.configure(gates=gates | {"context_chars": {"tolerance": "25%"}})
     with_two_contexts(shop).promoted([*map(case, range(40)), *TRAPS])
     real = shop.project.gate("app").run_id
     result = shop.cli("drill", "app", "--json")
-    least = {damage["kind"]: damage["blocked_at"] for damage in json.loads(result.stdout)["damages"]}
+    least = {
+        damage["kind"]: damage["blocked_at"] for damage in json.loads(result.stdout)["damages"]
+    }
     # Six flips are the fewest that an exact test finds significant.
     assert least["drop_context"] == least["refusal"] == least["answered_unanswerable"] == 6
     assert (result.exit_code, len(least), all(least.values())) == (0, 8, True)

@@ -76,8 +76,12 @@ def test_a_must_pass_case_blocks_alone_once_a_repeat_confirms_it(shop):
 
 
 def test_a_must_pass_case_that_cannot_be_scored_does_not_pass(shop):
-    shop.configure(max_error_rate=0.1).promoted([{**case(n), "must_pass": n < 2} for n in range(40)])
-    verdict = shop.reply(lambda n: {**good_reply(n), "answer": "JUDGE_FAILS"}, 1).project.gate("app")
+    shop.configure(max_error_rate=0.1).promoted(
+        [{**case(n), "must_pass": n < 2} for n in range(40)]
+    )
+    verdict = shop.reply(lambda n: {**good_reply(n), "answer": "JUDGE_FAILS"}, 1).project.gate(
+        "app"
+    )
     assert (verdict.verdict, outcomes(verdict)["must_pass"]) == ("undecided", "incomplete")
 
 
