@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rag_eval_pipeline.corpus.matching import FOUND_AT
 from rag_eval_pipeline.domain.causes import Cause, CauseCount, Diagnosis
+from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Finding, Score, Status
-from rag_eval_pipeline.domain.traces import FAITHFULNESS
 from rag_eval_pipeline.domain.verdicts import Gate
-from rag_eval_pipeline.metrics.metric import Metric, show
+from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.shortfall import falls_short
 from rag_eval_pipeline.metrics.table import ABSTENTION, ANSWER_RATE
 
+FAITHFULNESS = "faithfulness"
 _FULL_MARKS = 1 - 1e-9
 _FIRST, _SECOND = (Finding(rank=rank, sources=(rank,)) for rank in (1, 2))
 _STALE = " A context holds text that has left the corpus, so the index is stale."
