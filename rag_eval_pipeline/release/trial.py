@@ -7,6 +7,7 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Run, RunInfo
 from rag_eval_pipeline.domain.verdicts import Basis, Check, Verdict, WorseCase
+from rag_eval_pipeline.evaluation.diagnosis import count_causes
 from rag_eval_pipeline.gates.must_pass import must_pass_check
 from rag_eval_pipeline.gates.pairs import pair_up
 from rag_eval_pipeline.gates.policy import RetrievalPolicy
@@ -59,6 +60,7 @@ class Trial:
         checks = [*run_gate(bench.policy, before, run), *self.must_pass(run.results)]
         decision, reason = decide(checks)
         results = {result.case_id: result for result in run.results}.values()
+        gated = [rule.metric for rule in bench.policy.rules(before.results)]
         return Verdict(
             verdict=decision,
             reason=reason,
@@ -75,6 +77,7 @@ class Trial:
             notes=self._notes(info),
             differences=differences(bench.workspace.store, before.info, info),
             worse_cases=self._worse_cases(run, checks),
+            causes=count_causes(run.results, before.results, gated),
             earlier_runs=earlier_runs(bench.workspace.store, info, self.baseline.hash),
             basis=Basis(
                 fingerprint=info.fingerprint.id,
