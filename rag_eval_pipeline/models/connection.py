@@ -34,6 +34,10 @@ class ModelError(Exception):
     """One request failed for good. Others may succeed, so it fails a case and not the command."""
 
 
+class BlankError(ModelError):
+    """The model replied, and said nothing."""
+
+
 class RejectedError(ModelError):
     """The server refused the request for something in it."""
 

@@ -13,7 +13,7 @@ from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.replies import Usage
 from rag_eval_pipeline.domain.spending import Spending
 from rag_eval_pipeline.models import wire
-from rag_eval_pipeline.models.connection import Connection, ModelError, RejectedError
+from rag_eval_pipeline.models.connection import BlankError, Connection, ModelError, RejectedError
 from rag_eval_pipeline.models.dialects import FILTERED, TOO_LONG, Dialect, Served
 from rag_eval_pipeline.models.structured import (
     InvalidReplyError,
@@ -195,7 +195,7 @@ class Endpoint:
             raise ModelError("the server's content filter withheld the reply")
         if not text.strip() and finish != "length":
             why = choice.message.refusal or "a content filter may have withheld it"
-            raise ModelError(f"the model's reply has no content: {why[:200]}")
+            raise BlankError(f"the model's reply has no content: {why[:200]}")
         usage = Usage(input_tokens=spent.input_tokens, output_tokens=spent.output_tokens)
         made = Completion(
             text=text, served=served, usage=usage, cost_usd=spent.cost_usd, seconds=seconds

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Generator, Prompt
-from rag_eval_pipeline.models.connection import ModelError
+from rag_eval_pipeline.models.connection import BlankError, ModelError
 from rag_eval_pipeline.models.embedded import model_source
 from rag_eval_pipeline.models.endpoint import Endpoint
 from rag_eval_pipeline.models.instruct import LocalGenerator
@@ -44,5 +44,7 @@ class EndpointGenerator:
             return self._endpoint.complete(
                 prompt.text, system=prompt.instruction, examples=prompt.examples
             ).text
+        except BlankError:
+            return ""
         except ModelError as error:
             return error
