@@ -11,7 +11,7 @@ Interval = tuple[float, float]
 
 
 class Agreement(Record):
-    """A judge's faithfulness scores against labels. None is a figure that the labels cannot give."""
+    """A judge's faithfulness scores against labels. None is a figure that they cannot give."""
 
     n: int
     groups: int

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from rag_eval_pipeline.stats.estimates import ALPHA, Estimate, Vector
 
@@ -22,7 +21,7 @@ def auc(labels: Flags, scores: Vector) -> float | None:
     positives, negatives = int(labels.sum()), int((~labels).sum())
     if not positives or not negatives:
         return None
-    wins = rankdata(scores)[labels].sum() - positives * (positives + 1) / 2
+    wins = _ranks(scores)[labels].sum() - positives * (positives + 1) / 2
     return float(wins / (positives * negatives))
 
 
@@ -52,7 +51,7 @@ def spearman_within(first: Vector, second: Vector, strata: Vector | Flags) -> fl
     _, stratum = np.unique(strata, return_inverse=True)
     a, b = (
         ranks - (np.bincount(stratum, ranks) / np.bincount(stratum))[stratum]
-        for ranks in (rankdata(first), rankdata(second))
+        for ranks in (_ranks(first), _ranks(second))
     )
     spread = np.sqrt((a @ a) * (b @ b))
     return float(a @ b / spread) if spread else None
@@ -77,3 +76,9 @@ def by_group(statistic: Callable[[Rows], float | None], groups: Sequence[str]) -
     values = [statistic(np.concatenate([blocks[block] for block in draw])) for draw in draws]
     low, high = np.quantile([v for v in values if v is not None], [ALPHA / 2, 1 - ALPHA / 2])
     return Estimate(value, (float(low), float(high)))
+
+
+def _ranks(values: Vector) -> Vector:
+    """From 1, with ties sharing their mean. SciPy's would add a second to every command's start."""
+    _, tie, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray(np.cumsum(counts) - (counts - 1) / 2, float)[tie]
