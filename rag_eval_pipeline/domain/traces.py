@@ -3,11 +3,13 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
 from rag_eval_pipeline.domain.base import Record, Text
 from rag_eval_pipeline.domain.replies import Context, Reply, Usage
+from rag_eval_pipeline.domain.scores import Score
 
+FAITHFULNESS = "faithfulness"
 TOTAL = "total"
 """The stage that spans the whole request."""
 
@@ -23,6 +25,7 @@ def _in_utc(moment: datetime) -> datetime:
 
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+_Amount = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class Trace(Reply):
@@ -32,7 +35,8 @@ class Trace(Reply):
     time: Moment
     question: Text
     session: str | None = None
-    latency_ms: dict[Name, NonNegativeFloat] = {}
+    cost_usd: _Amount | None = None
+    latency_ms: dict[Name, _Amount] = Field(default={}, max_length=20)
     """By stage. A bare number is read as the total."""
     source: Source = "jsonl"
     span_id: str | None = None
@@ -70,6 +74,49 @@ class Rating(Record):
     value: float
     time: Moment | None = None
     comment: str | None = None
+
+
+class TraceScore(Record):
+    """One metric on one trace, as it is pushed."""
+
+    trace_id: str
+    span_id: str | None
+    time: Moment
+    """The trace's."""
+    metric: str
+    score: Score
+    judge: str
+    scored_at: Moment
+
+
+class TraceRow(Record):
+    """A trace in a list."""
+
+    id: str
+    time: Moment
+    question: str
+    answer: str | None
+    session: str | None
+    corpus_version: str | None
+    rating: float | None
+    comment: str | None
+    faithfulness: Score | None
+    sampled: bool
+    case_id: str | None
+    """The case that it became, or whose question it repeats."""
+
+
+class TraceFilter(Record, extra="forbid"):
+    """Which traces to list. What is None lets all through."""
+
+    ids: tuple[str, ...] | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    min_score: float | None = None
+    max_score: float | None = None
+    rating: Literal["down", "up", "none"] | None = None
+    corpus_version: str | None = None
+    limit: int = Field(default=50, ge=1)
 
 
 class Seen(Record):

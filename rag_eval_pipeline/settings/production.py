@@ -7,18 +7,13 @@ from pydantic import AfterValidator, Field, HttpUrl
 
 from rag_eval_pipeline.domain.base import Text
 from rag_eval_pipeline.settings.base import Duration, Section, Share
+from rag_eval_pipeline.settings.endpoints import Price, Variable
 
 
 def _address(url: HttpUrl) -> HttpUrl:
-    if url.username or url.password:
+    if url.username or url.password or url.query:
         raise ValueError("keep credentials out of the address; they come from the environment")
     return url
-
-
-def _variable(name: str) -> str:
-    if not name.isidentifier():
-        raise ValueError("write the name of an environment variable, not its value")
-    return name
 
 
 def _cron(line: str) -> str:
@@ -28,7 +23,6 @@ def _cron(line: str) -> str:
 
 
 _Address = Annotated[HttpUrl, AfterValidator(_address)]
-_Variable = Annotated[str, AfterValidator(_variable)]
 _Cron = Annotated[str, AfterValidator(_cron)]
 _Period = Annotated[Duration, Field(ge=timedelta(minutes=5), le=timedelta(days=3650))]
 
@@ -38,9 +32,9 @@ class LangfuseSettings(Section):
 
     base_url: _Address
     """The server's address. There is no default, so nothing goes to a cloud unasked."""
-    public_key_env: _Variable = "LANGFUSE_PUBLIC_KEY"
+    public_key_env: Variable = "LANGFUSE_PUBLIC_KEY"
     """The environment variable that holds the public key."""
-    secret_key_env: _Variable = "LANGFUSE_SECRET_KEY"
+    secret_key_env: Variable = "LANGFUSE_SECRET_KEY"
     """The environment variable that holds the secret key."""
     environment: Text | None = None
     """Pull only this Langfuse environment, and file scores under it."""
@@ -59,17 +53,8 @@ class OtlpSettings(Section):
 
     logs_url: _Address
     """An OTLP/HTTP receiver of logs, such as http://localhost:4318/v1/logs."""
-    headers_env: _Variable | None = None
+    headers_env: Variable | None = None
     """An environment variable with headers to send, as `name=value,name=value`."""
-
-
-class Prices(Section):
-    """US dollars for a million tokens."""
-
-    input: float = Field(ge=0)
-    """Of the prompt."""
-    output: float = Field(ge=0)
-    """Of the answer."""
 
 
 class FloorAlert(Section):
@@ -86,7 +71,7 @@ class FloorAlert(Section):
 class DropAlert(Section):
     """P1: faithfulness is under its recent level."""
 
-    drop: Share = 0.15
+    drop: Share = Field(default=0.15, gt=0)
     """How far under, as a share of that level."""
     window: _Period = timedelta(days=1)
     """The time over which the present mean is taken."""
@@ -99,7 +84,7 @@ class DropAlert(Section):
 class CostAlert(Section):
     """P2: the cost per query is over its recent level."""
 
-    rise: Share = 0.20
+    rise: Share = Field(default=0.20, gt=0)
     """How far over, as a share of that level."""
     window: _Period = timedelta(days=1)
     """The time over which the present mean is taken."""
@@ -132,10 +117,12 @@ class UnscoredAlert(Section):
 class AlertSettings(Section):
     """Set a rule to null to turn it off."""
 
-    webhook_env: _Variable | None = None
+    webhook_env: Variable | None = None
     """An environment variable with the address of a Slack-compatible webhook."""
     resolve_after: _Period = timedelta(hours=2)
     """How long a rule must stay clear for its episode to end."""
+    allow_for_noise: bool = True
+    """P0, P1 and P2 also need a gap that chance alone would rarely make."""
     p0: FloorAlert | None = FloorAlert()
     """Faithfulness under a floor."""
     p1: DropAlert | None = DropAlert()
@@ -153,6 +140,8 @@ class ScheduleSettings(Section):
 
     traces: _Cron | None = "*/5 * * * *"
     """Pull, score, queue, alert and push."""
+    trends: _Cron | None = "0 * * * *"
+    """Work out the trends."""
     evaluation: _Cron | None = "0 3 * * 1"
     """Gate every config on its whole golden version."""
     calibration: _Cron | None = "0 4 1 * *"
@@ -178,8 +167,8 @@ class ProductionSettings(Section):
     """While this many traces wait for review, further ones are held back until there is room."""
     calibration_size: int = Field(default=50, ge=1)
     """Live replies in the monthly sample for calibration."""
-    prices: Prices | None = None
-    """Gives a cost to traces that report only tokens."""
+    price: Price | None = None
+    """Of your own model; it gives a cost to traces that report only tokens."""
     keep: _Period | None = None
     """Delete traces older than this, with their ratings and scores. By default all are kept."""
     alerts: AlertSettings = AlertSettings()
