@@ -1,0 +1,155 @@
+"""Episodes: a rule that fires is announced once, to the log and the webhook, until it ends."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from math import floor
+
+from rag_eval_pipeline.domain.base import Record, now
+from rag_eval_pipeline.domain.traces import FAITHFULNESS, Alert
+from rag_eval_pipeline.production.alert_rules import Floor, Rule, reach, rules_on, spell
+from rag_eval_pipeline.production.scoring import RECENT, TraceScorer
+from rag_eval_pipeline.production.webhook import post
+from rag_eval_pipeline.settings.production import ProductionSettings
+from rag_eval_pipeline.store.alerts import alerts_lock, load_alerts, record_alerts
+from rag_eval_pipeline.store.cursors import read_cursor, write_cursor
+from rag_eval_pipeline.store.trace_figures import Timeline, timeline, traces_drawn
+from rag_eval_pipeline.store.traces import count_traces, time_span
+from rag_eval_pipeline.store.workspace import Workspace
+
+log = logging.getLogger("rag_eval.alerts")
+
+_STEP_SECONDS = 300
+_CURSOR = "alerts"
+
+
+class _Checked(Record):
+    until: datetime
+
+
+class Alerts:
+    """Each check gives the episodes that it began. `post` sends what the webhook still lacks."""
+
+    def __init__(self, workspace: Workspace, settings: ProductionSettings) -> None:
+        self._workspace, self._store = workspace, workspace.store
+        self._production, self._settings = settings, settings.alerts
+
+    def check_quality(self, scorer: TraceScorer) -> list[Alert]:
+        """Step through the traces' own time since the last check, so that a delay hides nothing."""
+        if (span := time_span(self._store, now())) is None:
+            return []
+        scorer.score_due()
+        checked, newest = read_cursor(self._store, _CURSOR, _Checked), span[1]
+        start = max(checked.until if checked else span[0], newest - RECENT)
+        if start >= newest:
+            return []
+        moments = _steps(start.timestamp(), newest.timestamp())
+        rules = rules_on(self._timeline(scorer, start, moments), self._settings)
+        with alerts_lock(self._store):
+            if read_cursor(self._store, _CURSOR, _Checked) != checked:
+                return []  # another process got there first
+            current = self._open()
+            episodes = [e for r in rules for e in self._follow(r, current.get(r.name), moments)]
+            record_alerts(self._store, episodes)
+            write_cursor(self._store, _CURSOR, _Checked(until=newest))
+        return _logged([episode for episode in episodes if episode.started_at > start])
+
+    def check_silence(self, at: datetime) -> list[Alert]:
+        rule, span = self._settings.silence, time_span(self._store, at)
+        if rule is None or span is None:
+            return []
+        (first, last), gap = span, at - span[1]
+        if gap < rule.after:
+            return self.report("silence", None, at)
+        # The same hours a week before; with less history, a day before, or just before.
+        shifts = (timedelta(days=7), timedelta(days=1))
+        shift = next((shift for shift in shifts if last - shift >= first), gap)
+        if (expected := count_traces(self._store, last - shift, at - shift)) < rule.min_count:
+            return []
+        message = (
+            f"No trace has arrived for {spell(gap)}, since {last:%Y-%m-%d %H:%M} UTC. "
+            f"The same stretch {spell(shift)} earlier held {expected}."
+        )
+        return self.report("silence", message, at)
+
+    def report(self, rule: str, message: str | None, at: datetime) -> list[Alert]:
+        """The state of a rule that is checked elsewhere: what is wrong, or None if nothing is."""
+        with alerts_lock(self._store):
+            if episode := self._open().get(rule):
+                change = {"ended_at": at} if message is None else {"last_seen_at": at}
+                record_alerts(self._store, [episode.model_copy(update=change)])
+            if episode or message is None:
+                return []
+            begun = [Alert(rule=rule, message=message, started_at=at, last_seen_at=at)]
+            record_alerts(self._store, begun)
+        return _logged(begun)
+
+    def announce(self, rule: str, message: str, at: datetime) -> list[Alert]:
+        """Something that happened once, such as a blocked verdict."""
+        event = Alert(rule=rule, message=message, started_at=at, last_seen_at=at, ended_at=at)
+        record_alerts(self._store, [event])
+        return _logged([event])
+
+    def post(self) -> str | None:
+        """Give the reason if the webhook took not all of them; the next call tries again."""
+        variable = self._settings.webhook_env
+        with alerts_lock(self._store):
+            for alert in load_alerts(self._store):
+                if not alert.posted:
+                    if variable and (error := post(variable, self._text(alert))):
+                        return error
+                    record_alerts(self._store, [alert.model_copy(update={"posted": True})])
+        return None
+
+    def _text(self, alert: Alert) -> str:
+        when = f"{alert.started_at:%Y-%m-%d %H:%M} UTC"
+        return f"[{alert.rule}] {self._workspace.root.name}, {when}: {alert.message}"
+
+    def _open(self) -> dict[str, Alert]:
+        return {alert.rule: alert for alert in load_alerts(self._store) if not alert.ended_at}
+
+    def _timeline(self, scorer: TraceScorer, start: datetime, moments: Sequence[float]) -> Timeline:
+        """With the further scores that P0 asks for."""
+        ongoing = (alert.last_seen_at for alert in self._open().values())
+        since = max(min([start, *ongoing]), start - RECENT) - reach(self._settings)
+        line = timeline(self._store, self._production, since, scorer.judge_id)
+        if self._settings.p0 is None:
+            return line
+        rule = Floor(line, self._settings.p0, self._settings.allow_for_noise)
+        if not (draws := {draw for at in moments for draw in rule.wanted(at).tolist()}):
+            return line
+        scorer.score(traces_drawn(self._store, sorted(draws)), (FAITHFULNESS,))
+        return timeline(self._store, self._production, since, scorer.judge_id)
+
+    def _follow(
+        self, rule: Rule, episode: Alert | None, moments: Sequence[float]
+    ) -> Iterator[Alert]:
+        """Every episode of a rule that these moments touch."""
+        for seconds in moments:
+            at = datetime.fromtimestamp(seconds, UTC)
+            if message := rule.breach(seconds):
+                episode = (
+                    episode.model_copy(update={"last_seen_at": at})
+                    if episode
+                    else Alert(rule=rule.name, message=message, started_at=at, last_seen_at=at)
+                )
+            elif (
+                episode
+                and at - episode.last_seen_at >= self._settings.resolve_after
+                and rule.recovered(episode.last_seen_at.timestamp(), seconds)
+            ):
+                yield episode.model_copy(update={"ended_at": at})
+                episode = None
+        if episode:
+            yield episode
+
+
+def _steps(after: float, until: float) -> list[float]:
+    first = (floor(after / _STEP_SECONDS) + 1) * _STEP_SECONDS
+    return [*range(first, floor(until), _STEP_SECONDS), until]
+
+
+def _logged(alerts: list[Alert]) -> list[Alert]:
+    for alert in sorted(alerts, key=lambda alert: alert.started_at):
+        log.warning("[%s] %s", alert.rule, alert.message)
+    return alerts

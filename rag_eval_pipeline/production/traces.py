@@ -1,0 +1,144 @@
+"""`Traces`: a method for each `traces` command."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from os import PathLike
+from pathlib import Path
+
+from rag_eval_pipeline.calibration.labels import Drawn, draw, read_labels
+from rag_eval_pipeline.calibration.records import calibration_note
+from rag_eval_pipeline.domain.base import Record, now
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.traces import FAITHFULNESS, Alert, TraceFilter, TraceRow
+from rag_eval_pipeline.production.alerts import Alerts
+from rag_eval_pipeline.production.events import Events
+from rag_eval_pipeline.production.feedback import FeedbackQueue, Queued
+from rag_eval_pipeline.production.files import follow_files, import_file
+from rag_eval_pipeline.production.intake import Intake, Received
+from rag_eval_pipeline.production.langfuse import Langfuse
+from rag_eval_pipeline.production.masking import mask
+from rag_eval_pipeline.production.pushing import Pushed, Target, push
+from rag_eval_pipeline.production.scoring import RECENT, Scored, TraceScorer, readable, sample_of
+from rag_eval_pipeline.production.trends import Trends, trends_of
+from rag_eval_pipeline.settings.production import ProductionSettings
+from rag_eval_pipeline.store import trace_lists
+from rag_eval_pipeline.store.alerts import load_alerts
+from rag_eval_pipeline.store.files import validate
+from rag_eval_pipeline.store.traces import load_traces, time_span
+from rag_eval_pipeline.store.workspace import Workspace
+
+_RECENT_ALERTS = 20
+
+
+class Checked(Record):
+    raised: tuple[Alert, ...]
+    """The episodes that this check began."""
+    recent: tuple[Alert, ...]
+    webhook_error: str | None
+
+
+class Traces:
+    """A project's live traffic. Without a `production` section, it has that section's defaults."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.settings = workspace.settings.production or ProductionSettings()
+        self.alerts = Alerts(workspace, self.settings)
+        self._scorer = TraceScorer(workspace, self.settings)
+        self._queue = FeedbackQueue(workspace, self.settings)
+
+    def import_files(self, *paths: str | PathLike[str]) -> Received:
+        """Read JSONL or OTLP JSON files. A malformed record is counted and skipped."""
+        intake = Intake(self._workspace, self.settings)
+        for path in paths:
+            import_file(intake, Path(path))
+        received = intake.finish()
+        if not intake.taken:
+            raise UserError(
+                f"Found no trace in {', '.join(map(str, paths))}. Expected OTLP JSON, or a JSON "
+                "object on each line with `id`, `time`, `question`, `contexts` and `answer`."
+                + "".join(f"\n  {fault}" for fault in received.faults)
+            )
+        return received
+
+    def pull(self, since: datetime | None = None) -> Received:
+        """What is new in the followed files and in Langfuse, or all of Langfuse `since` a time."""
+        settings, intake = self.settings, Intake(self._workspace, self.settings)
+        if not settings.files and not settings.langfuse:
+            raise UserError(
+                "There is nothing to pull from. Set `production.files` or `production.langfuse`, "
+                "or read a file with `rag-eval traces import FILE`."
+            )
+        follow_files(intake, settings.files)
+        if settings.langfuse:
+            Langfuse(settings.langfuse).pull(intake, since)
+        return intake.finish()
+
+    def score(self) -> Scored:
+        """Judge the random sample, and every answer that was rated down."""
+        return self._scorer.score_due()
+
+    def judge_note(self) -> str | None:
+        """How well the judge agrees with people, to show beside its scores."""
+        return calibration_note(self._workspace, self._scorer.judge.identity())
+
+    def queue_complaints(self) -> Queued:
+        """Put the traces that were rated down and are unfaithful up for review."""
+        return self._queue.add_complaints()
+
+    def add(self, *ids: str) -> Queued:
+        """Put any traces up for review."""
+        return self._queue.add(ids)
+
+    def sample(self, count: int, since: datetime | None = None) -> Queued:
+        """Put a varied sample of real questions up for review; by default, of the last 30 days."""
+        if (span := time_span(self._workspace.store, now())) is None:
+            raise UserError("There are no traces yet. Run `rag-eval traces import FILE` or `pull`.")
+        return self._queue.add_sample(count, since or span[1] - RECENT)
+
+    def push(self) -> Sequence[Pushed]:
+        """Send each configured target the scores that it lacks."""
+        targets: list[Target] = [Langfuse(self.settings.langfuse)] if self.settings.langfuse else []
+        targets += [Events(self.settings.otlp)] if self.settings.otlp else []
+        if not targets:
+            raise UserError(
+                "There is nowhere to push to. Set `production.langfuse` or `production.otlp`."
+            )
+        return [push(self._workspace.store, target) for target in targets]
+
+    def find(self, **conditions: object) -> Sequence[TraceRow]:
+        """The newest traces that meet `conditions`, which are the options of `traces list`."""
+        wanted = validate(TraceFilter, conditions, "The filter")
+        return trace_lists.list_traces(self._workspace.store, self.settings, wanted)
+
+    def trends(self, days: int = RECENT.days) -> Trends:
+        return trends_of(self._workspace, self.settings, days)
+
+    def check_alerts(self) -> Checked:
+        """Check every rule, and post what is new. Silence is posted even if the judge is down."""
+        try:
+            raised = self.alerts.check_silence(now()) + self.alerts.check_quality(self._scorer)
+        finally:
+            error = self.alerts.post()
+        recent = load_alerts(self._workspace.store, _RECENT_ALERTS)
+        return Checked(raised=tuple(raised), recent=tuple(recent), webhook_error=error)
+
+    def draw_for_calibration(self, at: datetime) -> Sequence[Drawn]:
+        """Put random, masked answers of the month before `at` up for labelling, once."""
+        until = at.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+        since, size = (until - timedelta(days=1)).replace(day=1), self.settings.calibration_size
+        source, store = f"production {since:%Y-%m}", self._workspace.store
+        if drawn := [line for line in read_labels(self._workspace) if line.source == source]:
+            return drawn
+        traces = load_traces(store, trace_lists.random_answers(store, since, until, 4 * size))
+        replies = [
+            sample_of(trace, (FAITHFULNESS,)).model_copy(
+                update={
+                    "question": mask(trace.question),
+                    "answer": mask(trace.answer or ""),
+                    "contexts": tuple(map(mask, trace.passages)),
+                }
+            )
+            for trace in filter(readable, traces)
+        ]
+        return draw(self._workspace, source, replies, size) if replies else []
