@@ -1,0 +1,118 @@
+"""The assets of live traffic."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import dagster as dg
+
+from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.traces import Alert
+from rag_eval_pipeline.orchestration.resources import ProjectResource, RagEval
+from rag_eval_pipeline.production.traces import Traces
+from rag_eval_pipeline.report import traces as report
+
+_GROUP = "production"
+
+Result = dg.MaterializeResult[None]
+
+
+@contextmanager
+def live_traffic(rag_eval: ProjectResource) -> Iterator[Traces]:
+    with rag_eval.open() as bench:
+        yield Traces(bench.workspace)
+
+
+def log_alerts(alerts: Iterable[Alert]) -> None:
+    for alert in alerts:
+        dg.get_dagster_logger().warning(f"[{alert.rule}] {alert.message}")
+
+
+@dg.asset(group_name=_GROUP, kinds={"duckdb"})
+def traces(rag_eval: RagEval) -> Result:
+    """Live traffic, from Langfuse and from files. One row is a user's question and its reply."""
+    with live_traffic(rag_eval) as live:
+        if not live.settings.files and not live.settings.langfuse:
+            return dg.MaterializeResult(metadata={"status": "They come by `traces import` alone."})
+        received = live.pull()
+    return dg.MaterializeResult(
+        metadata={
+            "status": "\n".join(report.received_lines(received)),
+            **received.model_dump(exclude={"faults"}),
+        }
+    )
+
+
+@dg.asset(deps=[traces], group_name=_GROUP, kinds={"duckdb"})
+def trace_scores(rag_eval: RagEval) -> Result:
+    """The judge on a random sample and on all that was rated down. One row is one metric."""
+    with live_traffic(rag_eval) as live:
+        scored = live.score()
+    status = "\n".join(report.scored_lines(scored))
+    return dg.MaterializeResult(metadata={"status": status, "judged": scored.traces})
+
+
+@dg.asset(deps=[trace_scores], group_name=_GROUP)
+def feedback_queue(rag_eval: RagEval) -> Result:
+    """Traces that were rated down and are unfaithful. One row is a candidate to review."""
+    with live_traffic(rag_eval) as live:
+        queued = live.queue_complaints()
+    status = report.queued_line(queued)
+    return dg.MaterializeResult(metadata={"status": status, "queued": len(queued.cases)})
+
+
+@dg.asset(deps=[trace_scores], group_name=_GROUP)
+def trace_alerts(rag_eval: RagEval) -> Result:
+    """Drops in faithfulness, rises in cost, and silence. One row is an episode."""
+    with live_traffic(rag_eval) as live:
+        checked = live.check_alerts()
+        log_alerts(checked.raised)
+        if checked.webhook_error:
+            raise UserError(checked.webhook_error)
+    table = dg.MetadataValue.md(report.alerts_table(checked.recent).markdown())
+    return dg.MaterializeResult(metadata={"raised": len(checked.raised), "episodes": table})
+
+
+@dg.asset(deps=[trace_scores], group_name=_GROUP)
+def pushed_scores(rag_eval: RagEval) -> Result:
+    """Scores in Langfuse and as OpenTelemetry events. One row is a score sent to one target."""
+    with live_traffic(rag_eval) as live:
+        results = live.push() if live.settings.langfuse or live.settings.otlp else []
+        status = "\n".join(line for pushed in results for line in report.pushed_lines(pushed))
+        if any(pushed.failed for pushed in results):
+            raise UserError(status)
+    return dg.MaterializeResult(metadata={"status": status or "No target is configured."})
+
+
+@dg.asset(deps=[trace_scores], group_name=_GROUP)
+def trace_trends(rag_eval: RagEval) -> Result:
+    """Quality, latency and cost of live traffic. One row is a corpus version on a day."""
+    with live_traffic(rag_eval) as live:
+        found = live.trends()
+    tables = {
+        "by day and corpus version": report.periods_table(found.by_day_and_version),
+        "latency": report.latency_table(found.by_day_and_version),
+        "by corpus version": report.periods_table(found.by_version),
+        "beside users' ratings": report.ratings_table(found.ratings),
+    }
+    today = found.by_day[-1].metrics if found.by_day else {}
+    return dg.MaterializeResult(
+        metadata={
+            **{name: dg.MetadataValue.md(table.markdown()) for name, table in tables.items()},
+            # As numbers too, which Dagster plots over time.
+            **{name: figure.value for name, figure in today.items() if figure.value is not None},
+        }
+    )
+
+
+@dg.asset(deps=[traces], group_name=_GROUP)
+def calibration_sample(rag_eval: RagEval) -> Result:
+    """Random answers of last month, for people to label. One row is a line of labels.jsonl."""
+    with live_traffic(rag_eval) as live:
+        drawn = live.draw_for_calibration(now())
+    waiting = sum(reply.faithful is None for reply in drawn)
+    return dg.MaterializeResult(metadata={"drawn": len(drawn), "waiting for a label": waiting})
+
+
+LOOP = [traces, trace_scores, feedback_queue, trace_alerts, pushed_scores]
+ALL = [*LOOP, trace_trends, calibration_sample]

@@ -1,0 +1,141 @@
+"""Tables and sentences about live traffic."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from rag_eval_pipeline.domain.traces import FAITHFULNESS, Alert, TraceRow
+from rag_eval_pipeline.metrics.metric import show
+from rag_eval_pipeline.production.feedback import Queued
+from rag_eval_pipeline.production.intake import Received
+from rag_eval_pipeline.production.pushing import Pushed
+from rag_eval_pipeline.production.scoring import UTILISATION, Scored
+from rag_eval_pipeline.production.trends import Period, RatingLink
+from rag_eval_pipeline.report.runs import interval
+from rag_eval_pipeline.report.table import Table
+from rag_eval_pipeline.store.trace_figures import COST, NEGATIVE, REFUSALS
+
+_COLUMNS = {"utilisation": UTILISATION, "refused": REFUSALS, "rated down": NEGATIVE, "USD": COST}
+_QUESTION_WIDTH = 70
+
+
+def received_lines(received: Received) -> list[str]:
+    lines = [
+        f"Traces added: {received.added:,}; updated: {received.updated:,}. "
+        f"New ratings: {received.ratings:,}."
+    ]
+    if received.incomplete:
+        lines.append(
+            f"Incomplete traces: {received.incomplete:,}. Their spans lack a question, the "
+            "retrieved documents or an answer; they are added if the rest arrives within a day."
+        )
+    if received.malformed:
+        lines.append(f"Malformed records skipped: {received.malformed:,}.")
+    return lines + [f"  {fault}" for fault in received.faults]
+
+
+def scored_lines(scored: Scored) -> list[str]:
+    problems = (f"  No score for {n:,}: {reason}." for reason, n in scored.problems.items())
+    return [f"Traces judged: {scored.traces:,}.", *problems]
+
+
+def queued_line(queued: Queued) -> str:
+    line = f"Queued for review: {len(queued.cases)}."
+    if queued.duplicates:
+        line += f" Left out, since a case already asks the same: {len(queued.duplicates)}."
+    if queued.held_back:
+        line += f" Held back until fewer than `production.max_waiting` wait: {queued.held_back}."
+    return line
+
+
+def pushed_lines(pushed: Pushed) -> list[str]:
+    errors = (f"  {count:,}: {error}" for error, count in pushed.errors.items())
+    return [f"Scores sent to {pushed.target}: {pushed.sent:,}; failed: {pushed.failed:,}.", *errors]
+
+
+def traces_table(rows: Sequence[TraceRow]) -> Table:
+    return Table(
+        ("id", "time (UTC)", "corpus", "rating", "faithful", "case", "question"),
+        [
+            (
+                row.id,
+                _minute(row.time),
+                row.corpus_version or "-",
+                "-" if not row.rating else "down" if row.rating < 0 else "up",
+                show(row.faithfulness.value if row.faithfulness else None),
+                row.case_id or "-",
+                _shortened(row.question),
+            )
+            for row in rows
+        ],
+    )
+
+
+def periods_table(periods: Sequence[Period]) -> Table:
+    """A row for each corpus version, or for each on each day."""
+    return Table(
+        ("from (UTC)", "corpus", "traces", "faithful", "95% interval", "scored", *_COLUMNS),
+        [(*_label(period), *_quality(period)) for period in periods],
+    )
+
+
+def latency_table(periods: Sequence[Period]) -> Table:
+    stages = sorted({stage for period in periods for stage in period.latency_p95_ms})
+    return Table(
+        ("from (UTC)", "corpus", *(f"{stage} p95 ms" for stage in stages)),
+        [(*_label(p), *(show(p.latency_p95_ms.get(stage)) for stage in stages)) for p in periods],
+    )
+
+
+def ratings_table(links: Sequence[RatingLink]) -> Table:
+    return Table(
+        ("metric", "rated up", "rated down", "AUC", "95% interval", "follows ratings"),
+        [
+            (
+                link.metric,
+                f"{show(link.mean_up)} (n={link.rated_up})",
+                f"{show(link.mean_down)} (n={link.rated_down})",
+                show(link.auc),
+                interval(link.ci),
+                {True: "yes", False: "not shown", None: "too few"}[link.follows],
+            )
+            for link in links
+        ],
+    )
+
+
+def alerts_table(alerts: Sequence[Alert]) -> Table:
+    return Table(
+        ("rule", "began (UTC)", "ended", "what"),
+        [
+            (
+                a.rule,
+                _minute(a.started_at),
+                _minute(a.ended_at) if a.ended_at else "open",
+                a.message,
+            )
+            for a in alerts
+        ],
+    )
+
+
+def _label(period: Period) -> tuple[str, str]:
+    return str(period.day or _minute(period.first)), period.corpus_version or "-"
+
+
+def _quality(period: Period) -> list[str]:
+    faithful = period.metrics.get(FAITHFULNESS)
+    judged = ["-", "-", "0"]
+    if faithful:
+        of = f" of {faithful.count + faithful.missing}" if faithful.missing else ""
+        judged = [show(faithful.value), interval(faithful.ci), f"{faithful.count}{of}"]
+    others = (period.metrics.get(name) for name in _COLUMNS.values())
+    return [f"{period.traces:,}", *judged, *(show(f.value if f else None) for f in others)]
+
+
+def _minute(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}"
+
+
+def _shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _QUESTION_WIDTH else f"{line[: _QUESTION_WIDTH - 1]}…"
