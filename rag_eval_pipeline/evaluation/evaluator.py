@@ -42,9 +42,10 @@ class Evaluator:
     scorer: Scorer
     baseline: Baseline | None = None
     """Only to recognise text that was in the corpus then."""
+    prepared: bool = False
+    """Whether the config's `prepare` has run for this evaluation, here or in another process."""
 
     def __post_init__(self) -> None:
-        self._prepared = False
         self._system: Respondent | None = None
         self._holders = 0
         self._journal: Journal | None = None
@@ -71,7 +72,7 @@ class Evaluator:
         From here to `finish`, replies are saved as they arrive. With `resume`, those that an
         interrupted run saved are not asked for again.
         """
-        info = self._describe(scope)
+        info = self.describe(scope)
         info, self._saved = saved_replies(self.workspace, info) if resume else (info, {})
         if self._prepare():
             # What `prepare` wrote is part of the system that will answer.
@@ -123,7 +124,8 @@ class Evaluator:
         self._journal, self._saved = None, {}
         return run
 
-    def _describe(self, scope: str) -> RunInfo:
+    def describe(self, scope: str = FULL) -> RunInfo:
+        """What a run that began here and now would be made from."""
         return RunInfo(
             id=uuid4().hex[:12],
             config=self.config,
@@ -142,7 +144,7 @@ class Evaluator:
 
     def _prepare(self) -> bool:
         """Run the config's `prepare`, once. True if it ran just now."""
-        due, self._prepared = not self._prepared, True
+        due, self.prepared = not self.prepared, True
         return due and prepare(self.workspace, self.config, self.corpus.snapshot)
 
     def _count_cost(self, attempt: Attempt) -> None:

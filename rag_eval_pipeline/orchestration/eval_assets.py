@@ -12,10 +12,15 @@ from rag_eval_pipeline.orchestration.resources import RagEval
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.report.runs import scores_table, types_table, worst_cases_table
 
+DESCRIPTION = """A config's replies, on the golden version that its baseline pins.
+
+One row is one metric on one case, whether or not the system replied."""
+
 
 def eval_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
     @dg.asset(
         key=keys.EVAL_RESULTS,
+        description=DESCRIPTION,
         partitions_def=configs,
         deps=[keys.CORPUS_SNAPSHOT, keys.GOLDEN_VERSION],
         group_name="release",
@@ -24,10 +29,6 @@ def eval_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
     def eval_results(
         context: dg.AssetExecutionContext, rag_eval: RagEval
     ) -> dg.MaterializeResult[None]:
-        """A config's replies, on the golden version that its baseline pins.
-
-        One row is one metric on one case, whether or not the system replied.
-        """
         with rag_eval.open() as bench:
             evaluator = bench.evaluator(context.partition_key)
             run = evaluator.run()

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from rag_eval_pipeline.settings.base import Duration, Section
+from rag_eval_pipeline.settings.endpoints import Variable
 
 
 class SensorSettings(Section):
@@ -24,5 +25,9 @@ class ExecutionSettings(Section):
     """With any but `in_process`, an evaluation is split into shards that run side by side."""
     shards: int = Field(default=4, ge=1, le=1000)
     """How many parts an evaluation is split into."""
-    storage: str = ".rag-eval/shards"
-    """A folder that every worker can read and write, for the corpus and the shards' results."""
+    storage: str = ".rag-eval"
+    """A folder that every worker can write. The corpus and results pass through its `shards/`."""
+    broker_env: Variable = "RAG_EVAL_BROKER"
+    """For `celery`: the variable that holds Redis's address, such as redis://HOST:6379/0."""
+    lease_seconds: int = Field(default=60, ge=4)
+    """For `celery`: how long a worker may be silent before its step is given to another."""

@@ -1,8 +1,13 @@
+import time
+from types import SimpleNamespace
+
 import dagster as dg
 import pytest
 
-from rag_eval_pipeline.orchestration import build_definitions
-from rag_eval_pipeline_tests.support.shop import case, missed_reply, page
+from rag_eval_pipeline.orchestration import build_definitions, sensors
+from rag_eval_pipeline_tests.support.model_server import ModelServer
+from rag_eval_pipeline_tests.support.service import Service
+from rag_eval_pipeline_tests.support.shop import case, good_reply, missed_reply, page
 
 
 @pytest.fixture
@@ -66,3 +71,48 @@ def test_a_complete_review_is_frozen(shop, tick, materialize):
     assert len(tick("review_complete")) == 1
     assert materialize(job="freeze", partition=None).success
     assert shop.project.status().golden.name == "v2"
+
+
+@pytest.fixture
+def stale_service(shop, tick):
+    """The config `live` has just been evaluated on an index that lacks today's edit."""
+    with Service() as service:
+        shop.configure(configs={"live": service.config()}, deploy={})
+        (shop.root / "docs/item0.md").write_text(page(0).replace("by hand", "by a robot"))
+        assert shop.project.eval("live").stale
+        yield service
+
+
+def minutes_of_tries(tick, monkeypatch, minutes, after_each=lambda: None):
+    start, tries = time.time(), []
+    for minute in minutes:
+        monkeypatch.setattr(sensors, "time", SimpleNamespace(time=lambda m=minute: start + 60 * m))
+        if tick("index_stale"):
+            tries.append(minute)
+            after_each()
+    return tries
+
+
+def test_a_stale_index_is_tried_again_for_a_bounded_time(shop, tick, stale_service, monkeypatch):
+    minutes = [0, 1, 2, 4, 8, 16, 28, 29, 31, 600]
+    tries = minutes_of_tries(tick, monkeypatch, minutes, lambda: shop.project.eval("live"))
+    assert tries == [1, 4, 8, 16, 28]
+
+
+def test_the_tries_end_once_it_has_reindexed(shop, tick, stale_service, monkeypatch):
+    stale_service.respond = lambda call: good_reply(call.item or 1)
+    assert minutes_of_tries(tick, monkeypatch, [0, 1, 4], lambda: shop.project.eval("live")) == [1]
+
+
+def test_a_sensors_run_stops_at_its_spending_cap(shop, tick, instance):
+    tick("config_changed")
+    with ModelServer() as model:
+        judge = model.settings(kind="compact", price={"input": 1000, "output": 0})
+        shop.configure(judge=judge, sensors={"max_cost": 5}).reply(missed_reply, 1)
+        (request,) = tick("config_changed")
+        job = build_definitions(shop.project).resolve_job_def(request.job_name)
+        result = job.execute_in_process(instance=instance, tags=request.tags, raise_on_error=False)
+        spent = sum(len(request.text) // 4 for request in model.requests) / 1000
+    (failure,) = result.get_step_failure_events()
+    assert "cap of $5" in failure.step_failure_data.user_failure_data.description
+    assert 0 < spent <= 5
