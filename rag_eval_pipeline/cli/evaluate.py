@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rag_eval_pipeline.cli.console import MISTAKE, Terminal, command
+from rag_eval_pipeline.cli.console import MISTAKE, DryRun, Terminal, paid_command
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.evaluation.overview import Overview
@@ -14,7 +14,7 @@ commands = typer.Typer()
 
 
 @commands.command()
-@command
+@paid_command
 def check(
     terminal: Terminal, config: Annotated[str, typer.Argument(help="A name from `configs`.")]
 ) -> int:
@@ -41,7 +41,7 @@ def check(
 
 
 @commands.command("eval")
-@command
+@paid_command
 def evaluate(
     terminal: Terminal,
     configs: Annotated[list[str], typer.Argument(help="Names from `configs`.")],
@@ -51,10 +51,18 @@ def evaluate(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with an interrupted run, if nothing changed.")
     ] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Run configs over the golden set, and show their scores."""
     from rag_eval_pipeline.report.runs import scores_table, types_table
+    from rag_eval_pipeline.report.spending import forecast_lines
 
+    if dry_run:
+        for config in configs:
+            terminal.data(forecast := terminal.project.forecast(config, golden=golden))
+            terminal.say(*forecast_lines(forecast))
+        terminal.next(f"rag-eval eval {' '.join(configs)}")
+        return
     for config in configs:
         overview = terminal.project.eval(config, golden=golden, resume=resume)
         terminal.data(overview)

@@ -46,6 +46,7 @@ class Evaluator:
     """Whether the config's `prepare` has run for this evaluation, here or in another process."""
 
     def __post_init__(self) -> None:
+        self._spent_before: dict[str, Spending] = {}
         self._system: Respondent | None = None
         self._holders = 0
         self._journal: Journal | None = None
@@ -61,9 +62,9 @@ class Evaluator:
             self._system.close()
             self._system = None
 
-    def run(self, *, resume: bool = False) -> Run:
+    def run(self, scope: str = FULL, *, resume: bool = False) -> Run:
         """Evaluate every case, and store the run."""
-        info, cases = self.begin(resume=resume), self.golden.cases
+        info, cases = self.begin(scope, resume=resume), self.golden.cases
         return self.finish(info, self.score(cases, self.ask(cases)))
 
     def begin(self, scope: str = FULL, *, resume: bool = False) -> RunInfo:
@@ -72,7 +73,7 @@ class Evaluator:
         From here to `finish`, replies are saved as they arrive. With `resume`, those that an
         interrupted run saved are not asked for again.
         """
-        info = self.describe(scope)
+        info, self._spent_before = self.describe(scope), dict(self.workspace.meter.spent)
         info, self._saved = saved_replies(self.workspace, info) if resume else (info, {})
         if self._prepare():
             # What `prepare` wrote is part of the system that will answer.
@@ -111,11 +112,12 @@ class Evaluator:
         workspace, corpus, cases = self.workspace, self.corpus, self.golden.cases
         results = with_freshness(workspace, corpus, self.baseline, cases, results)
         run = self.scorer.seal(cases, Run(info=info, results=results))
-        doubts = {
+        found = {
+            "spending": workspace.meter.since(self._spent_before),
             "stale_versions": stale_versions(workspace, corpus, results),
             "warnings": same_model_warnings(workspace, run, cases),
         }
-        run = run.model_copy(update={"info": run.info.model_copy(update=doubts)})
+        run = run.model_copy(update={"info": run.info.model_copy(update=found)})
         record_golden(workspace.store, self.golden)
         record_run(workspace.store, run)
         if self._journal:

@@ -6,6 +6,7 @@ from typing import Literal
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.domain.scores import Summary
+from rag_eval_pipeline.domain.spending import Spending
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.summaries import by_type, summarise
 
@@ -22,6 +23,8 @@ class Overview(Record):
     types: dict[str, dict[str, Summary]]
     errors: dict[str, int]
     """Why the system or the judge failed, with the number of cases for each reason."""
+    spending: dict[str, Spending]
+    """On model endpoints, by the setting that names the model."""
     warnings: tuple[str, ...]
     retried: int
     """Cases whose request to the system had to be sent again."""
@@ -48,6 +51,7 @@ def overview_of(run: Run, metrics: Sequence[Metric]) -> Overview:
         metrics=summaries(run.results),
         types={name: summaries(results) for name, results in by_type(run.results).items()},
         errors=dict(sorted(errors.items(), key=lambda item: -item[1])),
+        spending=run.info.spending,
         warnings=run.info.warnings,
         retried=sum(result.attempt.retries > 0 for result in run.results),
         stale=sum(result.stale for result in run.results),

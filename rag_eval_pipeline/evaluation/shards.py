@@ -14,7 +14,7 @@ class Shard(Record):
 
     schema_version: int = SCHEMA_VERSION
     info: RunInfo
-    """Once evaluated, it names the worker's machine and the judge as it was served there."""
+    """Once evaluated, it names the worker's machine, its spending, and the judge served there."""
     number: int
     of: int
     results: tuple[CaseResult, ...] = ()
@@ -36,9 +36,11 @@ def evaluate_shard(evaluator: Evaluator, shard: Shard) -> Shard:
         )
     cases = evaluator.golden.cases[shard.number :: shard.of]
     results = evaluator.score(cases, evaluator.ask(cases))
-    info = shard.info.model_copy(update={"machine": here.machine})
-    run = evaluator.scorer.seal(cases, Run(info=info, results=results))
-    return shard.model_copy(update={"info": run.info, "results": run.results})
+    run = evaluator.scorer.seal(cases, Run(info=shard.info, results=results))
+    local = {"machine": here.machine, "spending": dict(evaluator.workspace.meter.spent)}
+    return shard.model_copy(
+        update={"info": run.info.model_copy(update=local), "results": run.results}
+    )
 
 
 def commit_shards(evaluator: Evaluator, shards: Sequence[Shard]) -> Run:
@@ -47,6 +49,8 @@ def commit_shards(evaluator: Evaluator, shards: Sequence[Shard]) -> Run:
     found = [result.case_id for shard in shards for result in shard.results]
     if sorted(found) != sorted(case.id for case in cases) or len({s.info.id for s in shards}) > 1:
         raise UserError("The shards do not hold each case of one run exactly once. Run it again.")
+    for role, spending in (item for shard in shards for item in shard.info.spending.items()):
+        evaluator.workspace.meter.record(role, spending)
     by_id: dict[str, CaseResult] = {}
     for shard in shards:
         part = Run(info=shard.info, results=shard.results)

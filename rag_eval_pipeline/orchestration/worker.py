@@ -3,8 +3,10 @@
 It serves the project that RAG_EVAL_PROJECT names.
 """
 
+import logging
 import os
 import time
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +45,11 @@ def _renew(channel: Any) -> None:
         with channel.conn_or_acquire() as redis:
             redis.zadd(channel.unacked_index_key, held, xx=True)
 
+
+# Loaded here once, and not again in the process that each step gets.
+import_module("rag_eval_pipeline.orchestration.definitions")
+# It logs each request's address, which may hold a secret.
+logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 app = make_app(celery_arguments(_settings))
 app.steps["consumer"].add(_Lease)
