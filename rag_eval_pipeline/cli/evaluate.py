@@ -73,6 +73,7 @@ def evaluate(
         terminal.say(scores_table(overview))
         if len(overview.types) > 1:
             terminal.say(types_table(overview))
+        terminal.say(*overview.judge_notes)
         terminal.say(*_troubles(overview), style="yellow")
     terminal.next(f"rag-eval gate {configs[-1]}", f"rag-eval promote {configs[-1]}")
 

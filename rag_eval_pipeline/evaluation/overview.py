@@ -26,6 +26,8 @@ class Overview(Record):
     spending: dict[str, Spending]
     """On model endpoints, by the setting that names the model."""
     warnings: tuple[str, ...]
+    judge_notes: tuple[str, ...]
+    """How the judge errs against people's labels, and the rate that those labels correct."""
     retried: int
     """Cases whose request to the system had to be sent again."""
     stale: int
@@ -34,7 +36,7 @@ class Overview(Record):
     """Each `corpus_version` in the replies that is not today's."""
 
 
-def overview_of(run: Run, metrics: Sequence[Metric]) -> Overview:
+def overview_of(run: Run, metrics: Sequence[Metric], judge_notes: Sequence[str] = ()) -> Overview:
     def summaries(results: Sequence[CaseResult]) -> dict[str, Summary]:
         return {metric.name: summarise(metric, results) for metric in metrics}
 
@@ -53,6 +55,7 @@ def overview_of(run: Run, metrics: Sequence[Metric]) -> Overview:
         errors=dict(sorted(errors.items(), key=lambda item: -item[1])),
         spending=run.info.spending,
         warnings=run.info.warnings,
+        judge_notes=tuple(judge_notes),
         retried=sum(result.attempt.retries > 0 for result in run.results),
         stale=sum(result.stale for result in run.results),
         stale_versions=run.info.stale_versions,

@@ -4,6 +4,7 @@ from typing import Any
 
 import dagster as dg
 
+from rag_eval_pipeline.calibration.correction import judge_notes
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.evaluation.overview import overview_of
@@ -43,6 +44,7 @@ def eval_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
 def describe_run(bench: Bench, run: Run, golden: GoldenSet) -> dict[str, dg.MetadataValue[Any]]:
     metrics = [metric for metric in bench.policy.metrics if metric.name in run.info.metrics]
     overview, value = overview_of(run, metrics), dg.MetadataValue
+    notes = judge_notes(bench.workspace, run)
     return {
         "run": value.text(run.info.id),
         "golden": value.text(run.info.golden.label),
@@ -50,6 +52,7 @@ def describe_run(bench: Bench, run: Run, golden: GoldenSet) -> dict[str, dg.Meta
         "scores by type": value.md(types_table(overview).markdown()),
         "worst cases": value.md(worst_cases_table(run, golden, metrics).markdown()),
         **({"warnings": value.text("\n".join(overview.warnings))} if overview.warnings else {}),
+        **({"judge": value.text("\n".join(notes))} if notes else {}),
         "store": value.path(bench.workspace.store.path),
         # As numbers too, which Dagster plots over time.
         **{
