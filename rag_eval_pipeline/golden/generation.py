@@ -29,7 +29,7 @@ from rag_eval_pipeline.models.generators import open_generator
 from rag_eval_pipeline.store.workspace import Workspace
 
 _BATCH = 24
-_TRIES_PER_CASE = 15
+_TRIES_PER_CASE = 12
 # The choosiest types pick their passages first.
 _NEEDS = {
     "negation": "passages that state a limit",
@@ -132,10 +132,11 @@ class _Generation:
         )
         picks = islice(self._picker.picks(kind, least_used), budget)
         written = tried = 0
-        # Each batch is as large as the yield so far says is needed.
-        while batch := list(
-            islice(picks, min(_BATCH, ceil((wanted - written) * (tried + 2) / (written + 1))))
-        ):
+        while written < wanted:
+            # A batch is as large as the yield so far says is needed.
+            per_case = (tried + (4 if self.writer.guided else 1.5)) / (written + 1)
+            if not (batch := list(islice(picks, min(_BATCH, ceil((wanted - written) * per_case))))):
+                break
             tried += len(batch)
             cases = list(
                 islice(self._admitted(kind, self.writer.write(kind, batch)), wanted - written)

@@ -9,7 +9,7 @@ from typing import Any
 from rag_eval_pipeline.domain.protocols import Prompt
 from rag_eval_pipeline.models.embedded import device, loading
 
-_MAX_NEW_TOKENS = 36
+_MAX_NEW_TOKENS = 28
 _BATCH = 24
 _ENDS = ["?", "？", "\n"]
 

@@ -17,12 +17,12 @@ class GoldenSettings(Section):
     questions: int = Field(default=200, ge=1)
     """Cases that `generate` writes."""
     mix: dict[GeneratedType, Weight] = {
-        "factual": 30,
+        "factual": 35,
         "multi_hop": 10,
         "negation": 10,
         "adversarial": 10,
         "identifier": 10,
-        "paraphrase": 15,
+        "paraphrase": 10,
         "unanswerable": 15,
     }
     """The weight of each type in what `generate` writes. A type that is left out gets none."""

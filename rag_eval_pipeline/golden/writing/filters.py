@@ -113,7 +113,9 @@ class Sieve:
 
     def gives_away(self, attempt: Attempt) -> Fault | None:
         """By weight, so that a common word more or less does not decide."""
-        library = self._library
+        library, code = self._library, attempt.answer.strip("`")
+        if f"`{code}`" in attempt.passage.text:  # a command may be spelled with the task's words
+            return Fault.GIVES_AWAY if code in attempt.question else None
         answer, question = library.terms(attempt.answer), library.terms(attempt.question)
         given = library.weight(answer & question) >= _GIVEN_AWAY * library.weight(answer)
         return Fault.GIVES_AWAY if given else None

@@ -3,30 +3,32 @@
 import re
 
 from rag_eval_pipeline.domain.base import digest
+from rag_eval_pipeline.golden.writing.synonyms import replaceable
 
 _SIMPLE = re.compile(
     r"(?!Unlike|As |Note|If set|Equivalent|Use[sd] )(?:(?!\. |: |e\.g|i\.e)[^;—(]){30,190}"
 )
 _CONCRETE = re.compile(r"`|\d|\bdefault|\b(?:one|two|three|four|five|ten)\b")
+_REWORDABLE = 0.5
 _NAMED = re.compile(r"` (flag|option|setting|command|environment variable|field|table|key)\b")
-_BY_START = {"To ": "How do I", "If ": "What happens if"}
+_BY_START = {"To ": "How do I", "If ": "What happens if", "When ": "What happens when"}
 _DENIED = re.compile(r"\b(can|do|does|is|are|will|should) ?(?:not|n['’]t|never)\b")
 _BEYOND = (
     "In which year",
     "How much memory",
-    "How many people",
-    "How many seconds",
+    "How many seconds does it take",
     "Who first proposed",
-    "What percentage of",
     "What is the maximum number of",
-    "Which company",
+    "How much disk space",
 )
 
 
 def is_simple(kind: str, statement: str) -> bool:
     """One short sentence, with a plain denial or else a concrete fact to ask for."""
     denied = _DENIED.search(statement)
-    fits = denied if kind == "negation" else _CONCRETE.search(statement) and not denied
+    fits: object = denied if kind == "negation" else _CONCRETE.search(statement) and not denied
+    if kind == "paraphrase":
+        fits = not denied and replaceable(statement) >= _REWORDABLE
     return bool(fits and _SIMPLE.fullmatch(statement))
 
 

@@ -29,7 +29,7 @@ _GOES_ON = re.compile(
 )
 _POINTS_AWAY = re.compile(
     r"""\b(?:see|refer\ to|read\ (?:more|on|the)|learn\ more|check\ out|documentation
-      |the\ following|above|below
+      |from\ here|(?:this|these)\ (?:file|approache)s?|the\ following|above|below
       |(?:this|these|that)\ (?:case|example|page|guide|section|document|option|setting|behavior|way)
       |the\ (?:former|latter|given|specified|provided)|we|our|let's)\b""",
     re.IGNORECASE | re.VERBOSE,

@@ -13,6 +13,8 @@ from rag_eval_pipeline.models.extraction import extract
 YES_OR_NO = re.compile(
     r"(?:can|could|do|does|did|is|are|was|were|will|would|should|has|have)\b", re.I
 )
+_ASKS_WHAT_FOLLOWS = re.compile(r"(?:How do I|What happens (?:if|when)) (.+)")
+_TELLS_WHAT_FOLLOWS = re.compile(r"(?:To|If|When) ([^,]+), (?!i\.e|e\.g|such as|like )(.+)")
 
 _SURE, _POSSIBLE = 7.0, 0.0  # margins, in logits
 _ASKS_JUST_THIS, _ASKS_ABOUT_THIS = 1.0, 0.6  # shares of a question's terms
@@ -63,5 +65,9 @@ class ExtractiveReader:
         if YES_OR_NO.match(question):  # such a model has never seen one
             enough = _ASKS_JUST_THIS if sure else _ASKS_ABOUT_THIS
             return passage if self.library.share(question, passage) >= enough else None
+        # Nor is it at home with "To do this, do that", where the form alone shows the answer.
+        asked, told = _ASKS_WHAT_FOLLOWS.fullmatch(question), _TELLS_WHAT_FOLLOWS.fullmatch(passage)
+        if asked and told and self.library.terms(asked[1]) == self.library.terms(told[1]):
+            return told[2]
         found = extract(self.model, question, passage)
         return found.text if found.margin > (_SURE if sure else _POSSIBLE) else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from rag_eval_pipeline.corpus.languages import ENGLISH
 from rag_eval_pipeline.domain.protocols import Generator
-from rag_eval_pipeline.golden.writing import openings, prompts
+from rag_eval_pipeline.golden.writing import openings, prompts, synonyms
 from rag_eval_pipeline.golden.writing.filters import Attempt, Fault, Sieve
 from rag_eval_pipeline.golden.writing.library import Library
 from rag_eval_pipeline.golden.writing.passages import Passage, plain
@@ -92,6 +92,9 @@ class Writer:
             return Fault.OFF_TYPE if overlap > _LOW_OVERLAP else None
 
         plainly = self._factual(picks)
+        if self.guided:
+            reworded = [replace(a, question=synonyms.reword(a.question)) for a in plainly]
+            return self.sieve.keep(reworded, in_other_words)
         replies = self._complete(prompts.REWORD, [(a.passage, a.question) for a in plainly])
         attempts = [
             replace(a, question=_parse(r)[0]) for a, r in zip(plainly, replies, strict=True)
@@ -106,14 +109,12 @@ class Writer:
     def _multi_hop(self, picks: Sequence[Pick]) -> list[Attempt]:
         """A question is checked for each hop, and then the two are made one."""
         firsts, pairs = self._factual(picks), []
-        for turn in range(max((len(first.pick.others) for first in firsts), default=0)):
-            firsts = [first for first in firsts if turn < len(first.pick.others)]
-            hops = dict.fromkeys(Pick(first.pick.others[turn]) for first in firsts)
-            seconds = {second.passage: second for second in self._factual(list(hops))}
-            for first in list(firsts):
-                if (second := seconds.get(first.pick.others[turn])) and self._differ(first, second):
-                    pairs.append((first, second))
-                    firsts.remove(first)
+        hops = dict.fromkeys(Pick(other) for first in firsts for other in first.pick.others)
+        seconds = {second.passage: second for second in self._factual(list(hops))}
+        for first in firsts:
+            options = (seconds[other] for other in first.pick.others if other in seconds)
+            if second := next((option for option in options if self._differ(first, option)), None):
+                pairs.append((first, seconds.pop(second.passage)))
         return self._merged(pairs)
 
     def _differ(self, first: Attempt, second: Attempt) -> bool:
@@ -156,7 +157,7 @@ class Writer:
             shared = self.library.terms(attempt.question) & self.library.terms(
                 attempt.passage.titled
             )
-            return None if len(shared) > self.guided else Fault.VAGUE
+            return None if len(shared) >= (3 if self.guided else 1) else Fault.VAGUE
 
         attempts = self._ask(prompts.ASK_BEYOND, picks, openings.for_unanswerable)
         attempts = self.sieve.keep(attempts, plausible)
