@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.console import Console
 
-from rag_eval_pipeline.domain.errors import Refused, UserError
+from rag_eval_pipeline.domain.errors import NO_ROOM, Refused, UserError
 from rag_eval_pipeline.domain.progress import Advance
 
 if TYPE_CHECKING:
@@ -161,5 +161,7 @@ def _message(error: Exception) -> str:
     if isinstance(error, UserError | Refused):
         return printable(str(error))
     if isinstance(error, OSError):
-        return f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
+        cause = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
+        remedy = " Free some space, and run this again." if error.errno in NO_ROOM else ""
+        return cause + remedy
     return f"Internal failure: {error!r}. Set RAG_EVAL_DEBUG=1 to see where."

@@ -1,5 +1,6 @@
 """The DuckDB file: short transactions behind one file lock, and numbered migrations."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -10,7 +11,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Connection
 from filelock import FileLock, Timeout
 
-from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.errors import NO_ROOM, UserError
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -35,6 +36,9 @@ class Store:
                 db.begin()
                 yield db
                 db.commit()
+        except duckdb.Error as error:
+            _raise_if_full(error, self.path)
+            raise
         except Timeout:
             raise UserError(
                 f"Another rag-eval process has held {self.path} for {LOCK_WAIT_SECONDS:.0f} "
@@ -54,6 +58,7 @@ class Store:
                     },
                 )
             except (duckdb.IOException, duckdb.ConnectionException) as error:
+                _raise_if_full(error, self.path)
                 held = "lock" in str(error) or isinstance(error, duckdb.ConnectionException)
                 if not held or monotonic() > deadline:
                     fix = "Close the program that holds it" if held else "Move it aside"
@@ -76,6 +81,13 @@ class Store:
                 db.execute(file.read_text(encoding="utf-8"))
                 db.execute("INSERT INTO migrations VALUES (?, ?)", [version, file.stem])
                 db.commit()
+
+
+def _raise_if_full(error: duckdb.Error, path: Path) -> None:
+    """DuckDB passes on the system's words, but not its error number."""
+    for number in NO_ROOM:
+        if os.strerror(number) in str(error):
+            raise OSError(number, os.strerror(number), str(path)) from None
 
 
 def insert(db: Connection, table: str, rows: Sequence[Mapping[str, object]]) -> None:
