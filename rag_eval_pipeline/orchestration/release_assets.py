@@ -97,7 +97,7 @@ def verdict_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition
             found = give_verdict(bench, load_run(store, info.id))
         yield dg.MaterializeResult(
             data_version=dg.DataVersion(f"{found.run_id}-{found.verdict}"),
-            check_results=list(gate_results(found.checks)),
+            check_results=list(gate_results(found.checks, found.causes)),
             metadata={
                 "verdict": found.verdict,
                 "reason": found.reason,
