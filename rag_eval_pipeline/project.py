@@ -6,11 +6,11 @@ from typing import Literal
 
 from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.progress import Progress, silent
-from rag_eval_pipeline.domain.runs import Baseline
+from rag_eval_pipeline.domain.runs import FULL, Baseline
 from rag_eval_pipeline.domain.spending import Meter, Spending
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.evaluation.overview import Overview, overview_of
-from rag_eval_pipeline.golden import exporting, freezing, generation, importing, sheets
+from rag_eval_pipeline.golden import exporting, freezing, generation, importing, sheets, splits
 from rag_eval_pipeline.release import checkup, deployment, gating, promotion, spread
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.drill import Drill, drill
@@ -109,10 +109,23 @@ class Project:
         """Ask a config five questions, and report mistakes in how it is connected."""
         return checkup.check(self._bench(), config)
 
-    def eval(self, config: str, *, golden: str | None = None, resume: bool = False) -> Overview:
-        """Run a config over the golden version that its baseline pins, or over the one named."""
+    def eval(
+        self,
+        config: str,
+        *,
+        golden: str | None = None,
+        split: str | None = None,
+        resume: bool = False,
+    ) -> Overview:
+        """Run a config over the golden version that its baseline pins, or over the one named.
+
+        Of a version with splits it reads validation, unless `split` names another.
+        """
         bench = self._bench()
-        run = bench.evaluator(config, bench.golden(config, golden)).run(resume=resume)
+        cases, scope = bench.golden(config, golden), FULL
+        if split:
+            cases, scope = splits.open_split(bench.workspace, cases.manifest.name, split, config)
+        run = bench.evaluator(config, cases).run(scope, resume=resume)
         return overview_of(run, bench.policy.metrics)
 
     def eval_repeatedly(

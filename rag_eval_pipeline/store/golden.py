@@ -20,14 +20,18 @@ def record_golden(store: Store, golden: GoldenSet) -> None:
                     manifest.model_dump_json(),
                 ],
             )
-        if not names:
-            rows = [
-                {
-                    "golden_hash": manifest.hash,
-                    "case_id": case.id,
-                    "record": case.model_dump_json(),
-                    **case.model_dump(include={"type", "question", "reference", "human_verified"}),
-                }
-                for case in golden.cases
-            ]
+        # A run on one split brings only that split's cases.
+        query = "SELECT case_id FROM cases WHERE golden_hash = ?"
+        stored = {case_id for (case_id,) in db.execute(query, [manifest.hash]).fetchall()}
+        rows = [
+            {
+                "golden_hash": manifest.hash,
+                "case_id": case.id,
+                "record": case.model_dump_json(),
+                **case.model_dump(include={"type", "question", "reference", "human_verified"}),
+            }
+            for case in golden.cases
+            if case.id not in stored
+        ]
+        if rows:
             insert(db, "cases", rows)
