@@ -4,6 +4,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
+from rag_eval_pipeline.calibration import calibrating, comparing, correction, labels
+from rag_eval_pipeline.domain.calibration import Calibration
 from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.progress import Progress, silent
 from rag_eval_pipeline.domain.runs import FULL, Baseline
@@ -127,6 +129,8 @@ class Project:
             cases, scope = splits.open_split(bench.workspace, cases.manifest.name, split, config)
         run = bench.evaluator(config, cases).run(scope, resume=resume)
         return overview_of(run, bench.policy.metrics)
+        run = bench.evaluator(config, bench.golden(config, golden)).run(resume=resume)
+        return overview_of(run, bench.policy.metrics, correction.judge_notes(bench.workspace, run))
 
     def eval_repeatedly(
         self, config: str, times: int, *, golden: str | None = None
@@ -172,6 +176,18 @@ class Project:
         """Run the deploy command, if the latest verdict, or the file's, is a pass that holds."""
         file = None if verdict is None else Path(verdict)
         return deployment.deploy(self._bench(), config, override=override, verdict_file=file)
+
+    def sample_answers(self, config: str, *, size: int = labels.SAMPLE_SIZE) -> list[labels.Drawn]:
+        """Draw answers of the config's latest run at random, for people to label."""
+        return labels.draw_from_run(self._bench().workspace, config, size)
+
+    def calibrate(self, path: StrPath | None = None) -> Calibration:
+        """Measure the judge on labelled replies, by default the project's, and keep the result."""
+        return calibrating.calibrate(self._bench().workspace, Path(path) if path else None)
+
+    def compare_judges(self, other: str, path: StrPath | None = None) -> comparing.Comparison:
+        """Put the judge and another, given as YAML or a file of it, on the same replies."""
+        return comparing.compare(self._bench().workspace, other, Path(path) if path else None)
 
     def _bench(self) -> Bench:
         return Bench(Workspace.open(self.root, self._progress, self._meter))

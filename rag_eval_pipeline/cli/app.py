@@ -2,7 +2,7 @@
 
 import typer
 
-from rag_eval_pipeline.cli import evaluate, exchange, golden, release, review, schema, start
+from rag_eval_pipeline.cli import evaluate, exchange, golden, judge, release, review, schema, start
 
 app = typer.Typer(
     help="Stop quality regressions in a RAG system from shipping.",
@@ -12,5 +12,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (start, golden, exchange, review, evaluate, release, schema):
+for group in (start, golden, exchange, review, evaluate, release, judge, schema):
     app.add_typer(group.commands)

@@ -17,7 +17,15 @@ from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.store.database import Store
 
 STATE = ".rag-eval"
-OWN_FILES = (FILE_NAME, STATE, "golden", "baselines", "labels.jsonl", SCHEMA_FILE)
+OWN_FILES = (
+    FILE_NAME,
+    STATE,
+    "golden",
+    "baselines",
+    "labels.jsonl",
+    "calibrations.jsonl",
+    SCHEMA_FILE,
+)
 
 
 @dataclass(frozen=True)
