@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from rag_eval_pipeline.calibration import calibrating, comparing, correction, labels
 from rag_eval_pipeline.domain.calibration import Calibration
@@ -21,6 +21,9 @@ from rag_eval_pipeline.release.status import Status, status_of
 from rag_eval_pipeline.release.workflow import write_workflow
 from rag_eval_pipeline.settings.template import write_template
 from rag_eval_pipeline.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from rag_eval_pipeline.production.traces import Traces
 
 StrPath = str | PathLike[str]
 
@@ -188,6 +191,13 @@ class Project:
     def compare_judges(self, other: str, path: StrPath | None = None) -> comparing.Comparison:
         """Put the judge and another, given as YAML or a file of it, on the same replies."""
         return comparing.compare(self._bench().workspace, other, Path(path) if path else None)
+
+    @property
+    def traces(self) -> "Traces":
+        """Live traffic, with a method for each `traces` command."""
+        from rag_eval_pipeline.production.traces import Traces
+
+        return Traces(self._bench().workspace)
 
     def _bench(self) -> Bench:
         return Bench(Workspace.open(self.root, self._progress, self._meter))

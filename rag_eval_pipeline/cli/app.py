@@ -3,6 +3,7 @@
 import typer
 
 from rag_eval_pipeline.cli import evaluate, exchange, golden, judge, release, review, schema, start
+from rag_eval_pipeline.cli import evaluate, exchange, golden, release, review, schema, start, traces
 
 app = typer.Typer(
     help="Stop quality regressions in a RAG system from shipping.",
@@ -13,4 +14,5 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for group in (start, golden, exchange, review, evaluate, release, judge, schema):
+for group in (start, golden, exchange, review, evaluate, release, traces, schema):
     app.add_typer(group.commands)

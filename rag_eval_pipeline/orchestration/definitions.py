@@ -6,6 +6,7 @@ import dagster as dg
 
 from rag_eval_pipeline.orchestration import golden_assets, jobs, release_assets, sensors
 from rag_eval_pipeline.orchestration.eval_assets import eval_asset
+from rag_eval_pipeline.orchestration.production import production_definitions
 from rag_eval_pipeline.orchestration.resources import project_resource
 from rag_eval_pipeline.project import Project
 from rag_eval_pipeline.store.workspace import Workspace
@@ -15,9 +16,10 @@ def build_definitions(project: Project) -> dg.Definitions:
     """The assets, checks, jobs and sensors of a project, with a partition for each config."""
     # Checks by partition are a preview feature, which is why Dagster's version is pinned.
     warnings.filterwarnings("ignore", ".*partitions_def.*", dg.PreviewWarning)
-    names = list(Workspace.open(project.root).settings.configs)
+    workspace = Workspace.open(project.root)
+    names = list(workspace.settings.configs)
     configs = dg.StaticPartitionsDefinition(names)
-    return dg.Definitions(
+    lifecycle = dg.Definitions(
         assets=[
             golden_assets.corpus_snapshot,
             golden_assets.candidates,
@@ -35,3 +37,4 @@ def build_definitions(project: Project) -> dg.Definitions:
         # A process for each step would cost seconds apiece, and load each model again.
         executor=dg.in_process_executor,
     )
+    return dg.Definitions.merge(lifecycle, production_definitions(workspace))
