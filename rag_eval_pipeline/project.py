@@ -131,8 +131,6 @@ class Project:
         if split:
             cases, scope = splits.open_split(bench.workspace, cases.manifest.name, split, config)
         run = bench.evaluator(config, cases).run(scope, resume=resume)
-        return overview_of(run, bench.policy.metrics)
-        run = bench.evaluator(config, bench.golden(config, golden)).run(resume=resume)
         return overview_of(run, bench.policy.metrics, correction.judge_notes(bench.workspace, run))
 
     def eval_repeatedly(

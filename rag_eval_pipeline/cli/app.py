@@ -2,8 +2,17 @@
 
 import typer
 
-from rag_eval_pipeline.cli import evaluate, exchange, golden, judge, release, review, schema, start
-from rag_eval_pipeline.cli import evaluate, exchange, golden, release, review, schema, start, traces
+from rag_eval_pipeline.cli import (
+    evaluate,
+    exchange,
+    golden,
+    judge,
+    release,
+    review,
+    schema,
+    start,
+    traces,
+)
 
 app = typer.Typer(
     help="Stop quality regressions in a RAG system from shipping.",
@@ -13,6 +22,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (start, golden, exchange, review, evaluate, release, judge, schema):
-for group in (start, golden, exchange, review, evaluate, release, traces, schema):
+for group in (start, golden, exchange, review, evaluate, release, judge, traces, schema):
     app.add_typer(group.commands)
