@@ -36,7 +36,11 @@ export class Editor {
     this.source = source;
     this.question = h("textarea", { value: question, dir: "auto", ariaLabel: "Question" });
     this.reference = h("textarea", { value: reference ?? "", dir: "auto", ariaLabel: "Reference" });
-    this.type = h("select", { ariaLabel: "Type" }, types.map((name) => h("option", name)));
+    this.type = h(
+      "select",
+      { ariaLabel: "Type" },
+      types.map((name) => h("option", name)),
+    );
     this.type.value = type;
     this.mustPass = h("input", { type: "checkbox", checked: must_pass });
     this.quotes = h("div");
@@ -45,13 +49,17 @@ export class Editor {
     this.type.onchange = () => (labels.hidden = this.type.value === UNANSWERABLE);
     this.type.onchange();
     this.#setEvidence(evidence);
-    const pass = h("label", this.mustPass, " Must pass", h("span.quiet", ": failing it blocks a release"));
+    const pass = h(
+      "label",
+      { title: "Failing this one case blocks a release" },
+      this.mustPass,
+      " Must pass",
+    );
     this.nodes = [
-      heading(shown),
+      h(".row", this.type, pass),
       field("Question", this.question),
       background(shown),
       labels,
-      field("Type", h(".row", this.type, pass)),
     ];
     this.opened = JSON.stringify(this.edit);
   }
@@ -79,7 +87,9 @@ export class Editor {
   use(passage, replace) {
     if (this.type.value === UNANSWERABLE) this.type.value = "factual";
     this.type.onchange();
-    const others = this.evidence.filter((e) => e.doc_id !== passage.doc_id || e.quote !== passage.quote);
+    const others = this.evidence.filter(
+      (e) => e.doc_id !== passage.doc_id || e.quote !== passage.quote,
+    );
     this.#setEvidence([...(replace ? [] : others), passage]);
   }
 
@@ -88,7 +98,9 @@ export class Editor {
     this.source.setEvidence(evidence);
     const remove = (item) =>
       button(".plain", "Remove", "", () => this.#setEvidence(evidence.filter((e) => e !== item)));
-    const quotes = evidence.map((item) => quoteView(item, (e) => this.source.reveal(e), remove(item)));
+    const quotes = evidence.map((item) =>
+      quoteView(item, (e) => this.source.reveal(e), remove(item)),
+    );
     const hint = "Select words in the document, or search with Ctrl+K and press Enter.";
     fill(this.quotes, quotes.length ? quotes : h("p.quiet", hint));
   }
@@ -106,14 +118,21 @@ function quoteView(item, reveal, extra) {
   const others = (item.alternatives ?? []).map((other) => [" or ", link(other, other)]);
   const whole = h("p.quiet", item.chunk_id ? "A chunk of your index." : "The whole document.");
   const place = h("span", link(item, item), others, item.grade === 0 && " (not relevant)");
-  return h("figure.evidence", item.quote ? prose("blockquote", item.quote) : whole, h("figcaption", place, extra));
+  return h(
+    "figure.evidence",
+    item.quote ? prose("blockquote", item.quote) : whole,
+    h("figcaption", place, extra),
+  );
 }
 
 function background({ drift, seen }) {
   const diff = ({ doc_id, gone, edits }) =>
     field(
       `${gone ? "Gone from" : "Reworded in"} the corpus`,
-      prose("p.panel.diff", edits.map(([kind, text]) => h(DIFF_TAGS[kind], text))),
+      prose(
+        "p.panel.diff",
+        edits.map(([kind, text]) => h(DIFF_TAGS[kind], text)),
+      ),
       h("code.quiet", doc_id),
     );
   return [drift.map(diff), seen && seenView(seen)];
@@ -125,7 +144,8 @@ function seenView({ time, answer, contexts, rating, comment, faithfulness, unsup
     rating !== null && `rated ${rating}`,
     faithfulness !== null && `faithfulness ${percent(faithfulness)}`,
   ];
-  const context = ({ doc_id, id, text }) => h("li", h("code.quiet", doc_id ?? id), prose("p", text));
+  const context = ({ doc_id, id, text }) =>
+    h("li", h("code.quiet", doc_id ?? id), prose("p", text));
   return field(
     "What the user was told",
     h(
@@ -135,18 +155,26 @@ function seenView({ time, answer, contexts, rating, comment, faithfulness, unsup
       unsupported.map((claim) => h("p", h("span.quiet", "Unsupported: "), h("bdi", claim))),
       h("p.quiet", facts.filter(Boolean).join(" · ")),
       contexts.length &&
-        h("details", h("summary", `Retrieved (${contexts.length})`), h("ol", contexts.map(context))),
+        h(
+          "details",
+          h("summary", `Retrieved (${contexts.length})`),
+          h("ol", contexts.map(context)),
+        ),
     ),
   );
 }
 
-function staleWords({ stale_words: words }) {
+export function staleWords({ stale_words: words }) {
   const quoted = words.map((word) => `“${word}”`).join(", ");
-  return words.length && h("p.warning", `The reference says ${quoted}, and the quote no longer does.`);
+  return (
+    words.length && h("p.warning", `The reference says ${quoted}, and the quote no longer does.`)
+  );
 }
 
 function provenance({ id, origin, split, human_verified, reviewer }) {
-  const source = origin && `${{ model: "written by", file: "from", trace: "trace" }[origin.kind]} ${origin.name}`;
+  const source =
+    origin &&
+    `${{ model: "written by", file: "from", trace: "trace" }[origin.kind]} ${origin.name}`;
   const facts = [id, source, split, human_verified && `verified by ${reviewer}`];
   return h("p.quiet.provenance", facts.filter(Boolean).join(" · "));
 }

@@ -27,8 +27,10 @@ export const button = (selector, label, key, onclick) =>
 
 export const field = (title, ...content) => h("section.field", h("h3", title), ...content);
 
-export const meter = (label, done, total) =>
-  h("progress", { value: done, max: total || 1, ariaLabel: label });
+export const meter = (label, done, total) => [
+  h("progress", { max: total || 1, value: done, ariaLabel: label }),
+  h("span.quiet", `${done}/${total}`),
+];
 
 export const percent = (share) => `${Math.round(share * 100)}%`;
 

@@ -11,7 +11,12 @@ export function finishView(overview, freeze) {
       h("h1", "The review is complete"),
       freezeSummary(overview),
       h(".actions", button(".primary", `Freeze ${next}`, "F", freeze)),
-      h("p.quiet", "While ", command("ui"), " runs, a sensor does this soon after the last decision."),
+      h(
+        "p.quiet",
+        "While ",
+        command("ui"),
+        " runs, a sensor does this soon after the last decision.",
+      ),
     ];
   }
   const more = ["Add cases with ", command("generate"), " or ", command("import FILE"), "."];
@@ -27,8 +32,19 @@ export function finishView(overview, freeze) {
 export function freezeSummary({ next, cases, held, progress }) {
   const share = (value) => (value === null ? "–" : percent(value));
   const row = ({ name, tally: t }) => {
-    const figures = [t.valid, t.corrected, t.invalid, share(t.defect_rate), t.unreviewed, share(t.defect_bound)];
-    return h("tr", h("th", { scope: "row" }, name), figures.map((figure) => h("td", `${figure}`)));
+    const figures = [
+      t.valid,
+      t.corrected,
+      t.invalid,
+      share(t.defect_rate),
+      t.unreviewed,
+      share(t.defect_bound),
+    ];
+    return h(
+      "tr",
+      h("th", { scope: "row" }, name),
+      figures.map((figure) => h("td", `${figure}`)),
+    );
   };
   const headings = ["type", "valid", "edited", "invalid", "defects", "unreviewed", "at most*"];
   const rows = progress.filter(({ tally }) => tally).map(row);
@@ -36,7 +52,17 @@ export function freezeSummary({ next, cases, held, progress }) {
     h("p", `${next} will hold ${count(cases, "case")}, and cannot be changed afterwards.`),
     held && h("p", `${count(held, "question")} without labels will wait for a later version.`),
     rows.length && [
-      h(".scroll", h("table", h("tr", headings.map((heading) => h("th", heading))), rows)),
+      h(
+        ".scroll",
+        h(
+          "table",
+          h(
+            "tr",
+            headings.map((heading) => h("th", heading)),
+          ),
+          rows,
+        ),
+      ),
       h("p.quiet", "* The largest share of defects among the unreviewed cases, at 95% confidence."),
     ],
   ];

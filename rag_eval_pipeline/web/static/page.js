@@ -84,7 +84,13 @@ export function dialog(title, content, confirm) {
 
 /** Binds `[keys, description, run]` rows. In a text box, only Esc and Ctrl chords count. */
 export function bindKeys(rows) {
-  const line = ([keys, text]) => [h("dt", keys.map((key) => h("kbd", key))), h("dd", text)];
+  const line = ([keys, text]) => [
+    h(
+      "dt",
+      keys.map((key) => h("kbd", key)),
+    ),
+    h("dd", text),
+  ];
   const help = () => dialog("Keys", h("dl.keys", rows.map(line)));
   document.querySelector("#help").onclick = help;
   document.addEventListener("keydown", (event) => {

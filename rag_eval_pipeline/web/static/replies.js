@@ -23,7 +23,13 @@ const label = (faithful) =>
   action(async () => {
     if (!reply) return;
     const { sample, id } = reply;
-    const saved = await post("labels", { sample, id, faithful, reviewer: reviewer(), note: note.value });
+    const saved = await post("labels", {
+      sample,
+      id,
+      faithful,
+      reviewer: reviewer(),
+      note: note.value,
+    });
     Object.assign(reply, saved);
     labelled.push(id);
     await show(nextOpen());
@@ -53,7 +59,10 @@ async function show(next) {
   reply = next;
   main.className = reply ? "three" : "two";
   drawSidebar();
-  fill(content, reply ? replyView(reply) : [finished ? outcomeView(finished) : welcomeView(), drawForm()]);
+  fill(
+    content,
+    reply ? replyView(reply) : [finished ? outcomeView(finished) : welcomeView(), drawForm()],
+  );
   fill(
     actions,
     reply && [
@@ -64,7 +73,10 @@ async function show(next) {
     replies.length && button(".plain", "Back", "U", back),
   );
   const passage = (text, at) => field(`Context ${at + 1}`, prose("p", text));
-  fill(contexts, reply?.contexts.length ? reply.contexts.map(passage) : h("p.quiet", "Nothing was retrieved."));
+  fill(
+    contexts,
+    reply?.contexts.length ? reply.contexts.map(passage) : h("p.quiet", "Nothing was retrieved."),
+  );
   content.scrollTop = contexts.scrollTop = document.documentElement.scrollTop = 0;
 }
 
@@ -77,7 +89,10 @@ function replyView({ question, answer, faithful, reviewer: by, note: text, sourc
     prose("h1.question", question),
     field("Answer", prose("p.panel.reference", answer)),
     h("p", h("strong", "Do the contexts support everything that the answer states?")),
-    h("p.quiet", "True in the world is not enough. Select words of the answer to find them in the contexts."),
+    h(
+      "p.quiet",
+      "True in the world is not enough. Select words of the answer to find them in the contexts.",
+    ),
     field("Note", note),
   ];
 }
@@ -85,7 +100,10 @@ function replyView({ question, answer, faithful, reviewer: by, note: text, sourc
 function welcomeView() {
   return [
     h("h1", "Check the judge against your own labels"),
-    h("p", "Draw a random sample from a config's latest run, and say of each answer whether its contexts support it. The judge's scores stay hidden."),
+    h(
+      "p",
+      "Draw a random sample from a config's latest run, and say of each answer whether its contexts support it. The judge's scores stay hidden.",
+    ),
   ];
 }
 
@@ -94,17 +112,32 @@ function outcomeView({ corrected }) {
   return [
     h("h1", "This sample is labelled"),
     h("p", `${supported} of ${count(replies.length, "answer")} supported. `, corrected),
-    h("p", "Commit labels.jsonl, and see how well the judge agrees with ", h("code", "rag-eval judge calibrate"), "."),
+    h(
+      "p",
+      "Commit labels.jsonl, and see how well the judge agrees with ",
+      h("code", "rag-eval judge calibrate"),
+      ".",
+    ),
   ];
 }
 
 function drawForm() {
-  const config = h("select", { ariaLabel: "Config" }, catalogue.configs.map((name) => h("option", name)));
-  const size = h("input", { type: "number", min: 1, value: catalogue.default_size, ariaLabel: "Size" });
+  const config = h(
+    "select",
+    { ariaLabel: "Config" },
+    catalogue.configs.map((name) => h("option", name)),
+  );
+  const size = h("input", {
+    type: "number",
+    min: 1,
+    value: catalogue.default_size,
+    ariaLabel: "Size",
+  });
   const draw = action(async () => {
     const drawn = await post("samples", { config: config.value, size: size.valueAsNumber });
     await openSample(drawn[0].sample);
-    if (!reply) notice("That sample is labelled. A larger size extends it, as far as the run allows.");
+    if (!reply)
+      notice("That sample is labelled. A larger size extends it, as far as the run allows.");
   });
   return field("Draw a sample", h(".row", config, size, button(".primary", "Draw", "", draw)));
 }
@@ -114,9 +147,16 @@ function drawSidebar() {
   const sampleRow = (sample) => {
     const current = sample.id === replies[0]?.sample;
     if (current) sample.done = done;
-    const name = button(".link", sample.source, "", action(() => openSample(sample.id)));
-    const figures = h("span.quiet", `${sample.done}/${sample.total}`);
-    return h(".progress", current ? h("span", sample.source) : name, figures, meter(sample.source, sample.done, sample.total));
+    const name = button(
+      ".link",
+      sample.source,
+      "",
+      action(() => openSample(sample.id)),
+    );
+    return [
+      current ? h("span", sample.source) : name,
+      meter(sample.source, sample.done, sample.total),
+    ];
   };
   const another = action(() => {
     reply = null;
@@ -124,16 +164,36 @@ function drawSidebar() {
     fill(content, welcomeView(), drawForm());
     fill(actions);
   });
-  const heading = h("h2", replies.length ? `${done} of ${replies.length} labelled` : "No sample yet");
-  fill(summary, heading, catalogue.samples.map(sampleRow), reply && button("", "Draw a sample", "", another));
-  fill(list, replies.map((r) => listRow(r.question, stateOf(r), r === reply, action(() => show(r)))));
+  const heading = h(
+    "h2",
+    replies.length ? `${done} of ${replies.length} labelled` : "No sample yet",
+  );
+  fill(
+    summary,
+    heading,
+    h(".progress", catalogue.samples.map(sampleRow)),
+    reply && button("", "Draw a sample", "", another),
+  );
+  fill(
+    list,
+    replies.map((r) =>
+      listRow(
+        r.question,
+        stateOf(r),
+        r === reply,
+        action(() => show(r)),
+      ),
+    ),
+  );
   keepInView(list);
 }
 
 /** Marks, in the contexts, the words that are selected in the answer. */
 function highlightSelection() {
   const selection = getSelection();
-  const words = content.contains(selection.anchorNode) ? `${selection}`.match(/[\p{L}\p{N}]{4,}|\p{N}+/gu) : null;
+  const words = content.contains(selection.anchorNode)
+    ? `${selection}`.match(/[\p{L}\p{N}]{4,}|\p{N}+/gu)
+    : null;
   const ranges = [...contexts.querySelectorAll("p")].flatMap(({ firstChild: node }) =>
     words && node
       ? [...node.data.matchAll(new RegExp(words.join("|"), "giu"))].map(({ 0: word, index }) => {
@@ -158,5 +218,10 @@ document.addEventListener("selectionchange", highlightSelection);
 
 await action(async () => {
   await openSample();
-  fill(main, h("article.card", content, actions), h("section.source", contexts), h("aside", summary, list));
+  fill(
+    main,
+    h("article.card", content, actions),
+    h("section.source", contexts),
+    h("aside", summary, list),
+  );
 })();

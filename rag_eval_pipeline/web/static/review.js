@@ -1,10 +1,21 @@
 // The review page: one case at a time, each decision saved at once.
 
-import { Editor, caseView, needsLabels } from "./card.js";
+import { Editor, caseView, needsLabels, staleWords } from "./card.js";
 import { button, count, fill, h } from "./dom.js";
 import { finishView, freezeSummary } from "./finish.js";
-import { action, bindKeys, busy, complain, dialog, get, main } from "./page.js";
-import { nextAfter, notice, post, reviewer } from "./page.js";
+import {
+  action,
+  bindKeys,
+  busy,
+  complain,
+  dialog,
+  get,
+  main,
+  nextAfter,
+  notice,
+  post,
+  reviewer,
+} from "./page.js";
 import { Sidebar } from "./sidebar.js";
 import { SourcePane } from "./source.js";
 
@@ -32,7 +43,12 @@ const leaving = (work) =>
     await work(...inputs);
   });
 
-const accept = onCase(() => (needsLabels(shown) ? startEditing() : decide("valid")));
+const accept = onCase(async () => {
+  if (needsLabels(shown)) return startEditing();
+  const doubt = staleWords(shown);
+  if (!doubt || (await dialog("Is the reference still right?", doubt, "Valid")))
+    await decide("valid");
+});
 const reject = onCase(() => decide("invalid"));
 const edit = onCase(startEditing);
 const save = action(() => editor && decide("valid", editor.edit));
@@ -89,7 +105,8 @@ async function decide(decision, changes) {
   }
   await show(nextOpen() ?? overview.queue.find(({ state }) => state === "open")?.id);
   const grown = overview.queue.length - before;
-  const more = grown > 0 ? ` Too many defects in ${current.type}: ${count(grown, "more case")} drawn.` : "";
+  const more =
+    grown > 0 ? ` Too many defects in ${current.type}: ${count(grown, "more case")} drawn.` : "";
   notice(`${changes ? "Edit saved" : `Saved as ${decision}`}.${more}`);
 }
 
@@ -122,7 +139,10 @@ async function show(id) {
   history.replaceState(null, "", id ? `#${encodeURIComponent(id)}` : location.pathname);
   main.className = shown ? "three" : "two";
   drawSidebar();
-  fill(content, shown ? caseView(shown, (item) => source.reveal(item)) : finishView(overview, freeze));
+  fill(
+    content,
+    shown ? caseView(shown, (item) => source.reveal(item)) : finishView(overview, freeze),
+  );
   const label = shown && needsLabels(shown);
   fill(
     actions,
@@ -141,7 +161,11 @@ async function show(id) {
 function startEditing() {
   editor = new Editor(shown, overview.types, source);
   fill(content, editor.nodes);
-  fill(actions, button(".primary", "Save", "Ctrl+Enter", save), button("", "Cancel", "Esc", cancel));
+  fill(
+    actions,
+    button(".primary", "Save", "Ctrl+Enter", save),
+    button("", "Cancel", "Esc", cancel),
+  );
   editor.focus(needsLabels(shown) || shown.drift.length > 0);
 }
 
@@ -175,7 +199,11 @@ bindKeys([
   [["J", "→"], "Next case in the list", step(1)],
   [["K", "←"], "Previous case in the list", step(-1)],
   [["N"], "Show the next quote in its document", nextQuote],
-  [["/", "Ctrl+K"], "Search the corpus. ↑ ↓ choose, Enter adds, Shift+Enter replaces", () => source.box.select()],
+  [
+    ["/", "Ctrl+K"],
+    "Search the corpus. ↑ ↓ choose, Enter adds, Shift+Enter replaces",
+    () => source.box.select(),
+  ],
   [["A"], "Add the selected words as evidence", action(() => shown && source.use(false))],
   [["R"], "Replace the evidence with the selected words", action(() => shown && source.use(true))],
   [["F"], "Freeze the next version", freeze],
@@ -185,6 +213,8 @@ addEventListener("beforeunload", (event) => editor?.dirty && event.preventDefaul
 await action(async () => {
   await reload();
   fill(main, card, source.element, sidebar.element);
-  await show(decodeURIComponent(location.hash.slice(1)) || nextOpen()).catch(() => show(nextOpen()));
+  await show(decodeURIComponent(location.hash.slice(1)) || nextOpen()).catch(() =>
+    show(nextOpen()),
+  );
 })();
 setTimeout(poll, POLL_MS);

@@ -23,8 +23,19 @@ export class Sidebar {
     const done = queue.filter(({ state }) => state !== "open").length;
     const freeze = button(ready ? ".primary" : "", `Freeze ${next}`, "F", this.freeze);
     freeze.disabled = !ready;
-    const total = h("h2", queue.length ? `${done} of ${queue.length} reviewed` : "Nothing to review");
-    fill(this.summary, total, progress.map((row) => progressRow(row, overview)), freeze);
+    const total = h(
+      "h2",
+      queue.length ? `${done} of ${queue.length} reviewed` : "Nothing to review",
+    );
+    fill(
+      this.summary,
+      total,
+      h(
+        ".progress",
+        progress.map((row) => progressRow(row, overview)),
+      ),
+      freeze,
+    );
     const at = entries.findIndex(({ id }) => id === currentId);
     const from = Math.max(0, at - LISTED_AROUND);
     const near = entries.slice(from, from + 2 * LISTED_AROUND);
@@ -40,7 +51,12 @@ export function listRow(text, state, current, onclick) {
   const sign = { open: "", valid: "✓", edited: "✎", invalid: "✕" }[state];
   const dot = h(`span.dot.${state}`, { role: "img", ariaLabel: state }, sign);
   // The keys reach every row, so Tab need not walk through hundreds of them.
-  return h("button.entry", { onclick, ariaCurrent: current, tabIndex: -1 }, dot, prose("span", text));
+  return h(
+    "button.entry",
+    { onclick, ariaCurrent: current, tabIndex: -1 },
+    dot,
+    prose("span", text),
+  );
 }
 
 export function keepInView(list) {
@@ -52,7 +68,9 @@ export function keepInView(list) {
 
 function progressRow({ name, done, total, tally }, { max_defect_rate }) {
   const rate = tally?.defect_rate;
-  const defects = rate > 0 && h(rate > max_defect_rate ? "span.over" : "span", `${percent(rate)} defects`);
-  const figures = h("span.quiet", defects && [defects, " · "], `${done}/${total}`);
-  return h(".progress", prose("span", name), figures, meter(name, done, total));
+  const defects = h(
+    rate > max_defect_rate ? "small.over" : "small.quiet",
+    `${percent(rate)} defects`,
+  );
+  return [prose("span", name), meter(name, done, total), rate > 0 && defects];
 }

@@ -11,6 +11,7 @@ export class SourcePane {
   #hits = [];
   #query = "";
   #source = null;
+  #current = null;
   #picked = null;
   #turn = 0; // answers can arrive out of order, and only the latest request's may be shown
   #timer;
@@ -61,7 +62,8 @@ export class SourcePane {
     const source = await get("document", { doc_id: passage.doc_id }).catch(complain);
     if (turn !== this.#turn) return;
     this.#source = source;
-    this.#draw(passage);
+    this.#current = passage;
+    this.#draw();
     const mark = this.text.querySelector(".current");
     const room = this.text.clientHeight / 3;
     this.text.scrollTop = mark ? mark.offsetTop - room : 0;
@@ -76,13 +78,13 @@ export class SourcePane {
     this.onUse(picked, replace);
   }
 
-  #draw(current) {
+  #draw() {
     if (!this.#source) return [this.title, this.text].forEach((part) => fill(part));
     const { id, title, text } = this.#source;
     const quotes = this.#evidence.flatMap((item) => [item, ...(item.alternatives ?? [])]);
     const here = (item) => item?.quote && item.doc_id === id;
     const marks = quotes.filter(here).map((item) => spanOf(text, item, "quote"));
-    if (here(current)) marks.push(spanOf(text, current, "current"));
+    if (here(this.#current)) marks.push(spanOf(text, this.#current, "current"));
     fill(this.title, title && prose("strong", title), prose("code", id));
     fill(this.text, marked(text, marks));
   }
@@ -113,7 +115,12 @@ export class SourcePane {
   #list(hits, heading) {
     this.#hits = hits;
     const row = (hit) =>
-      h("button.hit", { onclick: () => this.#choose(hit) }, prose("span", hit.quote), h("code", hit.doc_id));
+      h(
+        "button.hit",
+        { onclick: () => this.#choose(hit) },
+        prose("span", hit.quote),
+        h("code", hit.doc_id),
+      );
     fill(this.hitList, heading && h("h3", heading), hits.map(row));
   }
 

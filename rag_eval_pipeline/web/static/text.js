@@ -3,8 +3,12 @@
 import { h } from "./dom.js";
 
 const FENCED = /^[ \t]*```[^]*?^[ \t]*```.*$/gm;
-const HEADING = /^#{1,6} .*$/gm;
-const LINE_WRAP = /(?<=^.{60,})\n[ \t]*(?=[^\s|#>*+`-])(?!\d+[.)] )/gm;
+const LAYOUT = {
+  strong: /^#{1,6} .*$|\*\*[^*\n]+\*\*/gm,
+  code: /`[^`\n]+`/g,
+  quiet: /(?<=\])\([^()\s]+\)/g, // a link's target
+  wrap: /\n(?<=.{60}\n)[ \t]*(?=[^\s|#>])(?![*+-] |```|\d+[.)] )/g, // a break within a paragraph
+};
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Hangul}]/u;
 
 const inWord = (letter = "") => /[\p{L}\p{N}]/u.test(letter) && !UNSPACED.test(letter);
@@ -22,9 +26,12 @@ export function spanOf(text, { start, quote }, kind) {
 export function marked(text, marks) {
   const code = spansOf(text, FENCED, "code");
   const outsideCode = (span) => !code.some((c) => c.start <= span.start && span.start < c.end);
-  const layout = [...spansOf(text, HEADING, "heading"), ...spansOf(text, LINE_WRAP, "wrap")];
+  const layout = Object.entries(LAYOUT).flatMap(([kind, pattern]) => spansOf(text, pattern, kind));
   const spans = [...marks, ...code, ...layout.filter(outsideCode)];
-  const edges = spans.flatMap((span) => [[span.start, span], [span.end, span]]);
+  const edges = spans.flatMap((span) => [
+    [span.start, span],
+    [span.end, span],
+  ]);
   const active = new Set();
   let from = 0;
   const nodes = document.createDocumentFragment();
