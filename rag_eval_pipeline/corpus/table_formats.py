@@ -13,7 +13,7 @@ from typing import Any
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.text import read_text
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = "\x1f,;\t|"  # The first is in no text, so a single column is never split.
 _HEADER_WITHIN = 20  # rows
 
 csv.field_size_limit(2**31 - 1)
@@ -56,26 +56,26 @@ def load_json(text: str, where: object) -> Any:
         raise UserError(f"{where}: not valid JSON ({error}).") from None
 
 
-def _jsonl(path: Path, expected: Collection[str]) -> Records:
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            yield f"line {number}", load_json(line, f"{path}, line {number}")
-
-
 def _json(path: Path, expected: Collection[str]) -> Records:
+    """Either ending may hold either form: `Dataset.to_json`, for one, writes a record a line."""
     text = read_text(path)
-    if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text):  # what `Dataset.to_json` writes is JSONL
-        return _jsonl(path, expected)
-    return _numbered("item", _json_items(load_json(text, path), expected, path))
+    whole = path.suffix.lower() == ".json" and not re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text)
+    if whole or re.match(r"\s*\[", text):
+        return _numbered("item", _json_items(load_json(text, path), expected, path))
+    lines = ((f"line {number}", line) for number, line in enumerate(text.split("\n"), 1))
+    return ((at, load_json(line, f"{path}, {at}")) for at, line in lines if line.strip())
 
 
 def _json_items(content: Any, expected: Collection[str], path: Path) -> list[Any]:
     """The records of a list, of an object around a list, or of an object of columns."""
+    if isinstance(content, list):
+        column = next(iter(expected), "")
+        return [{column: item} if isinstance(item, str) else item for item in content]
     if not isinstance(content, Mapping):
-        return content if isinstance(content, list) else [content]
+        return [content]
     if not _names_any(list(content), expected):
         lists = [value for value in content.values() if isinstance(value, list)]
-        return lists[0] if len(lists) == 1 else [content]
+        return _json_items(lists[0], expected, path) if len(lists) == 1 else [content]
     if not all(isinstance(value, list | dict) for value in content.values()):
         return [content]
     columns = [list(c.values()) if isinstance(c, dict) else c for c in content.values()]
@@ -184,11 +184,12 @@ def _no_header(path: Path, expected: Collection[str]) -> UserError:
 
 
 _READERS: dict[str, Callable[[Path, Collection[str]], Records]] = {
-    ".jsonl": _jsonl,
-    ".ndjson": _jsonl,
+    ".jsonl": _json,
+    ".ndjson": _json,
     ".json": _json,
     ".csv": _delimited,
     ".tsv": _delimited,
+    ".txt": _delimited,  # Excel's "Unicode Text"
     ".xlsx": _workbook,
     ".parquet": _parquet,
 }

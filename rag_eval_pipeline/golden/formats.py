@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from rag_eval_pipeline.corpus.quotes import quote_at
 from rag_eval_pipeline.corpus.sentences import sentence_spans
@@ -18,7 +19,7 @@ from rag_eval_pipeline.domain.text import read_text
 from rag_eval_pipeline.golden.columns import QUESTION, Columns
 from rag_eval_pipeline.store.files import validate
 
-_LISTS = (".txt", ".md")
+_HEADING = re.compile(r"#+ ")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 
 Placed = tuple[str, Case]
@@ -45,14 +46,14 @@ def read_cases(path: Path) -> CaseFile:
         return CaseFile(_beir(path.parent, _qrels_in(path.parent)))
     if (paragraphs := read_squad(path)) is not None:
         return CaseFile(_squad(path, doc, q) for doc, questions in paragraphs for q in questions)
-    rows = list(_listed(path) if path.suffix.lower() in _LISTS else read_table(path, QUESTION))
+    rows = list(_listed(path) if _is_list(path) else read_table(path, QUESTION))
     columns = Columns(rows)
     return CaseFile((_tabled(row, columns) for row in rows), columns.ignored)
 
 
 def case_id(question: str) -> str:
     """The id of a case that came without one; the same question always gets the same."""
-    return "q-" + digest(" ".join(question.casefold().split()))[:10]
+    return "q-" + digest(" ".join(normalize("NFC", question).casefold().split()))[:10]
 
 
 def _tabled(row: Row, columns: Columns) -> Placed:
@@ -61,11 +62,19 @@ def _tabled(row: Row, columns: Columns) -> Placed:
     return row.where, validate(Case, record, row.where)
 
 
+def _is_list(path: Path) -> bool:
+    """A text file is a table only where a line with tabs names the column of questions."""
+    if path.suffix.lower() not in (".txt", ".md"):
+        return False
+    rows = (line.split("\t") for line in read_text(path).split("\n") if "\t" in line)
+    return not any(column_name(cell) in QUESTION for row in rows for cell in row)
+
+
 def _listed(path: Path) -> Iterator[Row]:
     """A question on each line, with or without a bullet or a number."""
     for number, line in enumerate(read_text(path).split("\n"), 1):
         question = _BULLET.sub("", line.strip())
-        if question and not question.startswith("# ") and column_name(question) not in QUESTION:
+        if question and not _HEADING.match(question) and column_name(question) not in QUESTION:
             yield Row(f"{path}, line {number}", {"question": question})
 
 

@@ -1,6 +1,7 @@
 """From other tools' labels, which are chunks of an index, to quotes in the corpus."""
 
 from pathlib import Path
+from unicodedata import normalize
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.quotes import anchor
@@ -28,6 +29,8 @@ class Passages:
         """Evidence at its place in the corpus. A chunk whose text is not known keeps its id."""
         if item.chunk_id and (text := self._chunk(item)):
             item = item.model_copy(update={"chunk_id": None, "quote": text[0], "doc_id": text[1]})
+        if item.quote:
+            item = item.model_copy(update={"quote": self._as_in_corpus(item.quote)})
         if item.doc_id or not item.quote:
             return [anchor(item, self._corpus)]
         if item.quote in self._corpus.documents:
@@ -44,6 +47,11 @@ class Passages:
             raise UserError(f"{self._path} has no chunk '{item.chunk_id}'.")
         text, doc_id = self._chunks[item.chunk_id]
         return text, self._corpus.resolve(doc_id or item.doc_id)
+
+    def _as_in_corpus(self, text: str) -> str:
+        """An accent is one character or two, depending on the program that saved it."""
+        forms = dict.fromkeys((text, normalize("NFC", text), normalize("NFD", text)))
+        return next(filter(self._stands, forms), text) if len(forms) > 1 else text
 
     def _anywhere(self, item: Evidence, text: str) -> Evidence:
         """A long passage that stands on several pages answers equally well on each."""

@@ -1,6 +1,7 @@
 """Review through a spreadsheet."""
 
 from pathlib import Path
+from unicodedata import normalize
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -114,8 +115,12 @@ class _Line:
     def corrected(self, column: str) -> str | None:
         """From its own column, or from the original's if the reviewer typed over that."""
         text = self._row.text(f"corrected_{column}") or self._row.text(column) or ""
-        was = _shown(self.case)[column].split()
-        return None if was in (text.split(), unguarded(text).split()) else unguarded(text) or None
+        same = _words(_shown(self.case)[column]) in (_words(text), _words(unguarded(text)))
+        return None if same else unguarded(text) or None
+
+
+def _words(text: str) -> list[str]:
+    return normalize("NFC", text).split()
 
 
 def _decision(line: _Line, corpus: Corpus, reviewer: str) -> Decision | None:
