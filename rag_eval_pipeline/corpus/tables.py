@@ -20,6 +20,7 @@ from rag_eval_pipeline.domain.errors import UserError
 
 __all__ = ["Row", "column_name", "load_json", "read_table"]
 
+_DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)-?\d+,\d+(?:[eE][-+]?\d+)?")
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 # NumPy prints no commas, and Python would read ['a' 'b'] as one string.
 _NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_STRING}|\d++)){{2,}}+\s*\]", re.DOTALL)
@@ -41,6 +42,15 @@ class Row:
         if isinstance(value, float) and value.is_integer():
             value = int(value)  # one empty cell makes pandas save the id 7 as 7.0
         return None if value is None else str(value).strip() or None
+
+    def number(self, name: str) -> float | None:
+        """A cell as a number. A decimal comma is read where it cannot separate thousands."""
+        if (text := self.text(name)) is None or text.lower() in ("nan", "na", "n/a", "null"):
+            return None
+        try:
+            return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+        except ValueError:
+            raise self.error(f"{name} is '{text}'. Write a bare number, such as 1234.5.") from None
 
     def items(self, *names: str) -> list[Any]:
         """A cell as a list, whether it holds one, spells one in JSON or Python, or is one item."""

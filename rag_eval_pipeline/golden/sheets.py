@@ -115,7 +115,10 @@ class _Line:
     def corrected(self, column: str) -> str | None:
         """From its own column, or from the original's if the reviewer typed over that."""
         text = self._row.text(f"corrected_{column}") or self._row.text(column) or ""
-        same = _words(_shown(self.case)[column]) in (_words(text), _words(unguarded(text)))
+        was = _shown(self.case)[column]
+        # Excel's plain CSV puts a `?` for each letter that its encoding lacks. That is no edit.
+        saved = was, was.encode("cp1252", "replace").decode("cp1252")
+        same = any(_words(form) in (_words(text), _words(unguarded(text))) for form in saved)
         return None if same else unguarded(text) or None
 
 
@@ -142,8 +145,10 @@ def _decision(line: _Line, corpus: Corpus, reviewer: str) -> Decision | None:
             "needs-edit needs a corrected_question, corrected_reference or corrected_quote."
         )
     if word == "valid" and decision.decision != "valid":
+        column = next(filter(line.corrected, _CORRECTED))
         raise UserError(
-            "it is marked valid but was corrected. Mark it needs-edit, or undo the edit."
+            f"it is marked valid, but its {column} is not the case's. "
+            "Mark it needs-edit, or undo the change."
         )
     return decision
 

@@ -47,8 +47,9 @@ def load_settings(path: Path) -> tuple[Settings, SettingsFile]:
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is over the limit of {MAX_BYTES:,} bytes for settings.")
     source = SettingsFile(path)
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     try:
-        settings = Settings.model_validate(_parse(read_text(path), source))
+        settings = Settings.model_validate(_parse(text, source))
     except ValidationError as error:
         raise _first_fault(error, source) from None
     _check_config_names(settings, source)

@@ -22,6 +22,8 @@ START = "corpus: docs\nconfigs:\n  app: {kind: builtin}\n"
         (START + "corpus: other", r"line 1.*again on line 4"),
         (START + "\tgates: {}", r"line 4: not valid YAML"),
         (START + "x: &a [*a]", r"nested deeper"),
+        (START + "Gates: {}", r"line 4.*Did you mean 'gates'"),
+        (START + "  b: {kind: Builtin}", r"line 4.*'Builtin'.*'builtin'"),
         ("corpus: docs", r"`configs` is required"),
     ],
 )
@@ -37,3 +39,10 @@ def test_what_init_writes_is_valid_and_is_not_overwritten(shop, tmp_path):
     assert project.status().snapshot.documents == shop.size
     with pytest.raises(UserError, match="already exists"):
         project.init(shop.root / "docs")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_settings_saved_on_windows_or_pasted_are_the_same(shop, encoding):
+    text = f"{START}\nrefusal_phrases:\N{NO-BREAK SPACE}[désolé]\n".replace("\n", "\r\n")
+    (shop.root / "rag-eval.yaml").write_bytes(text.encode(encoding))
+    assert shop.bench().workspace.settings.refusal_phrases == ("désolé",)
