@@ -33,10 +33,13 @@ def dagster_home(project: Project) -> Path:
     return home
 
 
-def serve(project: Project, port: int, review_url: str | None = None) -> None:
+def serve(project: Project, port: int, review_url: str) -> None:
     """Run the UI and the sensors until interrupted."""
     home = dagster_home(project)
     address = ["--host", "127.0.0.1", "--port", str(port)]
+    # In a script's background SIGINT is ignored. Dagster would inherit that, and never stop.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     server = subprocess.Popen(
         [
             sys.executable,
@@ -54,12 +57,11 @@ def serve(project: Project, port: int, review_url: str | None = None) -> None:
             **os.environ,
             "DAGSTER_HOME": str(home),
             "RAG_EVAL_PROJECT": str(project.root),
-            REVIEW_URL_VARIABLE: review_url or "",
+            REVIEW_URL_VARIABLE: review_url,
             "PYTHONWARNINGS": "ignore",
         },
         stdout=sys.stderr,
     )
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if server.wait():
             raise UserError(

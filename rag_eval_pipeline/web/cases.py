@@ -15,16 +15,13 @@ from rag_eval_pipeline.golden.pending import Correction, Undo, append_pending
 from rag_eval_pipeline.golden.reviewing import accept, reject
 from rag_eval_pipeline.golden.versions import load_version, version_names
 from rag_eval_pipeline.web import views
+from rag_eval_pipeline.web.bodies import Body, Signed
 from rag_eval_pipeline.web.desk import AtDesk
 from rag_eval_pipeline.web.shell import page
 
 _LISTED = 200
 
 router = APIRouter()
-
-
-class Signed(Record):
-    reviewer: str
 
 
 class Deciding(Signed):
@@ -36,7 +33,7 @@ class Deciding(Signed):
     revision: str | None = None
 
 
-class Freezing(Record):
+class Freezing(Body):
     name: str
 
 

@@ -1,17 +1,22 @@
-"""Routes for labelling a random sample of replies. None of them gives a judge's score."""
+"""Routes for labelling a random sample of replies, blind to the judge."""
 
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from pydantic import Field
 
+from rag_eval_pipeline.calibration.correction import corrected_rate
 from rag_eval_pipeline.calibration.labels import (
     SAMPLE_SIZE,
     Drawn,
+    answers_of,
     draw_from_run,
     read_labels,
+    sample_id,
     save_label,
 )
-from rag_eval_pipeline.domain.base import Record, Text
+from rag_eval_pipeline.domain.base import Record
+from rag_eval_pipeline.store.runs import latest_full_run, load_run
+from rag_eval_pipeline.web.bodies import Body, Signed
 from rag_eval_pipeline.web.desk import AtDesk
 from rag_eval_pipeline.web.shell import page
 
@@ -31,16 +36,19 @@ class Samples(Record):
     default_size: int = SAMPLE_SIZE
 
 
-class Drawing(Record):
+class Outcome(Record):
+    corrected: str | None = None
+
+
+class Drawing(Body):
     config: str
     size: int = Field(default=SAMPLE_SIZE, ge=1)
 
 
-class Labelling(Record):
+class Labelling(Signed):
     sample: str
     id: str
     faithful: bool
-    reviewer: Text
     note: str | None = None
 
 
@@ -89,3 +97,16 @@ def label(desk: AtDesk, asked: Labelling) -> Drawn:
         reviewer=asked.reviewer,
         note=asked.note,
     )
+
+
+@router.get("/api/outcome")
+def outcome(desk: AtDesk, sample: str) -> Outcome:
+    """The corrected rate, once a sample is fully labelled and while its run is the latest."""
+    workspace, replies = desk.workspace, labels(desk, sample)
+    finished = replies and all(reply.faithful is not None for reply in replies)
+    if not finished or not (info := latest_full_run(workspace.store, replies[0].source)):
+        return Outcome()
+    run = load_run(workspace.store, info.id)
+    same = sample_id(answers_of(workspace, run)) == sample
+    rate = corrected_rate(workspace, run) if same else None
+    return Outcome(corrected=rate.summary if rate else None)

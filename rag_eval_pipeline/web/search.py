@@ -7,6 +7,7 @@ from rag_eval_pipeline.corpus.quotes import quote_at
 from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.domain.cases import Evidence
 from rag_eval_pipeline.domain.documents import Span
+from rag_eval_pipeline.golden.writing.library import Library
 
 _PASSAGE = 600  # characters
 
@@ -14,7 +15,8 @@ _PASSAGE = 600  # characters
 class PassageSearch:
     def __init__(self, corpus: Corpus) -> None:
         self._chunks = chunk(corpus.documents.values(), _PASSAGE)
-        self._index = LexicalIndex([passage.titled for passage in self._chunks])
+        language = Library(corpus).language.stemmer
+        self._index = LexicalIndex([passage.titled for passage in self._chunks], language)
 
     def search(self, query: str, count: int) -> list[Evidence]:
         """The sentence that best fits the query in each of the best passages, ready to quote."""
@@ -22,10 +24,13 @@ class PassageSearch:
         return [self._best(self._chunks[at], terms) for at in self._index.search(query, count)]
 
     def _best(self, passage: Chunk, terms: set[str]) -> Evidence:
-        def fit(span: Span) -> tuple[bool, float]:
-            text = passage.text[span.start : span.end]
+        # Words of the title say which page is meant, and the others which sentence.
+        telling = terms - set(self._index.terms(passage.document.title))
+
+        def fit(span: Span) -> tuple[bool, float, int]:
+            held = terms.intersection(self._index.terms(passage.text[span.start : span.end]))
             is_heading = passage.text[: span.start + 1].rpartition("\n")[2].startswith("#")
-            return not is_heading, sum(map(self._index.rarity, terms & {*self._index.terms(text)}))
+            return not is_heading, sum(map(self._index.rarity, held & telling)), len(held)
 
         best = max(sentence_spans(passage.text), key=fit, default=Span(0, len(passage.text)))
         return quote_at(

@@ -2,19 +2,25 @@
 
 import re
 from collections import Counter
-from typing import Literal
+from typing import Literal, get_args
 
 from rag_eval_pipeline.domain.base import Record, digest
-from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Evidence, ReviewTally
+from rag_eval_pipeline.domain.cases import Case, Evidence, GeneratedType, ReviewTally
 from rag_eval_pipeline.domain.traces import Seen
 from rag_eval_pipeline.golden.draft import Draft, Reason
 from rag_eval_pipeline.golden.drift import Edit, LostQuote, todays_evidence
 from rag_eval_pipeline.golden.pending import Decision
 from rag_eval_pipeline.golden.versions import next_name
 
-_TYPES = ("factual", "multi_hop", "negation", "adversarial", "identifier", "paraphrase")
-
 State = Literal["open", "valid", "edited", "invalid"]
+
+# Each name has a space, which a type's cannot.
+_GROUPS: dict[Reason, str] = {
+    "gone": "evidence gone",
+    "changed": "quote changed",
+    "unlabelled": "to label",
+    "trace": "from production",
+}
 
 
 class Entry(Record):
@@ -71,17 +77,15 @@ class Shown(Record):
 
 
 def overview_of(draft: Draft) -> Overview:
+    cases = draft.reviewed_cases()
+    used = {case.type for case in (*draft.cases.values(), *cases)}
     return Overview(
         queue=[entry_of(draft, task.case) for task in draft.tasks.values()],
         progress=_progress(draft),
-        types=list(
-            dict.fromkeys(
-                [*_TYPES, UNANSWERABLE, *sorted({case.type for case in draft.cases.values()})]
-            )
-        ),
+        types=list(dict.fromkeys([*get_args(GeneratedType), *sorted(used)])),
         frozen=draft.parent.manifest.label if draft.parent else None,
         next=next_name(draft.workspace),
-        cases=len(draft.reviewed_cases()),
+        cases=len(cases),
         held=len(draft.held),
         blocking=len(draft.blocking),
         ready=draft.ready,
@@ -132,10 +136,7 @@ def _state(draft: Draft, case: Case) -> State:
 
 
 def _progress(draft: Draft) -> list[Progress]:
-    groups = {"gone": "evidence gone", "changed": "quote changed", "trace": "from production"}
-    groups["unlabelled"] = "to label"
-    # A type cannot be named like a group, whose name has a space.
-    keys = [(groups.get(t.reason, t.case.type), t.done) for t in draft.tasks.values()]
+    keys = [(_GROUPS.get(t.reason, t.case.type), t.done) for t in draft.tasks.values()]
     totals, done = Counter(name for name, _ in keys), Counter(name for name, over in keys if over)
     tallies = draft.tallies
     return [

@@ -105,7 +105,7 @@ def test_chunk_ids_become_quotes_once_their_text_is_given(shop):
     done = import_csv(shop, row)
     assert (done.chunk_labels, done.ignored_columns) == (2, ("right_answer",))
     chunks = [{"id": "007", "text": fact(0), "source": "s3://x"}, {"id": 8, "text": fact(1)}]
-    with pytest.raises(UserError, match="row 2: .* has no chunk '8'"):
+    with pytest.raises(UserError, match=r"row 2: .* has no chunk '8'"):
         import_csv(shop, row, chunks=write_jsonl(shop.root / "chunks.jsonl", chunks[:1]))
     done = import_csv(shop, row, chunks=write_jsonl(shop.root / "chunks.jsonl", chunks))
     assert (done.replaced, done.chunk_labels, labels(shop)[2]) == (1, 0, PAIR)

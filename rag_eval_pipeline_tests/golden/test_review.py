@@ -80,7 +80,8 @@ def test_a_cell_never_becomes_a_formula_or_a_number(shop):
 def test_a_workbook_holds_only_text_and_comes_back(shop):
     awkward = {"id": "007", "question": "=1+1?", "reference": "'-v' \x07" + "x" * 40_000}
     shop.add_cases([{**case(0), **awkward}, {**case(1), "type": "negation"}])
-    assert shop.cli("review", "export", path := shop.root / "review.xlsx").exit_code == 0
+    path = shop.root / "review.xlsx"
+    assert shop.cli("review", "export", path).exit_code == 0
     book = openpyxl.load_workbook(path)
     header, *cells = book.active.rows
     first, second = ({h.value: c for h, c in zip(header, row, strict=True)} for row in cells)

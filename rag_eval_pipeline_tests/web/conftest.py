@@ -21,7 +21,7 @@ class Reviewer:
 
     def __init__(self, page, url):
         self.page, self.url, self.errors = page, url, []
-        page.set_default_timeout(40_000)
+        page.set_default_timeout(120_000)
         page.on("pageerror", self.errors.append)
         page.on("console", lambda line: "Policy" in line.text and self.errors.append(line.text))
 

@@ -68,3 +68,14 @@ def test_a_port_in_use_is_named(shop, option):
         port = taken.getsockname()[1]
         result = shop.cli("review", *option, "--port", port)
     assert (result.exit_code, f"port {port}" in result.output) == (2, True)
+
+
+def test_the_judge_is_heard_only_once_the_sample_is_labelled(shop, client):
+    shop.promoted([case(n) for n in range(3)])
+    drawn = client.post("/api/samples", json={"config": "app"}).json()
+    outcomes = []
+    for reply in drawn:
+        client.post("/api/labels", json=reply | {"faithful": True, "reviewer": "a test"})
+        outcomes += client.get("/api/outcome", params={"sample": reply["sample"]}).json().values()
+    assert outcomes[:2] == [None, None]
+    assert "corrected by 3 labels: 100%" in outcomes[2]

@@ -104,6 +104,7 @@ async function decide(decision, changes) {
     throw error;
   }
   await show(nextOpen() ?? overview.queue.find(({ state }) => state === "open")?.id);
+  document.activeElement.blur(); // or the next keys would go on into the search box
   const grown = overview.queue.length - before;
   const more =
     grown > 0 ? ` Too many defects in ${current.type}: ${count(grown, "more case")} drawn.` : "";
