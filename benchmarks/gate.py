@@ -16,7 +16,7 @@ from benchmarks.squad_runs import squad_recall
 from rag_eval_pipeline.stats.significance import Vector
 
 SET_SIZE = 1000
-TRIALS = 300
+TRIALS = 200
 TOLERANCE = 0.03
 SMALL_SETS = (50, 200)
 HARMLESS, CLEAR_DROP, LARGE_DROP = 0.005, 0.045, 0.08
@@ -59,7 +59,7 @@ def summarise(rows: Sequence[tuple[float, Counter[str]]]) -> None:
         print(f"Cases used on {name}: {np.mean(used):.1%} on average, {max(used):.1%} at worst.")
 
 
-def judge_noise(scores: Vector, trials: int = 4 * TRIALS) -> None:
+def judge_noise(scores: Vector, trials: int = 1000) -> None:
     print("\nAn unchanged system on 200 cases, with a noisy judge on both sides.")
     print(f"{'noise':56}{'pass':>8}{'undecided':>11}{'blocked':>9}")
     gate, random = Gatekeeper(), np.random.default_rng(0)

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from math import ceil
+from random import Random
 
 import numpy as np
 
-from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.stats.significance import Vector
@@ -24,7 +24,7 @@ class Sample:
         self._types = {case.id: case.type for case in cases if not case.must_pass}
         self._sizes = Counter(self._types.values())
         self._waiting: dict[str, list[Case]] = {name: [] for name in self._sizes}
-        for case in sorted(cases, key=lambda case: digest(seed, case.id)):
+        for case in Random(seed).sample(cases, len(cases)):
             if not case.must_pass:
                 self._waiting[case.type].append(case)
 

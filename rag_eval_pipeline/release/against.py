@@ -111,11 +111,14 @@ def _adopt_baseline(base: Workspace, branch: Workspace, owner: str) -> str | Non
         return None
     golden = ours.run.info.golden
     files = [baseline_path(branch, owner), *golden_folder(branch).glob(f"{golden.name}.json*")]
+    for folder in (base.records / name for name in _RECORDS):
+        # Emptied first: through a link, a copy would land outside.
+        if folder.is_dir() and not folder.is_symlink():
+            shutil.rmtree(folder)
+        folder.unlink(missing_ok=True)
+        folder.mkdir()
     for file in files:
-        copy = base.records / file.relative_to(branch.records)
-        copy.parent.mkdir(exist_ok=True)
-        copy.unlink(missing_ok=True)  # were it a link, the copy would land outside
-        shutil.copyfile(file, copy)
+        shutil.copyfile(file, base.records / file.relative_to(branch.records))
     moved = theirs and theirs.run.info.golden.hash != golden.hash
     cases = f" and its cases to golden {golden.name}" if moved else ""
     return (

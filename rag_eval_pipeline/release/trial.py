@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from rag_eval_pipeline.calibration.correction import judge_notes
 from rag_eval_pipeline.corpus.quotes import count_states
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Run, RunInfo
+from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Run
 from rag_eval_pipeline.domain.verdicts import Basis, Check, Verdict, WorseCase
 from rag_eval_pipeline.evaluation.diagnosis import count_causes
 from rag_eval_pipeline.gates.must_pass import must_pass_check
@@ -59,7 +60,8 @@ class Trial:
             )
         checks = [*run_gate(bench.policy, before, run), *self.must_pass(run.results)]
         decision, reason = decide(checks)
-        results = {result.case_id: result for result in run.results}.values()
+        results = tuple({result.case_id: result for result in run.results}.values())
+        once = run.model_copy(update={"results": results})
         gated = [rule.metric for rule in bench.policy.rules(before.results)]
         return Verdict(
             verdict=decision,
@@ -74,10 +76,10 @@ class Trial:
             cases_used=len(results),
             evidence=count_states(item.state for result in results for item in result.findings),
             checks=tuple(checks),
-            notes=self._notes(info),
+            notes=self._notes(once),
             differences=differences(bench.workspace.store, before.info, info),
             worse_cases=self._worse_cases(run, checks),
-            causes=count_causes(run.results, before.results, gated),
+            causes=count_causes(results, before.results, gated),
             earlier_runs=earlier_runs(bench.workspace.store, info, self.baseline.hash),
             basis=Basis(
                 fingerprint=info.fingerprint.id,
@@ -94,7 +96,8 @@ class Trial:
             self._repeats |= {result.case_id: result for result in self.evaluate(new, fresh=True)}
         return [self._repeats[name] for name in case_ids]
 
-    def _notes(self, info: RunInfo) -> tuple[str, ...]:
+    def _notes(self, run: Run) -> tuple[str, ...]:
+        info = run.info
         notes, promotion = list(info.warnings), self.baseline.promotion
         if info.golden.provisional:
             notes.append(
@@ -104,13 +107,14 @@ class Trial:
             notes.append(
                 f"{promotion.by} promoted the baseline with the reason: {promotion.reason}"
             )
-        why = self.bench.scorer.difference(self.baseline.run)
-        if why and not isinstance(self.bench.policy, RetrievalPolicy):
+        if isinstance(self.bench.policy, RetrievalPolicy):
+            return tuple(notes)
+        if why := self.bench.scorer.difference(self.baseline.run):
             notes.append(
                 f"The baseline's replies were scored again, since {why}. "
                 f"Save that with `rag-eval rescore {self._before.info.config}`."
             )
-        return tuple(notes)
+        return (*notes, *judge_notes(self.bench.workspace, run))
 
     def _worse_cases(self, run: Run, checks: Sequence[Check]) -> tuple[WorseCase, ...]:
         """Those behind a stop come first; then those that lost most, over all the scores."""

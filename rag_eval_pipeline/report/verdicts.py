@@ -57,7 +57,7 @@ def remarks(verdict: Verdict) -> list[str]:
     if doubts := _doubtful_types(verdict.checks):
         lines.append(f"Warning: worse on some types, though that could be chance: {doubts}.")
     if small := _too_small(verdict.checks):
-        lines.append(f"Too few cases ever to block as a type: {small}.")
+        lines.append(f"Types too small to ever block (too few cases could get worse): {small}.")
     differences = "; ".join(verdict.differences) or "nothing in corpus, settings or watched files"
     lines.append(f"Changed since the baseline: {differences}.")
     if judged := [run for run in verdict.earlier_runs if run.verdict]:

@@ -35,7 +35,7 @@ def test_recall_falling_while_answers_hold_blocks_on_the_retrieval_gate_alone(tm
 
 def test_a_partial_run_says_so_and_authorises_nothing(tmp_path):
     shop = Shop(tmp_path, size=120).configure(
-        gates={"recall@5": {"tolerance": 0.1}, "correctness": {"tolerance": 0.1}},
+        gates={name: {"tolerance": 0.1} for name in ("recall@5", "correctness", "answer_rate")},
         max_error_rate=0.1,
     )
     shop.promoted().reply(lambda n: {**good_reply(n), "latency_ms": 1}, 120)
