@@ -118,8 +118,9 @@ class Writer:
         return self._merged(pairs)
 
     def _differ(self, first: Attempt, second: Attempt) -> bool:
-        """Whether each hop has an answer that the other's passage and question lack."""
-        needed = all(
+        """Whether the hops have answers of their own. Only in a merged question may the answer
+        of one be the subject of the other."""
+        needed = (all if self.guided else any)(
             self.library.share(one.answer, f"{other.passage.text} {other.question}") < _SAME_ANSWER
             for one, other in ((first, second), (second, first))
         )
