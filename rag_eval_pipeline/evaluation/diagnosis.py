@@ -8,12 +8,12 @@ from rag_eval_pipeline.domain.causes import Cause, CauseCount, Diagnosis
 from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Finding, Score, Status
+from rag_eval_pipeline.domain.traces import FAITHFULNESS
 from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.shortfall import falls_short
 from rag_eval_pipeline.metrics.table import ABSTENTION, ANSWER_RATE
 
-FAITHFULNESS = "faithfulness"
 _FULL_MARKS = 1 - 1e-9
 _FIRST, _SECOND = (Finding(rank=rank, sources=(rank,)) for rank in (1, 2))
 _STALE = " A context holds text that has left the corpus, so the index is stale."
@@ -136,8 +136,11 @@ class _Examination:
             if not self.findings and _minds_order(metric):
                 yield Cause.RANKED_LOW, f"Useful contexts are not first: {_value(metric, score)}."
             elif self.findings and formula(_moved_up(self.findings)) > formula(self.findings):
-                ranks = _ranks(sorted({rank for item in self.findings for rank in item.sources}))
-                yield Cause.RANKED_LOW, f"The evidence is at {ranks}: {_value(metric, score)}."
+                used = sorted({rank for item in self.findings for rank in item.sources})
+                where = f"at {_ranks(used)}: {_value(metric, score)}."
+                if used[0] == 1 and len(used) > len(self.findings):
+                    yield Cause.SPLIT, f"The evidence came in pieces, {where}"
+                yield Cause.RANKED_LOW, f"The evidence is {where}"
 
 
 def _minds_order(metric: Metric) -> bool:

@@ -1,0 +1,159 @@
+"""One case in full: the candidate's reply beside the baseline's, each marked and diagnosed."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from rag_eval_pipeline.analysis.marking import find_claim, find_quote, merged
+from rag_eval_pipeline.analysis.standing import Standing
+from rag_eval_pipeline.domain.base import Record
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.causes import Diagnosis
+from rag_eval_pipeline.domain.documents import Span
+from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.domain.scores import Claim, Finding, Score, Status
+from rag_eval_pipeline.domain.traces import FAITHFULNESS
+from rag_eval_pipeline.evaluation.diagnosis import diagnose
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.stats.significance import ROUNDING
+
+Change = Literal["worse", "same", "better"]
+
+
+class Passage(Record):
+    """One context. `marks` are where evidence stands in it; a label on a document has none."""
+
+    rank: int
+    source: str | None
+    text: str
+    holds_evidence: bool
+    marks: tuple[Span, ...]
+    stale: bool
+
+
+class Side(Record):
+    """What one run made of a case. `marks` are where the answer's unsupported claims stand."""
+
+    diagnosis: Diagnosis | None
+    answer: str | None
+    refused: bool
+    error: str | None
+    marks: tuple[Span, ...]
+    unsupported: tuple[Claim, ...]
+    unstated: tuple[Claim, ...]
+    """The claims of the reference that the answer does not make."""
+    findings: tuple[Finding, ...]
+    contexts: tuple[Passage, ...]
+    scores: dict[str, Score]
+
+
+class CaseFile(Record):
+    case: Case
+    change: Change | None
+    """None without a baseline."""
+    worse_on: tuple[str, ...]
+    candidate: Side
+    baseline: Side | None
+
+
+def case_file(standing: Standing, result: CaseResult) -> CaseFile:
+    case, old = standing.cases[result.case_id], standing.baseline_results.get(result.case_id)
+    candidate = _side(standing, case, result)
+    baseline = old and _side(standing, case, old)
+    losses = _losses(standing, result)
+    change: Change | None = None
+    if baseline:
+        change = "better" if baseline.diagnosis and not candidate.diagnosis else "same"
+        if losses or (candidate.diagnosis and not baseline.diagnosis):
+            change = "worse"
+    return CaseFile(
+        case=case, change=change, worse_on=tuple(losses), candidate=candidate, baseline=baseline
+    )
+
+
+def case_files(standing: Standing) -> list[CaseFile]:
+    """Those that fail in either run, or lost marks. Must-pass cases and the worst come first."""
+    ranked = []
+    for result in standing.run.results:
+        losses, old = _losses(standing, result), standing.baseline_results.get(result.case_id)
+        if losses or any(side and diagnose(side, standing.gated) for side in (result, old)):
+            file = case_file(standing, result)
+            fails = file.candidate.diagnosis is not None
+            urgency = (fails and file.case.must_pass, file.change == "worse", fails)
+            ranked.append(((*urgency, sum(losses.values()), _shortfall(standing, result)), file))
+    return [file for _, file in sorted(ranked, key=lambda item: item[0], reverse=True)]
+
+
+def _losses(standing: Standing, result: CaseResult) -> dict[str, float]:
+    """The marks that a case lost, by gated metric. A budget counts where it stops the release."""
+    old = standing.baseline_results.get(result.case_id)
+    checks = standing.verdict.checks if standing.verdict else ()
+    stops = {check.metric for check in checks if check.decision != "pass"}
+    losses = {}
+    for metric in standing.gated if old else ():
+        then, now = (_value(side, metric) for side in (old, result))
+        if then is None or now is None or not (metric.bounded or metric.name in stops):
+            continue
+        if (loss := then - now if metric.higher_is_better else now - then) > ROUNDING:
+            losses[metric.name] = loss if metric.bounded else loss / (abs(then) + abs(now))
+    return losses
+
+
+def _shortfall(standing: Standing, result: CaseResult) -> float:
+    values = ((m, _value(result, m)) for m in standing.gated if m.bounded)
+    return sum(1 - v if m.higher_is_better else v for m, v in values if v is not None)
+
+
+def _value(result: CaseResult | None, metric: Metric) -> float | None:
+    score = result and result.scores.get(metric.name)
+    return score.value if score else None
+
+
+def _side(standing: Standing, case: Case, result: CaseResult) -> Side:
+    reply = result.attempt.reply
+    answer = reply.answer if reply else None
+    of_reference = (m.name for m in standing.metrics if m.judge_reads == ("answer", "reference"))
+    unsupported = _lacking(result, [FAITHFULNESS])
+    return Side(
+        diagnosis=diagnose(result, standing.gated),
+        answer=answer,
+        refused=result.abstained,
+        error=result.attempt.error,
+        marks=merged(find_claim(answer or "", claim.text) for claim in unsupported),
+        unsupported=unsupported,
+        unstated=_lacking(result, list(of_reference)),
+        findings=result.findings,
+        contexts=tuple(_passages(case, result)),
+        scores={
+            metric.name: score
+            for metric in standing.metrics
+            if (score := result.scores.get(metric.name))
+            and score.status is not Status.NOT_APPLICABLE
+        },
+    )
+
+
+def _lacking(result: CaseResult, names: Sequence[str]) -> tuple[Claim, ...]:
+    scores = (result.scores[name] for name in names if name in result.scores)
+    return tuple(claim for score in scores for claim in score.claims if not claim.supported)
+
+
+def _passages(case: Case, result: CaseResult) -> Iterator[Passage]:
+    """Only what earned credit is marked, so a twin of the quote on another page is not."""
+    reply = result.attempt.reply
+    labelled = list(zip(case.relevant_evidence, result.findings, strict=True))
+    for rank, context in enumerate(reply.contexts if reply else (), 1):
+        text = context.text or ""
+        held = [(evidence, found) for evidence, found in labelled if rank in found.sources]
+        yield Passage(
+            rank=rank,
+            source=context.doc_id or context.id,
+            text=text,
+            holds_evidence=bool(held),
+            marks=merged(
+                find_quote(text, item.quote, reworded=found.state == "changed")
+                for evidence, found in held
+                for item in (evidence, *evidence.alternatives)
+                if item.quote
+            ),
+            stale="stale" in result.freshness[rank - 1 : rank],
+        )

@@ -1,0 +1,79 @@
+"""Full runs in the order of time, with the changes that make neighbours hard to compare."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from rag_eval_pipeline.analysis.standing import known_metrics
+from rag_eval_pipeline.domain.runs import FULL, Run, RunInfo
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.summaries import value_of
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.store.lookback import PastRun, means_of
+
+MOST_RUNS = 60
+
+Event = Literal["corpus", "golden", "judge", "baseline"]
+
+
+@dataclass(frozen=True)
+class Moment:
+    run: PastRun
+    values: dict[str, tuple[float, int]]
+    """By metric: the mean, and the number of cases with an error."""
+    events: tuple[Event, ...]
+
+
+@dataclass(frozen=True)
+class History:
+    metrics: list[Metric]
+    moments: list[Moment]
+    left_out: int
+
+
+def history_of(bench: Bench, past: Sequence[PastRun]) -> History:
+    """A baseline's file stands in for a run that this store never saw, as on a fresh clone."""
+    configs = bench.workspace.settings.configs
+    runs = {r.info.id: r for r in past if r.info.scope == FULL and r.info.config in configs}
+    filed: dict[str, Run] = {}
+    for baseline in filter(None, map(bench.baseline, configs)):
+        info = baseline.run.info
+        if info.id not in runs:
+            filed[info.id] = baseline.run
+        runs[info.id] = replace(runs.get(info.id, PastRun(info)), promoted=True)
+    ordered = sorted(runs.values(), key=lambda run: run.info.created_at)
+    shown = list(zip(ordered, _events(ordered), strict=True))[-MOST_RUNS:]
+    names = dict.fromkeys(name for run, _ in reversed(shown) for name in run.info.metrics)
+    metrics = [metric for metric in known_metrics(bench, names) if metric.percentile is None]
+    means = means_of(bench.workspace.store, [run.info.id for run, _ in shown])
+    for run_id, run in filed.items():
+        for metric in metrics:
+            if (value := value_of(metric, run.results)) is not None:
+                errors = sum(result.scores[metric.name].failed for result in run.results)
+                means[run_id, metric.name] = value, errors
+    moments = [
+        Moment(
+            run, {name: means[key] for name in names if (key := (run.info.id, name)) in means}, e
+        )
+        for run, e in shown
+    ]
+    metrics = [metric for metric in metrics if any(metric.name in m.values for m in moments)]
+    return History(metrics, moments, len(ordered) - len(shown))
+
+
+def _events(runs: Sequence[PastRun]) -> Iterator[tuple[Event, ...]]:
+    """What differs from the run before: of any config for the corpus, else of the same config."""
+    latest: dict[str, RunInfo] = {}
+    previous = None
+    for run in runs:
+        info = run.info
+        previous = previous or info
+        own = latest.get(info.config, previous)
+        changed: dict[Event, bool] = {
+            "corpus": info.snapshot != previous.snapshot,
+            "golden": info.golden.hash != own.golden.hash,
+            "judge": info.scoring != own.scoring,
+            "baseline": run.promoted,
+        }
+        yield tuple(event for event, happened in changed.items() if happened)
+        previous = latest[info.config] = info

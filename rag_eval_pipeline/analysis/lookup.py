@@ -1,0 +1,71 @@
+"""`show`: one case, in the run that its reader most likely means."""
+
+from datetime import datetime
+from typing import Literal
+
+from rag_eval_pipeline.analysis.cases import CaseFile, case_file
+from rag_eval_pipeline.analysis.standing import Standing, standing_of
+from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
+from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.errors import UserError, suggest
+from rag_eval_pipeline.golden.versions import latest_version
+from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.store.lookback import past_runs
+
+_FEW = 12
+
+
+class ShownRun(Record):
+    config: str
+    run_id: str
+    evaluated_at: datetime
+    golden: str
+    compared_to: str | None
+    doubts: dict[str, str]
+
+
+class ShownCase(Record):
+    """`run` and `result` are None for a case that the latest run did not ask."""
+
+    format: Literal["rag-eval/case"] = "rag-eval/case"
+    schema_version: int = SCHEMA_VERSION
+    case: Case
+    run: ShownRun | None = None
+    result: CaseFile | None = None
+
+
+def show_case(bench: Bench, case_id: str, config: str | None = None) -> ShownCase:
+    """In the latest run of `config`; by default, of the config that ran last."""
+    past = past_runs(bench.workspace.store)
+    if config is not None:
+        bench.workspace.config(config)
+    else:
+        ran = (run.info.config for run in reversed(past))
+        config = next((name for name in ran if name in bench.workspace.settings.configs), None)
+    golden = latest_version(bench.workspace)
+    cases = {case.id: case for case in golden.cases} if golden else {}
+    # The very newest run may be a trial on other cases, which `standing_of` would pass over.
+    for runs in ([run for run in past if run.info.config == config][-1:], past):
+        if config and (standing := standing_of(bench, config, runs)):
+            cases |= standing.cases
+            if result := next((r for r in standing.run.results if r.case_id == case_id), None):
+                file = case_file(standing, result)
+                return ShownCase(case=file.case, run=_described(standing), result=file)
+    if case_id not in cases:
+        hint = suggest(case_id, cases)
+        if hint.count(",") > _FEW:
+            hint = "`rag-eval report` lists the cases that fail."
+        raise UserError(f"There is no golden case '{case_id}'. {hint}")
+    return ShownCase(case=cases[case_id])
+
+
+def _described(standing: Standing) -> ShownRun:
+    info = standing.run.info
+    return ShownRun(
+        config=info.config,
+        run_id=info.id,
+        evaluated_at=info.created_at,
+        golden=info.golden.name,
+        compared_to=standing.before and standing.before.info.config,
+        doubts=dict(standing.doubts),
+    )

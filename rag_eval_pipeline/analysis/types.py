@@ -1,0 +1,48 @@
+"""Scores by type of question, each beside the baseline's on the same cases."""
+
+from dataclasses import dataclass
+
+from rag_eval_pipeline.analysis.standing import Standing
+from rag_eval_pipeline.domain.scores import Summary
+from rag_eval_pipeline.domain.verdicts import Check
+from rag_eval_pipeline.gates.pairs import pair_up
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.summaries import by_type, summarise
+from rag_eval_pipeline.stats.estimates import centre
+
+
+@dataclass(frozen=True)
+class TypeScore:
+    metric: Metric
+    summary: Summary
+    delta: float | None
+    check: Check | None
+
+
+@dataclass(frozen=True)
+class TypeRow:
+    name: str
+    cases: int
+    scores: list[TypeScore]
+
+
+def type_rows(standing: Standing) -> list[TypeRow]:
+    """Each row has the same metrics: those between 0 and 1 that some case has a value on."""
+    results = standing.run.results
+    old = standing.before.results if standing.before else ()
+    checks = {(c.metric, c.slice): c for c in standing.verdict.checks} if standing.verdict else {}
+    metrics = [
+        metric
+        for metric in standing.metrics
+        if metric.bounded and any(r.scores[metric.name].value is not None for r in results)
+    ]
+    rows, old_by_type = [], by_type(old)
+    for name, own in by_type(results).items():
+        scores = []
+        for metric in metrics:
+            pairs = pair_up(metric, old_by_type.get(name, ()), own)
+            delta = centre(pairs.after - pairs.before, pairs.weights) if pairs else None
+            check = checks.get((metric.name, name))
+            scores.append(TypeScore(metric, summarise(metric, own), delta, check))
+        rows.append(TypeRow(name, len(own), scores))
+    return rows

@@ -1,0 +1,96 @@
+"""One case, for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.padding import Padding
+from rich.text import Text
+
+from rag_eval_pipeline.analysis.cases import CaseFile, Side
+from rag_eval_pipeline.analysis.lookup import ShownCase
+from rag_eval_pipeline.domain.cases import Case, Evidence
+from rag_eval_pipeline.domain.documents import Span
+from rag_eval_pipeline.domain.figures import show
+from rag_eval_pipeline.report.excerpts import excerpt, worth_showing
+from rag_eval_pipeline.report.table import Table, printable
+
+_CONTEXT_ROOM, _ANSWER_ROOM = 200, 4000
+
+Part = tuple[object, str]
+
+
+def case_parts(shown: ShownCase) -> Iterator[Part]:
+    """What `show` prints, each part with its style."""
+    yield from _question(shown.case)
+    if not (run := shown.run) or not (file := shown.result):
+        yield "\nThe latest run did not ask this case.", "yellow"
+        return
+    if file.baseline:
+        yield f"\nBaseline of {run.compared_to}", "bold"
+        yield from _reply(file.baseline)
+    when = f"{run.evaluated_at:%Y-%m-%d %H:%M} UTC"
+    yield f"\n{run.config}, run {run.run_id} of {when}, on golden {run.golden}", "bold"
+    yield from _reply(file.candidate)
+    yield Table(("metric", *["baseline"] * bool(file.baseline), "now"), score_rows(file)), ""
+    yield "« » is evidence in a context, and an unsupported claim in an answer.", "dim"
+    for name, why in run.doubts.items():
+        yield f"{name.capitalize()}: {why}", "yellow"
+    if found := file.candidate.diagnosis:
+        yield f"{found.cause.label}. {found.detail}", "bold red"
+        yield f"Usual remedy: {found.cause.remedy}", ""
+    else:
+        yield "No fault on the gated metrics.", "green"
+
+
+def score_rows(file: CaseFile) -> list[list[str]]:
+    """Each metric with its baseline's value, if there is a baseline, and the candidate's."""
+    sides = [side for side in (file.baseline, file.candidate) if side]
+    names = dict.fromkeys(name for side in reversed(sides) for name in side.scores)
+    return [[name, *(_score(side, name) for side in sides)] for name in names]
+
+
+def place_of(evidence: Evidence) -> str:
+    return f"chunk {evidence.chunk_id}" if evidence.chunk_id else evidence.doc_id or ""
+
+
+def _score(side: Side, name: str) -> str:
+    if (score := side.scores.get(name)) is None:
+        return "-"
+    return score.status.replace("_", " ") if score.value is None else show(score.value)
+
+
+def _question(case: Case) -> Iterator[Part]:
+    traits = [case.type, *["must pass"] * case.must_pass, *["verified"] * case.human_verified]
+    yield f"{case.id} ({', '.join(traits)})", "dim"
+    yield case.question, "bold"
+    if case.reference:
+        yield _line("Reference: ", case.reference), ""
+    for item in case.relevant_evidence:
+        yield _line(f"Evidence in {place_of(item)}: ", item.quote or "all of it"), ""
+
+
+def _reply(side: Side) -> Iterator[Part]:
+    if side.error:
+        yield _line("Error: ", side.error), ""
+    elif side.answer is not None:
+        label = "Refusal: " if side.refused else "Answer: "
+        yield _line(label, side.answer, side.marks, "red"), ""
+    for label, claims in (("Unsupported: ", side.unsupported), ("Not stated: ", side.unstated)):
+        yield from ((_line(label, claim.text), "") for claim in claims)
+    contexts = worth_showing(side.contexts)
+    for context in contexts:
+        notes = [context.source, context.holds_evidence and "evidence", context.stale and "stale"]
+        label = f"{context.rank}. [{', '.join(note for note in notes if note) or 'no source'}] "
+        yield _line(label, context.text, context.marks, "yellow", _CONTEXT_ROOM), ""
+    if more := len(side.contexts) - len(contexts):
+        yield f"  and {more:,} more contexts", "dim"
+
+
+def _line(
+    label: str, text: str, marks: Sequence[Span] = (), style: str = "", room: int = _ANSWER_ROOM
+) -> Padding:
+    """Marks are spelt out as well as coloured, since a CI log has no colour."""
+    line = Text.assemble((printable(label), "dim"))
+    for at, piece in enumerate(excerpt(text, marks, room)):
+        plain = printable(piece.replace("\n", " "))
+        line.append(f"«{plain}»" if at % 2 else plain, style if at % 2 else "")
+    return Padding(line, (0, 0, 0, 2), expand=False)

@@ -1,0 +1,81 @@
+"""The report as one HTML file, which asks no host for anything."""
+
+import hashlib
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from rag_eval_pipeline.analysis.leaderboard import group_of
+from rag_eval_pipeline.analysis.report import Report
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.figures import interval, show
+from rag_eval_pipeline.report import traces
+from rag_eval_pipeline.report.page import charts, plots, words
+from rag_eval_pipeline.report.page.payload import payload_of
+from rag_eval_pipeline.store.files import write_atomically
+
+FORMAT = "rag-eval/report"
+FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str
+    policy: str
+    """The content security policy, which lets only the page's own style and script run."""
+
+
+def render(report: Report, links: Mapping[str, str] | None = None) -> Page:
+    """`links` are the titles of the pages that are served beside this one, by path."""
+    style, script = _read("theme.css", "page.css", "cases.css"), _read("page.js")
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    templates = Environment(
+        loader=FileSystemLoader(FOLDER),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    templates.filters |= {"show": show, "interval": interval, "count": "{:,}".format}
+    templates.filters |= {"when": words.when, "prose": words.prose, "group": group_of}
+    templates.globals |= {"charts": charts, "plots": plots, "words": words, "traces": traces}
+    html = templates.get_template("page.html").render(
+        format=FORMAT,
+        report=report,
+        links=links or {},
+        policy=policy,
+        style=Markup(style),
+        script=Markup(script),
+        payload=payload_of(report),
+    )
+    return Page(html, policy)
+
+
+def write_page(path: Path, make: Callable[[], Report]) -> Report:
+    """An earlier report goes first, so that a failure cannot leave an old pass in its place."""
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            ours = FORMAT.encode() in file.read(512)
+        if not ours and path.suffix.lower() not in (".html", ".htm"):
+            raise UserError(f"{path} exists and is no report. Name another file, ending in .html.")
+        if ours:
+            path.unlink()
+    report = make()
+    write_atomically(path, render(report).html.encode(errors="replace"))
+    return report
+
+
+def _read(*names: str) -> str:
+    return "".join((FOLDER / name).read_text(encoding="utf-8") for name in names)
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

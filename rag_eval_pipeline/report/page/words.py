@@ -1,0 +1,109 @@
+"""How a result is named, so that it never appears without what qualifies it."""
+
+import re
+from datetime import UTC, datetime
+
+from markupsafe import Markup, escape
+
+from rag_eval_pipeline.analysis.report import ConfigReport
+from rag_eval_pipeline.analysis.standing import Standing
+from rag_eval_pipeline.domain.base import Record
+from rag_eval_pipeline.domain.causes import CauseCount
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Decision, Outcome, Verdict
+from rag_eval_pipeline.report.verdicts import remarks
+
+_TONES = {"pass": "good", "undecided": "warn", "blocked": "bad"}
+_DOUBT = re.compile(
+    r"^(Golden \w+ is provisional|Answers were not checked|The verdict was clear|Only a full gate)"
+)
+
+
+class ConfigSummary(Record):
+    """One config in the output of `report`."""
+
+    config: str
+    run_id: str
+    verdict: Decision | None
+    doubts: dict[str, str]
+    cases: int
+    causes: tuple[CauseCount, ...]
+
+    @property
+    def failed(self) -> int:
+        return sum(count.cases for count in self.causes)
+
+    @property
+    def label(self) -> str:
+        doubts = f" ({', '.join(self.doubts)})" if self.doubts else ""
+        return f"{self.verdict or 'not gated'}{doubts}"
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        most = max(self.causes, key=lambda count: count.cases).cause.label if self.failed else "-"
+        return self.config, self.label, f"{self.failed:,} of {self.cases:,}", most
+
+
+def summary_of(config: ConfigReport) -> ConfigSummary:
+    standing = config.standing
+    return ConfigSummary(
+        config=standing.config,
+        run_id=standing.run.info.id,
+        verdict=standing.verdict.verdict if standing.verdict else None,
+        doubts=dict(standing.doubts),
+        cases=len(standing.run.results),
+        causes=config.causes,
+    )
+
+
+def tone(standing: Standing) -> str:
+    """Only a pass without any doubt is green, and a verdict that is out of date has no colour."""
+    if standing.verdict is None or standing.outdated:
+        return "plain"
+    return (
+        "warn" if standing.verdict.passed and standing.doubts else _TONES[standing.verdict.verdict]
+    )
+
+
+def check_tone(check: Check) -> str:
+    if check.warns:
+        return "warn"
+    return "plain" if check.outcome is Outcome.UNCHANGED else _TONES[check.decision]
+
+
+def split_checks(verdict: Verdict) -> tuple[list[Check], list[Check]]:
+    """Those to show at once, and those to fold away: a type's check, unless it stops a release."""
+    main = [
+        c for c in verdict.checks if c.notable and (c.slice == ALL_CASES or c.decision != "pass")
+    ]
+    return main, [check for check in verdict.checks if check not in main]
+
+
+def needs_words(check: Check) -> bool:
+    """Whether its reason says something that its row of figures does not."""
+    told = (Outcome.BELOW_FLOOR, Outcome.ABOVE_CEILING, Outcome.INCOMPLETE, Outcome.INCONCLUSIVE)
+    unfigured = check.delta is None or check.severity == "warn"
+    return check.slice == ALL_CASES and (
+        check.outcome in told or (unfigured and check.outcome is not Outcome.UNCHANGED)
+    )
+
+
+def notes(config: ConfigReport) -> list[str]:
+    """What the gate said beside its verdict, less what the page shows in a place of its own."""
+    standing, verdict = config.standing, config.standing.verdict
+    if verdict is None:
+        return []
+    shown = {*(c.reason for c in verdict.checks), *standing.run.info.warnings, *config.on_judge}
+    return [line for line in remarks(verdict) if line not in shown and not _DOUBT.search(line)]
+
+
+def when(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def prose(sentence: str) -> Markup:
+    """One of our own sentences, with what it has in backticks set as code."""
+    parts = sentence.split("`")
+    if len(parts) % 2 == 0:
+        return escape(sentence)
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if at % 2 else part for at, part in enumerate(parts))
