@@ -18,7 +18,7 @@ from rag_eval_pipeline.store.workspace import Workspace
 def build_definitions(project: Project) -> dg.Definitions:
     """The assets, checks, jobs and sensors of a project, with a partition for each config."""
     # Checks by partition are a preview feature, which is why Dagster's version is pinned.
-    names = list(workspace.settings.configs)
+    warnings.filterwarnings("ignore", ".*partitions_def.*", dg.PreviewWarning)
     warnings.filterwarnings("ignore", ".*`data_version`.*", dg.BetaWarning)
     workspace = Workspace.open(project.root)
     names, execution = list(workspace.settings.configs), workspace.settings.execution
