@@ -4,6 +4,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from rag_eval_pipeline.analysis.lookup import ShownCase, show_case
+from rag_eval_pipeline.analysis.report import Report, report_of
 from rag_eval_pipeline.calibration import calibrating, comparing, correction, labels
 from rag_eval_pipeline.domain.calibration import Calibration
 from rag_eval_pipeline.domain.documents import Snapshot
@@ -177,6 +179,14 @@ class Project:
         """Run the deploy command, if the latest verdict, or the file's, is a pass that holds."""
         file = None if verdict is None else Path(verdict)
         return deployment.deploy(self._bench(), config, override=override, verdict_file=file)
+
+    def report(self) -> Report:
+        """What the HTML report shows. It runs no system and no judge."""
+        return report_of(self._bench())
+
+    def show(self, case: str, *, config: str | None = None) -> ShownCase:
+        """One case in a config's latest run, beside the baseline, with the cause if it fails."""
+        return show_case(self._bench(), case, config)
 
     def sample_answers(self, config: str, *, size: int = labels.SAMPLE_SIZE) -> list[labels.Drawn]:
         """Draw answers of the config's latest run at random, for people to label."""

@@ -8,6 +8,7 @@ from rag_eval_pipeline.cli import (
     golden,
     judge,
     release,
+    report,
     review,
     schema,
     start,
@@ -22,5 +23,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (start, golden, exchange, review, evaluate, release, judge, traces, schema):
+for group in (start, golden, exchange, review, evaluate, release, report, judge, traces, schema):
     app.add_typer(group.commands)
