@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.web import cases, documents, labels
+from rag_eval_pipeline.web import cases, documents, labels, report
 from rag_eval_pipeline.web.desk import Desk
 from rag_eval_pipeline.web.guard import guard
 
@@ -19,7 +19,7 @@ def build_app(root: Path) -> FastAPI:
     app.middleware("http")(guard)
     for mistake in (UserError, OSError, RequestValidationError):
         app.add_exception_handler(mistake, _explained)
-    for views in (cases, documents, labels):
+    for views in (cases, documents, labels, report):
         app.include_router(views.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app

@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 
 from rag_eval_pipeline.web.desk import Desk
 
-PAGES = {"/": "Cases", "/replies": "Replies"}
+PAGES = {"/": "Cases", "/replies": "Replies", "/report": "Report"}
 
 
 def page(desk: Desk, path: str, script: str) -> HTMLResponse:

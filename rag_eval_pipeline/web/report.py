@@ -1,0 +1,23 @@
+"""The report, made afresh for each visit, and the look that all pages take from it."""
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse, HTMLResponse
+
+from rag_eval_pipeline.project import Project
+from rag_eval_pipeline.report.page import FOLDER, render
+from rag_eval_pipeline.web.desk import AtDesk
+from rag_eval_pipeline.web.shell import PAGES
+
+router = APIRouter()
+
+
+@router.get("/theme.css")
+def theme() -> FileResponse:
+    return FileResponse(FOLDER / "theme.css")
+
+
+@router.get("/report")
+def report(desk: AtDesk) -> HTMLResponse:
+    page = render(Project(desk.root).report(), PAGES)
+    policy = f"{page.policy}; frame-ancestors 'none'"
+    return HTMLResponse(page.html, headers={"content-security-policy": policy})
