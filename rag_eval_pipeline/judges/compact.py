@@ -123,5 +123,5 @@ def _shape(ids: Sequence[tuple[str, Flags]]) -> type[BaseModel]:
 @cache
 def _verdict(flags: Flags) -> type[BaseModel]:
     fields: dict[str, Any] = {flag: bool | None if flag == "supported" else bool for flag in flags}
-    name = "_".join(("Verdict", *flags))
+    name = "_".join(flags)
     return create_model(name, __config__=ConfigDict(strict=True), reason=str, **fields)

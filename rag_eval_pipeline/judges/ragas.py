@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -55,7 +56,7 @@ class RagasJudge(RemoteJudge):
     """The core metrics."""
 
     def identity(self) -> dict[str, JsonValue]:
-        library = version("ragas")
+        library = _library_version()
         return {"kind": "ragas", **self.model.identity(), "library": library, "version": _VERSION}
 
     def score(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
@@ -126,6 +127,12 @@ def _make(recipe: _Recipe, bridge: Bridge) -> Any:
         raise UserError(f"RAGAS's {recipe.name} refused its options: {error}") from None
 
 
+@cache
+def _library_version() -> str:
+    return version("ragas")
+
+
+@cache
 def _library() -> Any:
     os.environ["RAGAS_DO_NOT_TRACK"] = "true"
     from ragas.embeddings.base import BaseRagasEmbedding

@@ -95,8 +95,10 @@ class RemoteJudge(ABC):
         ]
         left = Counter(task.id for task in tasks)
         scores: dict[str, dict[str, Score]] = defaultdict(dict)
+        # The endpoint bounds the requests. Spare workers have the next one ready when one ends.
+        workers = self.model.settings.concurrency * 3 // 2
         try:
-            for task, found in in_parallel(self._attempt, tasks, self.model.settings.concurrency):
+            for task, found in in_parallel(self._attempt, tasks, workers):
                 scores[task.id] |= found
                 left[task.id] -= 1
                 if not left[task.id]:

@@ -46,8 +46,8 @@ def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
     schema = shape.model_json_schema()
     for definition in (schema, *schema.get("$defs", {}).values()):
         definition["additionalProperties"] = False
-        for field in definition["properties"].values():
-            field.pop("title", None)
+        for titled in (definition, *definition["properties"].values()):
+            titled.pop("title", None)  # a schema is paid for like any other part of a prompt
     return schema
 
 

@@ -120,7 +120,8 @@ class ModelServer:
             reply = Response(reply if isinstance(reply, str) else json.dumps(reply))
         if reply.body is not None or reply.status != 200:
             return reply
-        read, written = len(request.text) // 4, len(reply.content or "") // 4
+        schema = json.dumps(request.body.get("response_format", ""))[2:]
+        read, written = len(request.text + schema) // 4, len(reply.content or "") // 4
         message = {"role": "assistant", "content": reply.content}
         body = {
             "id": "chat-1",

@@ -16,34 +16,32 @@ def data_of(request):
 def word_model(request):
     if (data := data_of(request)) is None:
         return "I don't know."
-    return _ours(data) if request.prompt.startswith("{") else _ragas(request.text, data)
+    return (
+        _ours(request.text, data) if request.prompt.startswith("{") else _ragas(request.text, data)
+    )
 
 
 def _sentences(text):
     return [part.strip() for part in re.findall(r"[^.。\n]+[.。]?", text) if part.strip()]
 
 
-def _ours(data):
-    contexts = data.get("contexts", {})
-    evidence = " ".join(contexts.values())
-    if "claims" in data:
-        return {
-            name: {"reason": "by its words", "supported": bool(holds(evidence, claim))}
-            for name, claim in data["claims"].items()
-        }
-    if "reference" not in data or isinstance(data["reference"], str):
+def _ours(prompt, data):
+    if "Criteria: " in prompt:
         return {"reason": "by its manners", "score": 5 if "please" in data["answer"] else 1}
-    reply = {}
-    for name, claim in data["reference"].items():
-        reply[name] = {"reason": "by its words"}
-        if contexts:
-            reply[name]["in_contexts"] = bool(holds(evidence, claim))
-        if "answer" in data:
-            reply[name]["in_answer"] = bool(holds(data["answer"], claim))
-    for name, text in contexts.items():
-        useful = any(holds(text, claim) for claim in data["reference"].values())
-        reply[name] = {"reason": "by its words", "useful": useful}
-    return reply
+    claims, contexts = data.get("claims") or data["reference"], data.get("contexts", {})
+    evidence = " ".join(contexts.values())
+    sources = {"supported": evidence, "in_contexts": evidence, "in_answer": data.get("answer")}
+    reply = {
+        name: {
+            flag: bool(holds(text, claim))
+            for flag, text in sources.items()
+            if f'"{flag}"' in prompt
+        }
+        for name, claim in claims.items()
+    }
+    for name, text in contexts.items() if '"useful"' in prompt else ():
+        reply[name] = {"useful": any(holds(text, claim) for claim in claims.values())}
+    return {name: {"reason": "by its words", **flags} for name, flags in reply.items()}
 
 
 def _ragas(prompt, data):
