@@ -28,8 +28,7 @@ class Cause(StrEnum):
 _WORDS = {
     Cause.NOT_RETRIEVED: (
         "Evidence not retrieved",
-        "Check that the index holds the page. Then try hybrid search, query rewriting or a "
-        "larger top_k.",
+        "Check that the index holds the page; then try hybrid search or a larger top_k.",
     ),
     Cause.RANKED_LOW: (
         "Retrieved, but ranked low",
@@ -45,7 +44,7 @@ _WORDS = {
     ),
     Cause.WRONG_ANSWER: (
         "Retrieved, but the answer is wrong",
-        "Have the prompt answer the very question, in full, and pass it fewer distractors.",
+        "Have the prompt answer the question asked, in full; pass it fewer distractors.",
     ),
     Cause.REFUSED: (
         "Wrongly refused",
@@ -53,8 +52,7 @@ _WORDS = {
     ),
     Cause.ANSWERED: (
         "Answered the unanswerable",
-        "Tell the model to decline when the contexts lack the answer, or set a least score for "
-        "contexts.",
+        "Tell the model to decline without evidence, or drop contexts with a low score.",
     ),
     Cause.OUTDATED: (
         "Label out of date",

@@ -52,8 +52,8 @@ function drawReply(title, side) {
       "div",
       side.answer && make("h3", side.refused ? "Refusal" : "Answer"),
       side.answer && text("p.text.answer", side.answer, "mark.unsupported"),
-      drawClaims("Unsupported", side.unsupported),
-      drawClaims("In the reference, not in the answer", side.unstated),
+      drawClaims("Unsupported, says the judge", side.unsupported),
+      drawClaims("Missing from the answer, says the judge", side.unstated),
     ),
     make(
       "div",

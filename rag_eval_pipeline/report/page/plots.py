@@ -10,6 +10,7 @@ from rag_eval_pipeline.metrics.metric import Metric
 
 ZERO = 62.0
 _MARGIN = 3.0
+_WIDEST = 3
 
 
 @dataclass(frozen=True)
@@ -24,16 +25,14 @@ class Whisker:
 def check_whiskers(standing: Standing, checks: Sequence[Check]) -> list[Whisker | None]:
     """Worse is always to the left. Metrics between 0 and 1 share a scale; others have their own."""
     metrics = {metric.name: metric for metric in standing.metrics}
-    gains = [_gains(check, metrics.get(check.metric)) for check in checks]
-    shared = [bool(own) and metrics[c.metric].bounded for c, own in zip(checks, gains, strict=True)]
-    together = [gain for own, joins in zip(gains, shared, strict=True) if joins for gain in own]
-    whiskers: list[Whisker | None] = []
-    for own, joins in zip(gains, shared, strict=True):
-        reach = together if joins else own
-        room = (min(reach, default=0) / (_MARGIN - ZERO), max(reach, default=0) / (97 - ZERO))
-        unit = max(room) or 1
-        whiskers.append(Whisker(*(round(ZERO + gain / unit, 2) for gain in own)) if own else None)
-    return whiskers
+    found = [_as_gains(check, metrics.get(check.metric)) for check in checks]
+    shares = [
+        own for c, own in zip(checks, found, strict=True) if own and metrics[c.metric].bounded
+    ]
+    return [
+        own and _placed(own, _unit(shares if metrics[check.metric].bounded else [own]))
+        for check, own in zip(checks, found, strict=True)
+    ]
 
 
 def board_whiskers(board: Board, column: int) -> list[Whisker | None]:
@@ -49,10 +48,30 @@ def board_whiskers(board: Board, column: int) -> list[Whisker | None]:
     ]
 
 
-def _gains(check: Check, metric: Metric | None) -> tuple[float, ...]:
-    """The change, the ends of its interval and the tolerated loss, each signed as a gain."""
+def _as_gains(check: Check, metric: Metric | None) -> Whisker | None:
+    """In the metric's own units, with a gain above zero whichever way the metric runs."""
     if metric is None or check.delta is None:
-        return ()
+        return None
     sign = 1 if metric.higher_is_better else -1
-    ends = sorted(sign * end for end in check.ci or (check.delta, check.delta))
-    return sign * check.delta, *ends, *(() if check.tolerance is None else (-check.tolerance,))
+    low, high = sorted(sign * end for end in check.ci or (check.delta, check.delta))
+    limit = None if check.tolerance is None else -check.tolerance
+    return Whisker(sign * check.delta, low, high, limit)
+
+
+def _unit(gains: Sequence[Whisker]) -> float:
+    """What one percent of the width stands for.
+
+    An interval far wider than any change or tolerance runs off the plot, and squeezes no other.
+    """
+    points = [point for own in gains for point in (own.dot, own.limit or 0)]
+    reach = _WIDEST * max(map(abs, points)) or float("inf")
+    points += [end for own in gains for end in (own.low, own.high) if abs(end) <= reach]
+    return max(min(points) / (_MARGIN - ZERO), max(points) / (100 - _MARGIN - ZERO)) or 1
+
+
+def _placed(gains: Whisker, unit: float) -> Whisker:
+    def place(gain: float) -> float:
+        return round(min(100, max(0, ZERO + gain / unit)), 2)
+
+    limit = None if gains.limit is None else place(gains.limit)
+    return Whisker(place(gains.dot), place(gains.low), place(gains.high), limit)

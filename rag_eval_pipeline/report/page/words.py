@@ -13,8 +13,9 @@ from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Decision, Outcom
 from rag_eval_pipeline.report.verdicts import remarks
 
 _TONES = {"pass": "good", "undecided": "warn", "blocked": "bad"}
-_DOUBT = re.compile(
-    r"^(Golden \w+ is provisional|Answers were not checked|The verdict was clear|Only a full gate)"
+_SHOWN_ELSEWHERE = re.compile(
+    r"Golden \w+ is provisional|Answers were not checked|The verdict was clear|Only a full gate"
+    r"|Changed since the baseline"
 )
 
 
@@ -93,7 +94,9 @@ def notes(config: ConfigReport) -> list[str]:
     if verdict is None:
         return []
     shown = {*(c.reason for c in verdict.checks), *standing.run.info.warnings, *config.on_judge}
-    return [line for line in remarks(verdict) if line not in shown and not _DOUBT.search(line)]
+    return [
+        line for line in remarks(verdict) if line not in shown and not _SHOWN_ELSEWHERE.match(line)
+    ]
 
 
 def when(moment: datetime) -> str:
