@@ -81,7 +81,7 @@ class Judging:
         dry_run = self._workspace.meter.dry_run
         if not waiting or (dry_run and not isinstance(judge, RemoteJudge)):
             return
-        with self._workspace.progress(label, len(waiting)) as advance:
+        with self._workspace.progress("Estimating" if dry_run else label, len(waiting)) as advance:
             for judgement in map(_read, judge.score(list(waiting.values()))):
                 if (asked := waiting.pop(judgement.id, None)) is None:
                     raise UserError(f"The judge scored '{judgement.id}' twice, or unasked.")

@@ -37,6 +37,10 @@ class DryRunError(ModelError):
     """The call was counted, and not made."""
 
 
+class _GarbledError(ModelError):
+    """A 200 that holds no completion, as some gateways send for a passing fault."""
+
+
 class Completion(Record):
     text: str
     served: Served
@@ -143,8 +147,12 @@ class Endpoint:
                 pass
         room, advice, fault = self.settings.max_tokens, "", ""
         for _ in range(_ATTEMPTS):
-            with self._alone_if_first():
-                completion, finish = self._chat(request, advice, room)
+            try:
+                with self._alone_if_first():
+                    completion, finish = self._chat(request, advice, room)
+            except _GarbledError:
+                fault = f"was not in OpenAI's format; check `{self._role}.base_url`"
+                continue
             if finish == "length":
                 fault = f"was truncated at {room} tokens; raise `{self._role}.max_tokens`"
                 room *= _MORE_ROOM
@@ -246,9 +254,7 @@ class Endpoint:
             try:
                 reply = kind.model_validate_json(raw)
             except ValidationError:
-                raise ModelError(
-                    f"the server's reply is not in OpenAI's format; check `{self._role}.base_url`"
-                ) from None
+                raise _GarbledError("the server's reply is not in OpenAI's format") from None
             used = reply.usage or wire.Tokens()
             written = min(room, _tokens(raw)) if reply.usage is None else used.completion_tokens
             record(spent := self._spending(used.prompt_tokens or asked, written or 0, room))

@@ -72,7 +72,15 @@ def test_scores_and_prompts_are_the_librarys(judged):
     noise = {"kind": "ragas", "metric": "noise_sensitivity", "options": {"mode": "irrelevant"}}
     judged.configure(custom_metrics={"noise_sensitivity": noise})
     ours = {name: score.value for name, score in judged.scores(*LIBRARY, **SAMPLE).items()}
-    our_prompts = {request.prompt for request in judged.server.take() if request.text}
+    chats = [request for request in judged.server.take() if request.text]
+    our_prompts = {request.prompt for request in chats}
+    for request in chats:  # what OpenAI's strict mode demands
+        schema = request.body["response_format"]["json_schema"]["schema"]
+        for part in (schema, *schema.get("$defs", {}).values()):
+            assert (part["required"], part["additionalProperties"]) == (
+                [*part["properties"]],
+                False,
+            )
     theirs = asyncio.run(by_the_library(judged.server.url))
     assert ours == pytest.approx(theirs, abs=1e-9)
     assert all(0 < value < 1 for value in theirs.values())

@@ -141,6 +141,7 @@ def test_a_page_that_is_no_completion_is_named(endpoint, server):
     server.respond = lambda request: Response(body=b"<html>Sign in</html>")
     with pytest.raises(ModelError, match=r"judge\.base_url"):
         endpoint().complete("?")
+    assert len(server.requests) == 3
 
 
 def test_structured_output_falls_back_step_by_step(endpoint, server):
