@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from rag_eval_pipeline.domain.replies import Reply
 
@@ -56,13 +57,14 @@ def has_abstained(reply: Reply, phrases: Sequence[str] | None = None) -> bool:
 
 def is_refusal(answer: str, phrases: Sequence[str] | None = None) -> bool:
     """A refusal that goes on to answer, as in "I don't know, but it is 40 euros", is an answer."""
-    marks = [
-        mark
-        for phrase in (DEFAULT_PHRASES if phrases is None else phrases)
-        for mark in _clauses(phrase)
-    ]
+    marks = _marks(DEFAULT_PHRASES if phrases is None else tuple(phrases))
     clauses = _clauses(answer)
     return bool(clauses) and all(any(mark in clause for mark in marks) for clause in clauses)
+
+
+@cache
+def _marks(phrases: tuple[str, ...]) -> list[str]:
+    return [mark for phrase in phrases for mark in _clauses(phrase)]
 
 
 def _clauses(text: str) -> list[str]:
