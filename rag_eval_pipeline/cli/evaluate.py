@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rag_eval_pipeline.cli.console import MISTAKE, DryRun, Terminal, paid_command
+from rag_eval_pipeline.domain.errors import UserError
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.evaluation.overview import Overview
@@ -48,34 +49,58 @@ def evaluate(
     golden: Annotated[
         str | None, typer.Option(help="Default: the version that the baseline pins.")
     ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(help="dev, validation (the default) or test. Each use of test is logged."),
+    ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with an interrupted run, if nothing changed.")
     ] = False,
+    repeat: Annotated[
+        int, typer.Option(min=1, max=100, help="Run this often without caches; show the spread.")
+    ] = 1,
     dry_run: DryRun = False,
 ) -> None:
     """Run configs over the golden set, and show their scores."""
-    from rag_eval_pipeline.report.runs import scores_table, types_table
     from rag_eval_pipeline.report.spending import forecast_lines
+    from rag_eval_pipeline.report.spread import spread_report
 
-    if dry_run:
-        for config in configs:
-            terminal.data(forecast := terminal.project.forecast(config, golden=golden))
-            terminal.say(*forecast_lines(forecast))
-        terminal.next(f"rag-eval eval {' '.join(configs)}")
-        return
+    if repeat > 1 and (resume or dry_run):
+        raise UserError("--repeat makes every call afresh. Leave out --resume and --dry-run.")
+    if split and (repeat > 1 or dry_run):
+        raise UserError("--repeat and --dry-run read the validation split. Leave out --split.")
+    project = terminal.project
     for config in configs:
-        overview = terminal.project.eval(config, golden=golden, resume=resume)
-        terminal.data(overview)
-        note = " (provisional: not reviewed)" if overview.provisional else ""
-        terminal.say(
-            f"{config} on {overview.cases} cases of golden {overview.golden}{note}", style="bold"
-        )
-        terminal.say(scores_table(overview))
-        if len(overview.types) > 1:
-            terminal.say(types_table(overview))
-        terminal.say(*overview.judge_notes)
-        terminal.say(*_troubles(overview), style="yellow")
-    terminal.next(f"rag-eval gate {configs[-1]}", f"rag-eval promote {configs[-1]}")
+        if dry_run:
+            terminal.data(forecast := project.forecast(config, golden=golden))
+            terminal.say(*forecast_lines(forecast))
+        elif repeat > 1:
+            _show(terminal, repeated := project.eval_repeatedly(config, repeat, golden=golden))
+            terminal.say(*spread_report(repeated))
+        else:
+            _show(terminal, project.eval(config, golden=golden, split=split, resume=resume))
+    if split == "test":
+        terminal.say("This use of the test split is logged in golden/test-uses.jsonl. Commit it.")
+    if dry_run:
+        terminal.next(f"rag-eval eval {' '.join(configs)}")
+    else:
+        terminal.next(f"rag-eval gate {configs[-1]}", f"rag-eval promote {configs[-1]}")
+
+
+def _show(terminal: Terminal, overview: "Overview") -> None:
+    from rag_eval_pipeline.report.runs import scores_table, types_table
+
+    terminal.data(overview)
+    note = " (provisional: not reviewed)" if overview.provisional else ""
+    terminal.say(
+        f"{overview.config} on {overview.cases} cases of golden {overview.golden}{note}",
+        style="bold",
+    )
+    terminal.say(scores_table(overview))
+    if len(overview.types) > 1:
+        terminal.say(types_table(overview))
+    terminal.say(*overview.judge_notes)
+    terminal.say(*_troubles(overview), style="yellow")
 
 
 def _troubles(overview: "Overview") -> Iterator[str]:

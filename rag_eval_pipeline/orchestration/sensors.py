@@ -21,6 +21,7 @@ from rag_eval_pipeline.store.tree import signature
 from rag_eval_pipeline.systems.fingerprints import declared_fingerprint, watched
 
 _TICK_SECONDS = 5
+_LABELLING_PAUSE = 20  # times settle_seconds; writing one question's labels can take minutes
 _RETRY_AT = (0.03, 0.1, 0.25, 0.5, 0.9)  # of `sensors.reindex_wait`
 _UNDER_WAY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 _STALE = {"corpus_version", "stale_contexts"}  # the checks that re-indexing clears
@@ -154,7 +155,7 @@ def review_complete(rag_eval: RagEval) -> dg.RunRequest | dg.SkipReason:
         return dg.SkipReason(f"Cases waiting for review: {len(draft.blocking)}.")
     # A reviewer may still undo or add a decision.
     quiet = time.time() - max(decision.at for decision in draft.decisions.values()).timestamp()
-    if quiet < bench.workspace.settings.settle_seconds:
+    if quiet < bench.workspace.settings.settle_seconds * (_LABELLING_PAUSE if draft.held else 1):
         return dg.SkipReason("The review is complete; waiting for it to settle.")
     return dg.RunRequest(run_key=content_hash(draft.reviewed_cases()))
 

@@ -34,16 +34,21 @@ def contexts_table(result: CaseResult) -> Table:
         [
             (
                 str(rank),
-                context.doc_id or "-",
+                _tail(context.doc_id or "-"),
                 _IN_CORPUS[freshness],
                 str(len(context.text or "")),
-                _short(context.text, 50),
+                _short(context.text, 45),
             )
             for rank, context, freshness in zip(
                 range(1, _SHOWN_CONTEXTS + 1), contexts, result.freshness, strict=False
             )
         ],
     )
+
+
+def _tail(doc_id: str, limit: int = 32) -> str:
+    """A long path says most at its end."""
+    return doc_id if len(doc_id) <= limit else f"…{doc_id[1 - limit :]}"
 
 
 def _short(text: str | None, limit: int) -> str:

@@ -50,7 +50,8 @@ def _attempt(case: Case, row: Row) -> Attempt:
         return Attempt(case_id=case.id, error=error)
     usage = next(iter(row.items("usage")), None)
     reply = {**row.cells, "contexts": row.items("contexts"), "usage": usage}
-    record = {"case_id": case.id, "reply": reply, "latency_ms": row.get("latency_ms")}
+    reply |= {"answer": row.text("answer"), "cost_usd": row.number("cost_usd")}
+    record = {"case_id": case.id, "reply": reply, "latency_ms": row.number("latency_ms")}
     return validate(Attempt, record, row.where)
 
 
