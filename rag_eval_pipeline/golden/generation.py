@@ -18,6 +18,7 @@ from rag_eval_pipeline.golden.formats import case_id
 from rag_eval_pipeline.golden.novelty import Scope, scope_of
 from rag_eval_pipeline.golden.pending import Candidate, append_pending
 from rag_eval_pipeline.golden.writing import openings, prompts
+from rag_eval_pipeline.golden.writing.author import Author
 from rag_eval_pipeline.golden.writing.filters import Attempt, Sieve
 from rag_eval_pipeline.golden.writing.library import Library
 from rag_eval_pipeline.golden.writing.passages import Passage, plain
@@ -75,27 +76,26 @@ def generate(workspace: Workspace, corpus: Corpus, count: int | None = None) -> 
     scope = scope_of(draft, library, asked_for_more=count is not None)
     wanted = apportion(count or ceil(settings.questions * scope.share), settings.mix)
     if count is None:
-        made = (
-            c
-            for c in draft.candidates.values()
-            if c.origin and c.origin.snapshot == corpus.snapshot.id
+        wanted -= Counter(
+            case.type
+            for case in draft.candidates.values()
+            if case.origin and case.origin.snapshot == corpus.snapshot.id
         )
-        wanted -= Counter(case.type for case in made)
     work = _Generation(workspace, library, scope, draft.cases.values())
     types = {}
     with workspace.progress("Writing questions", wanted.total()) as advance:
         for kind in filter(wanted.get, _NEEDS):
             types[kind] = work.fill(kind, wanted[kind], advance)
+    barren = dict.fromkeys(library.barren(), "no statement that stands alone")
     return Generated(
-        model=work.writer.generator.name,
+        model=work.writer.author.generator.name,
         wanted=wanted.total(),
         written=sum(made.written for made in types.values()),
         types=dict(sorted(types.items())),
         rejected=dict(sum((Counter(t.rejected) for t in types.values()), Counter()).most_common()),
         ease=ease_of(Draft.load(workspace, corpus).reviewed_cases(), library),
         scope=scope.description,
-        skipped=corpus.snapshot.skipped
-        | dict.fromkeys(library.barren(), "no statement that stands alone"),
+        skipped=corpus.snapshot.skipped | barren,
     )
 
 
@@ -117,7 +117,7 @@ class _Generation:
         self._workspace, self._corpus, self._scope = workspace, library.corpus, scope
         self._seed = workspace.settings.golden.seed
         self.writer = _open_writer(workspace, library, Sieve(library, (c.question for c in known)))
-        preferred = openings.is_simple if self.writer.guided else lambda kind, text: True
+        preferred = openings.is_simple if self.writer.author.guided else lambda kind, text: True
         self._picker = Picker(library, self._seed, self._is_free, preferred)
         self._taken: defaultdict[str, list[Span]] = defaultdict(list)
         for case in known:
@@ -134,13 +134,12 @@ class _Generation:
         written = tried = 0
         while written < wanted:
             # A batch is as large as the yield so far says is needed.
-            per_case = (tried + (4 if self.writer.guided else 1.5)) / (written + 1)
+            per_case = (tried + (4 if self.writer.author.guided else 1.5)) / (written + 1)
             if not (batch := list(islice(picks, min(_BATCH, ceil((wanted - written) * per_case))))):
                 break
             tried += len(batch)
-            cases = list(
-                islice(self._admitted(kind, self.writer.write(kind, batch)), wanted - written)
-            )
+            attempts = self.writer.write(kind, batch)
+            cases = list(islice(self._admitted(kind, attempts), wanted - written))
             append_pending(self._workspace, (Candidate(case=case) for case in cases))
             written += len(cases)
             advance(len(cases))
@@ -160,7 +159,7 @@ class _Generation:
         sieve = self.writer.sieve
         origin = Origin(
             kind="model",
-            name=self.writer.generator.name,
+            name=self.writer.author.generator.name,
             prompt_version=prompts.VERSION,
             snapshot=self._corpus.snapshot.id,
         )
@@ -194,5 +193,6 @@ def _open_writer(workspace: Workspace, library: Library, sieve: Sieve) -> Writer
     generator, settings = open_generator(workspace), workspace.settings.generator
     if settings.kind == "local" and library.language == ENGLISH:
         reader = ExtractiveReader(model_source(settings.reader, workspace.root), library)
-        return Writer(generator, reader, library, sieve, guided=True)
-    return Writer(generator, PromptedReader(generator, library), library, sieve, guided=False)
+        return Writer(Author(generator, library, guided=True), reader, sieve)
+    author = Author(generator, library, guided=False)
+    return Writer(author, PromptedReader(generator, library), sieve)

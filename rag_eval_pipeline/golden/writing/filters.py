@@ -1,4 +1,4 @@
-"""Why a question is thrown away. Each reason completes "the attempt ..."."""
+"""Why a question is thrown away."""
 
 import re
 from collections import Counter
@@ -11,6 +11,7 @@ from rag_eval_pipeline.domain.cases import Evidence
 from rag_eval_pipeline.golden.writing.library import Library
 from rag_eval_pipeline.golden.writing.passages import Passage
 from rag_eval_pipeline.golden.writing.picking import IDENTIFIER, Pick
+from rag_eval_pipeline.golden.writing.reading import YES_OR_NO
 
 
 class Fault(StrEnum):
@@ -58,10 +59,15 @@ class Attempt:
     answer: str = ""
     """The words of the passage in which a reader found the answer."""
     evidence: tuple[Evidence, ...] = ()
+    second_hop: Passage | None = None
 
     @property
     def passage(self) -> Passage:
         return self.pick.passage
+
+    @property
+    def sources(self) -> tuple[Passage, ...]:
+        return (self.passage, self.second_hop) if self.second_hop else (self.passage,)
 
 
 class Sieve:
@@ -73,9 +79,13 @@ class Sieve:
         self.rejected: Counter[Fault] = Counter()
 
     def keep(
-        self, attempts: Sequence[Attempt], check: Callable[[Attempt], Fault | None]
+        self,
+        attempts: Sequence[Attempt],
+        check: Callable[..., Fault | None],
+        *more: Iterable[object],
     ) -> list[Attempt]:
-        faults = list(map(check, attempts))
+        """Those in which `check` finds no fault. It is called as `map` would call it."""
+        faults = list(map(check, attempts, *more))
         self.rejected.update(filter(None, faults))
         return [attempt for attempt, fault in zip(attempts, faults, strict=True) if not fault]
 
@@ -93,6 +103,15 @@ class Sieve:
         ):
             return Fault.VAGUE
         return Fault.REPEATS if self._was_asked(question) else None
+
+    def closeness(self, attempt: Attempt, yes_or_no: bool) -> Fault | None:
+        """A small model's question is right only while it keeps close to its statement."""
+        terms = self._library.terms(attempt.question)
+        if len(terms - self._library.terms(attempt.passage.text)) > 1:
+            return Fault.STRAYS
+        if bool(YES_OR_NO.match(attempt.question)) != yes_or_no:
+            return Fault.OFF_TYPE
+        return None if len(terms) > 2 or IDENTIFIER.search(attempt.question) else Fault.VAGUE
 
     def answer(self, attempt: Attempt) -> Fault | None:
         """On what a reader found, and on the reference that came with the question."""

@@ -45,9 +45,5 @@ def for_limit(statement: str) -> str:
     return denied[1].capitalize() if denied else ""
 
 
-def for_identifier(statement: str) -> str:
-    return "What"
-
-
 def for_unanswerable(statement: str) -> str:
     return _BEYOND[int(digest(statement), 16) % len(_BEYOND)]
