@@ -112,7 +112,7 @@ def _run_sensor(status: dg.DagsterRunStatus) -> dg.SensorDefinition:
         findings, failure = _findings(context.instance, run), _failure(context.instance, run)
         with live_traffic(rag_eval) as live:
             # A job that keeps failing is one episode. Each verdict is news.
-            raised = live.alerts.report(f"{subject} failed", None if findings else failure, now())
+            raised = live.alerts.report(f"{subject} failed", failure, now())
             if findings:
                 raised += live.alerts.announce(subject, findings, now())
             log_alerts(raised)
@@ -139,8 +139,13 @@ def _failure(instance: dg.DagsterInstance, run: dg.DagsterRun) -> str | None:
     """Our own message for a mistake. A crash's text could hold anything, so it stays in the log."""
     if run.status is not _Status.FAILURE:
         return None
-    for entry in instance.all_logs(run.run_id, of_type=dg.DagsterEventType.STEP_FAILURE):
-        known = entry.get_dagster_event().step_failure_data.user_failure_data
-        if known and known.description:
-            return f"{entry.step_key}: {known.description}"
-    return f"See run {run.run_id[:8]} in Dagster."
+    entries = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.STEP_FAILURE)
+    stopped_by_checks = bool(entries)
+    for entry in entries:
+        failed = entry.get_dagster_event().step_failure_data
+        if failed.error and failed.error.cls_name == "DagsterAssetCheckFailedError":
+            continue
+        stopped_by_checks = False
+        if failed.user_failure_data and failed.user_failure_data.description:
+            return f"{entry.step_key}: {failed.user_failure_data.description}"
+    return None if stopped_by_checks else f"See run {run.run_id[:8]} in Dagster."

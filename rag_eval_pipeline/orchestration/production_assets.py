@@ -38,7 +38,7 @@ def traces(rag_eval: RagEval) -> Result:
     return dg.MaterializeResult(
         metadata={
             "status": "\n".join(report.received_lines(received)),
-            **received.model_dump(exclude={"faults"}),
+            **received.model_dump(exclude={"faults", "unmatched"}),
         }
     )
 

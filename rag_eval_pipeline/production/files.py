@@ -39,13 +39,13 @@ def import_file(intake: Intake, path: Path) -> None:
 def follow_files(intake: Intake, patterns: Sequence[str]) -> None:
     """Read what each matching file has gained. One that was rotated or edited is read whole."""
     workspace = intake.workspace
-    matches = (
-        glob.glob(os.path.expanduser(pattern), root_dir=workspace.root, recursive=True)
-        for pattern in patterns
-    )
-    for path in sorted({workspace.root / name for names in matches for name in names}):
-        if not path.is_file():
-            continue
+    paths: set[Path] = set()
+    for pattern in patterns:
+        names = glob.glob(os.path.expanduser(pattern), root_dir=workspace.root, recursive=True)
+        if not (found := {path for name in names if (path := workspace.root / name).is_file()}):
+            intake.unmatched.append(pattern)
+        paths |= found
+    for path in sorted(paths):
         name, stat = f"file {path}", (path.stat().st_size, path.stat().st_mtime_ns)
         last = read_cursor(workspace.store, name, _Position) or _Position()
         if last.stat != stat:

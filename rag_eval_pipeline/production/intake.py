@@ -35,6 +35,8 @@ class Received(Record):
     malformed: int
     faults: tuple[str, ...]
     """Where the first few malformed records are, and what is wrong with each."""
+    unmatched: tuple[str, ...]
+    """The patterns of `production.files` that match no file."""
 
 
 class Intake:
@@ -43,6 +45,7 @@ class Intake:
     def __init__(self, workspace: Workspace, settings: ProductionSettings) -> None:
         self.workspace = workspace
         self.taken = 0
+        self.unmatched: list[str] = []
         self._settings = settings
         self._started = now()
         self._batch: list[Trace | Step | Rating] = []
@@ -93,6 +96,7 @@ class Intake:
             **asdict(stored.arrivals(store, self._started)),
             malformed=self._malformed,
             faults=tuple(self._faults),
+            unmatched=tuple(self.unmatched),
         )
 
     def _refused(self, trace: Trace) -> bool | None:

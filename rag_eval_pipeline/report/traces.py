@@ -30,7 +30,8 @@ def received_lines(received: Received) -> list[str]:
         )
     if received.malformed:
         lines.append(f"Malformed records skipped: {received.malformed:,}.")
-    return lines + [f"  {fault}" for fault in received.faults]
+    lines += [f"  {fault}" for fault in received.faults]
+    return lines + [f"No file matches '{pattern}'." for pattern in received.unmatched]
 
 
 def scored_lines(scored: Scored) -> list[str]:

@@ -155,5 +155,5 @@ def count_traces(store: Store, after: datetime, until: datetime) -> int:
 
 def stage(db: Connection, table: str, rows: Sequence[Mapping[str, object]]) -> None:
     """Put `rows` in a temporary table named `incoming`, which has the columns of `table`."""
-    db.execute(f"CREATE TEMP TABLE incoming AS FROM {table} LIMIT 0")
+    db.execute(f"CREATE OR REPLACE TEMP TABLE incoming AS FROM {table} LIMIT 0")
     insert(db, "incoming", rows)
