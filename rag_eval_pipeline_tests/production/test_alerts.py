@@ -1,0 +1,126 @@
+import random
+from datetime import timedelta
+
+import pytest
+
+from rag_eval_pipeline.production.scoring import TraceScorer
+from rag_eval_pipeline_tests.support.traffic import START, import_traces, trace
+
+HOUR, DAY = 60, 1440
+
+
+@pytest.fixture
+def watched(shop, webhook):
+    return shop.configure(production={"alerts": {"webhook_env": "ALERT_HOOK"}})
+
+
+def check(shop):
+    """The rules on scores and costs alone, since by the clock these traces stopped long ago."""
+    live = shop.project.traces
+    raised = live.alerts.check_quality(TraceScorer(shop.bench().workspace, live.settings))
+    assert live.alerts.post() is None
+    return raised
+
+
+def fortnight(drop):
+    """Office hours of a trace a minute, and quiet nights. 92% of answers are faithful."""
+    chance, days = random.Random(7), []
+    for day in range(14):
+        minutes = [*range(0, 9 * HOUR, 30), *range(9 * HOUR, 17 * HOUR), *range(17 * HOUR, DAY, 30)]
+        days.append([])
+        for minute in (day * DAY + minute for minute in minutes):
+            rate = 0.35 if drop and 9 * DAY + 11 * HOUR <= minute < 10 * DAY + 13 * HOUR else 0.92
+            faithful, cost = chance.random() < rate, chance.lognormvariate(-6, 0.5)
+            days[-1].append(trace(minute, faithful=faithful, cost_usd=cost))
+    return days
+
+
+def replay(shop, days):
+    """The first eight days as a backlog, and then as they would come, two days at a time."""
+    for part in (days[:8], days[8:10], days[10:12], days[12:]):
+        import_traces(shop, [record for day in part for record in day])
+        check(shop)
+
+
+def test_a_drop_raises_p0_and_p1_once_each(watched, webhook):
+    replay(watched, fortnight(drop=True))
+    assert [text.split()[0] for text in webhook.texts] == ["[P0]", "[P1]"]
+    p0, p1 = watched.project.traces.trends().alerts
+    began = START + timedelta(days=9, hours=11)
+    assert began < p0.started_at < began + timedelta(hours=1)
+    assert began < p1.started_at < began + timedelta(hours=6)
+    assert all(alert.ended_at > began + timedelta(hours=26) for alert in (p0, p1))
+
+
+def test_the_same_fortnight_without_it_raises_nothing(watched, webhook):
+    replay(watched, fortnight(drop=False))
+    assert (webhook.texts, watched.project.traces.trends().alerts) == ([], ())
+
+
+def test_a_second_incident_is_a_second_episode(watched, webhook):
+    def bad(minute):
+        return minute % (12 * HOUR) < HOUR
+
+    watched.configure(production={**watched.settings["production"], "sample_rate": "20%"})
+    import_traces(watched, [trace(n, faithful=not bad(n)) for n in range(14 * HOUR)])
+    assert [alert.rule for alert in check(watched)] == ["P0", "P0"]
+    assert check(watched) == []
+    assert len(webhook.texts) == 2
+
+
+def test_too_few_traces_raise_nothing(watched):
+    import_traces(watched, [trace(n, faithful=False) for n in range(19)])
+    assert check(watched) == []
+    import_traces(watched, [trace(19, faithful=False)])
+    assert [alert.rule for alert in check(watched)] == ["P0"]
+
+
+def test_a_small_sample_that_looks_bad_is_enlarged_but_not_for_trends(shop):
+    shop.configure(production={"min_per_day": 3, "sample_rate": 0})
+    import_traces(shop, [trace(n, minute=n / 10, faithful=False) for n in range(200)])
+    assert [alert.rule for alert in check(shop)] == ["P0"]
+    assert shop.project.traces.trends().by_day[0].metrics["faithfulness"].count == 3
+
+
+@pytest.mark.parametrize(("cost", "rules"), [(1.19, []), (1.21, ["P2"])])
+def test_a_rise_in_cost(shop, cost, rules):
+    shop.configure(production={"min_per_day": 0})
+    minutes = range(0, 9 * DAY, 40)
+    import_traces(shop, [trace(n, cost_usd=cost if n >= 7 * DAY else 1) for n in minutes])
+    assert [alert.rule for alert in check(shop)] == rules
+
+
+def test_a_judge_that_fails_is_an_alert_and_not_silence(shop):
+    import_traces(shop, [trace(n, answer="JUDGE_FAILS") for n in range(25)])
+    assert [alert.rule for alert in check(shop)] == ["unscored"]
+
+
+def test_silence_but_not_a_quiet_night(shop):
+    office = [day * DAY + minute for day in range(2) for minute in range(9 * HOUR, 17 * HOUR, 2)]
+    import_traces(shop, [trace(n) for n in office])
+
+    def raised(hour):
+        return len(shop.project.traces.alerts.check_silence(START + timedelta(days=2, hours=hour)))
+
+    assert [raised(hour) for hour in (3, 9, 10, 11)] == [0, 0, 1, 0]
+    import_traces(shop, [trace(2 * DAY + 12 * HOUR)])
+    assert [raised(hour) for hour in (12.1, 14)] == [0, 1]
+
+
+def test_a_post_that_fails_is_made_again_and_hides_the_address(watched, webhook, caplog):
+    import_traces(watched, [trace(n, faithful=False) for n in range(25)])
+    webhook.failures = [500]
+    failed = watched.cli("traces", "alerts")
+    assert (failed.exit_code, webhook.texts) == (2, [])
+    assert "ALERT_HOOK answered 500" in failed.output
+    assert "secret-path" not in failed.output
+    assert "[P0] Faithfulness is 0.00 " in caplog.text
+    assert [watched.cli("traces", "alerts").exit_code for _ in range(2)] == [0, 0]
+    assert [text.split()[0] for text in webhook.texts] == ["[P0]", "[silence]"]
+
+
+def test_text_in_an_alert_calls_nobody(watched, webhook):
+    alerts = watched.project.traces.alerts
+    alerts.announce("verdict", "recall@5 of <!channel> & @here", START)
+    alerts.post()
+    assert webhook.texts[0].endswith("recall@5 of &lt;!channel&gt; &amp; @\u200bhere")
