@@ -8,6 +8,8 @@ golden:
   # Model-labelled: no person has checked these cases.
   starter_cases: starter-cases.jsonl
   questions: 8
+  # Two types keep the embedded model quick. Without `mix`, all seven are written.
+  mix: {factual: 3, negation: 1}
 
 configs:
   # What is in production today.
