@@ -18,6 +18,7 @@ _REFERENCE = (
     "reference_answer",
     "expected_answer",
 )
+_LISTED_REFERENCES = ("ground_truths", "ground_truth_context")  # marks of RAGAS before 0.1
 _TYPE = ("type", "question_type", "evolution_type", "synthesizer_name")
 _PASSAGES = ("reference_contexts", "ground_truth_context", "context")
 _CHUNK_IDS = ("reference_context_ids", "chunk_ids", "chunk_id")
@@ -67,7 +68,7 @@ class Columns:
         }
 
     def _reference_in(self, row: Row) -> str | None:
-        if isinstance(row.get(*self._reference), list) or row.get("ground_truths"):
+        if isinstance(row.get(*self._reference), list) or row.get(*_LISTED_REFERENCES):
             return "\n".join(map(str, row.items(*self._reference))).strip() or None
         return row.text(*self._reference)
 

@@ -11,6 +11,7 @@ from rag_eval_pipeline.corpus.tables import Row, column_name, read_table
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden.draft import Draft, Task
+from rag_eval_pipeline.golden.drift import LostQuote, lost_quotes
 from rag_eval_pipeline.golden.pending import Correction, Decision, append_pending, seen_by_users
 from rag_eval_pipeline.golden.reviewing import accept, reject
 from rag_eval_pipeline.store.files import write_atomically
@@ -112,14 +113,21 @@ class _Line:
     def cell(self, column: str) -> str | None:
         return unguarded(self._row.text(column) or "") or None
 
+    def showed(self, change: LostQuote) -> bool:
+        why = " ".join(_words(self.cell("why") or ""))
+        return any(" ".join(_words(form)) in why for form in _as_saved(str(change)))
+
     def corrected(self, column: str) -> str | None:
         """From its own column, or from the original's if the reviewer typed over that."""
         text = self._row.text(f"corrected_{column}") or self._row.text(column) or ""
-        was = _shown(self.case)[column]
-        # Excel's plain CSV puts a `?` for each letter that its encoding lacks. That is no edit.
-        saved = was, was.encode("cp1252", "replace").decode("cp1252")
+        saved = _as_saved(_shown(self.case)[column])
         same = any(_words(form) in (_words(text), _words(unguarded(text))) for form in saved)
         return None if same else unguarded(text) or None
+
+
+def _as_saved(text: str) -> tuple[str, str]:
+    """Excel's plain CSV puts a `?` for each letter that its encoding lacks. That is no edit."""
+    return text, text.encode("cp1252", "replace").decode("cp1252")
 
 
 def _words(text: str) -> list[str]:
@@ -140,6 +148,11 @@ def _decision(line: _Line, corpus: Corpus, reviewer: str) -> Decision | None:
         return reject(line.case, reviewer)
     edit = _edit(line, corpus)
     decision = accept(line.case, edit, corpus, reviewer)
+    if edit.evidence is None and not all(map(line.showed, lost_quotes(line.case, corpus))):
+        raise UserError(
+            "its quote has changed in the corpus since the sheet was written. Clear this "
+            "decision, and review the case in a new sheet."
+        )
     if word == "needs_edit" and edit.apply(line.case) == line.case:
         raise UserError(
             "needs-edit needs a corrected_question, corrected_reference or corrected_quote."

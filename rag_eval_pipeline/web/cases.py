@@ -11,7 +11,7 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden import freezing
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline.golden.pending import Correction, Undo, append_pending
+from rag_eval_pipeline.golden.pending import Correction, Undo, append_pending, seen_by_users
 from rag_eval_pipeline.golden.reviewing import accept, reject
 from rag_eval_pipeline.golden.versions import load_version, version_names
 from rag_eval_pipeline.web import views
@@ -69,7 +69,10 @@ def cases(desk: AtDesk, query: str = "") -> list[views.Entry]:
 @router.get("/api/case")
 def case(desk: AtDesk, case_id: str) -> views.Shown:
     draft = desk.draft
-    return views.shown(draft, _case(draft, case_id), desk.seen.get(case_id))
+    found = _case(draft, case_id)
+    from_production = found.origin is not None and found.origin.kind == "trace"
+    seen = seen_by_users(draft.workspace).get(case_id) if from_production else None
+    return views.shown(draft, found, seen)
 
 
 @router.post("/api/decisions")

@@ -9,9 +9,7 @@ from fastapi import Depends, Request
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.snapshots import take_snapshot
-from rag_eval_pipeline.domain.traces import Seen
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline.golden.pending import seen_by_users
 from rag_eval_pipeline.golden.versions import golden_folder
 from rag_eval_pipeline.settings.loading import FILE_NAME
 from rag_eval_pipeline.store.git import current_user
@@ -51,15 +49,9 @@ class Desk:
     @property
     def draft(self) -> Draft:
         workspace, corpus = self.workspace, self.corpus
-        inputs = workspace.settings, corpus.snapshot.id, self._golden_files()
+        files = signature([golden_folder(workspace)], self.root)
+        inputs = workspace.settings, corpus.snapshot.id, files
         return self._keep("draft", inputs, lambda: Draft.load(workspace, corpus))
-
-    @property
-    def seen(self) -> dict[str, Seen]:
-        return self._keep("seen", self._golden_files(), lambda: seen_by_users(self.workspace))
-
-    def _golden_files(self) -> str:
-        return signature([golden_folder(self.workspace)], self.root)
 
     def _keep(self, name: str, inputs: object, make: Callable[[], T]) -> T:
         with self._lock:

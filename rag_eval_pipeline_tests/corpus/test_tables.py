@@ -4,7 +4,9 @@ import openpyxl
 import pytest
 
 from rag_eval_pipeline.corpus.tables import Row, read_table
+from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.systems.recorded import RecordedRespondent
 
 CLEAN = [{"id": "007", "user_input": "Café, or thé?"}, {"id": "8", "user_input": "Why €?"}]
 TITLED = "User input\r\n\r\nID;User Input;\r\n007;Café, or thé?;\r\n;;\r\n8;Why €?;\r\n"
@@ -92,3 +94,16 @@ def test_a_decimal_comma_is_read_unless_it_could_separate_thousands():
     assert [row.number(name) for name in "abc"] == [1234.5, 0.002, None]
     with pytest.raises(UserError, match="row 2: d is '1,234'"):
         row.number("d")
+
+
+def test_replies_saved_by_a_european_excel_are_those_of_a_clean_file(tmp_path):
+    reply = {"id": "007", "answer": "5 €", "contexts": ["a", "b's"], "cost_usd": 0.002}
+    (tmp_path / "r.jsonl").write_text(json.dumps(reply))
+    sheet = """Replies\r\nID;Answer;Contexts;Cost USD\r\n;;;\r\n007;5 €;['a', "b's"];0,002\r\n"""
+    (tmp_path / "r.csv").write_bytes(sheet.encode("cp1252"))
+    cases = [Case(id="007", question="How much?")]
+    clean, saved = (
+        next(RecordedRespondent(tmp_path / name, cases).ask(cases, fresh=False))
+        for name in ("r.jsonl", "r.csv")
+    )
+    assert (saved, saved.reply.cost_usd) == (clean, 0.002)

@@ -115,3 +115,11 @@ def test_a_sheet_shows_a_reworded_quote_and_valid_takes_the_new_words(shop):
     submit(shop, [{**row, "decision": "valid"}])
     (only,) = Draft.load(shop.bench().workspace).reviewed_cases()
     assert only.evidence[0].quote.startswith("Our fee")
+
+
+def test_an_old_sheet_cannot_vouch_for_words_that_it_never_showed(shop):
+    shop.add_cases([case(0)])
+    (row,) = export(shop)
+    (shop.root / "docs/item0.md").write_text(page(0).replace("100", "250"))
+    with pytest.raises(UserError, match="row 2: its quote has changed"):
+        submit(shop, [{**row, "decision": "valid"}])

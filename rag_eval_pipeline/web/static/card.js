@@ -44,7 +44,7 @@ export class Editor {
     this.type.value = type;
     this.mustPass = h("input", { type: "checkbox", checked: must_pass });
     this.quotes = h("div");
-    const labels = h("div", field("Reference", this.reference), staleWords(shown));
+    const labels = h(".labels", field("Reference", this.reference), staleWords(shown));
     labels.append(field("Evidence", this.quotes));
     this.type.onchange = () => (labels.hidden = this.type.value === UNANSWERABLE);
     this.type.onchange();
