@@ -37,8 +37,8 @@ class Columns:
         # In old RAGAS files, `answer` with `contexts` is what a system said and retrieved.
         # As labels they would make that system look perfect. Either one alone is a label.
         replies = "contexts" in present and not present.keys().isdisjoint(("answer", "response"))
-        self._reference = _REFERENCE
-        self._passages = _PASSAGES
+        self._reference: tuple[str, ...] = _REFERENCE
+        self._passages: tuple[str, ...] = _PASSAGES
         if not replies:
             self._passages += ("contexts",)
             if present.keys().isdisjoint((*_REFERENCE, "retrieved_contexts", "retrieval_context")):
