@@ -88,6 +88,11 @@ class TraceScore(Record):
     judge: str
     scored_at: Moment
 
+    @property
+    def value(self) -> float:
+        assert self.score.value is not None, "only scores with a value are pushed"
+        return self.score.value
+
 
 class TraceRow(Record):
     """A trace in a list."""

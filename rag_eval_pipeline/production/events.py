@@ -79,9 +79,9 @@ def _event(item: TraceScore) -> "LogRecord":
         attributes=_attributes(
             {
                 "gen_ai.evaluation.name": item.metric,
-                "gen_ai.evaluation.score.value": item.score.value,
+                "gen_ai.evaluation.score.value": item.value,
                 "gen_ai.evaluation.explanation": explanation(item.score),
-                "log.record.uid": digest(item.trace_id, item.metric, item.judge, item.score.value),
+                "log.record.uid": digest(item.trace_id, item.metric, item.judge, item.value),
                 "rag_eval.trace_id": item.trace_id,
                 "rag_eval.judge": item.judge,
             }

@@ -68,7 +68,6 @@ def _read(intake: Intake, path: Path, *, skip: int, growing: bool) -> int:
             if line.strip():
                 for where, record in _parse(intake, line, f"{path}, line {number}"):
                     _take(intake, record, where)
-            intake.advance(len(line))
             advance(len(line))
     return done
 
@@ -90,13 +89,17 @@ def _parse(intake: Intake, line: str, where: str) -> list[tuple[str, Any]]:
 
 
 def _take(intake: Intake, record: Any, where: str) -> None:
+    spans = []
     with intake.reading(where):
-        if "resourceSpans" not in record:
+        if "resourceSpans" in record:
+            spans = list(spans_in(record))
+        else:
             intake.take(*_read_plain(record))
-            return
-        for span, shared in spans_in(record):
-            with intake.reading(where):
-                intake.take(read_span(span, shared))
+    intake.flush_if_full()
+    for span, shared in spans:
+        with intake.reading(where):
+            intake.take(read_span(span, shared))
+        intake.flush_if_full()
 
 
 def _read_plain(record: Mapping[str, Any]) -> list[Trace | Rating]:

@@ -16,7 +16,8 @@ from rag_eval_pipeline.store import traces as stored
 from rag_eval_pipeline.store.workspace import Workspace
 
 BATCH_ITEMS = 4000
-BATCH_CHARACTERS = 8_000_000
+BATCH_BYTES = 8_000_000
+MAX_TRACE_BYTES = 2_000_000
 _STEPS_KEPT = timedelta(days=1)
 _FAULTS_SHOWN = 5
 # What reading JSON of another shape than the expected one can raise.
@@ -49,7 +50,7 @@ class Intake:
         self._settings = settings
         self._started = now()
         self._batch: list[Trace | Step | Rating] = []
-        self._characters = 0
+        self._bytes = 0
         self._malformed = 0
         self._faults: list[str] = []
 
@@ -64,23 +65,23 @@ class Intake:
                 self._faults.append(f"{where}: {_describe(error)}")
 
     def take(self, *items: Trace | Step | Rating) -> None:
+        self._bytes += sum(map(_checked_size, items))
         self._batch += [self._priced(item) if isinstance(item, Trace) else item for item in items]
         self.taken += len(items)
 
-    def advance(self, characters: int) -> None:
-        """Note how much input was read, and store the batch once it is full."""
-        self._characters += characters
-        if len(self._batch) >= BATCH_ITEMS or self._characters >= BATCH_CHARACTERS:
+    def flush_if_full(self) -> None:
+        if len(self._batch) >= BATCH_ITEMS or self._bytes >= BATCH_BYTES:
             self.flush()
 
     def flush(self) -> None:
         store, batch = self.workspace.store, self._batch
-        self._batch, self._characters = [], 0
+        self._batch, self._bytes = [], 0
         traces = [item for item in batch if isinstance(item, Trace)]
         if steps := [item for item in batch if isinstance(item, Step)]:
             for own in stored.add_steps(store, steps):
                 with self.reading(f"trace {own[0].trace_id}"):
                     if trace := assemble(own):
+                        _checked_size(trace)
                         traces.append(self._priced(trace))
         if traces:
             stored.add_traces(store, traces, [self._refused(trace) for trace in traces])
@@ -110,6 +111,12 @@ class Intake:
             return trace
         cost = (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6
         return Trace.model_validate({**dict(trace), "cost_usd": cost})
+
+
+def _checked_size(item: Record) -> int:
+    if (size := len(item.model_dump_json().encode())) > MAX_TRACE_BYTES:
+        raise ValueError(f"over the limit of {MAX_TRACE_BYTES:,} bytes for one trace")
+    return size
 
 
 def _describe(error: Exception) -> str:

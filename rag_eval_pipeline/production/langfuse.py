@@ -88,8 +88,8 @@ class Langfuse:
                 timestamp=item.time,
                 trace_id=item.trace_id,
                 name=item.metric,
-                value=item.score.value,
-                data_type=ScoreDataType.NUMERIC,
+                value=item.value,
+                data_type=ScoreDataType("NUMERIC"),
                 comment=explanation(item.score),
                 environment=self._settings.environment,
                 metadata={"judge": item.judge},
@@ -119,7 +119,7 @@ class Langfuse:
         for observation in self._all(observations):
             with intake.reading(f"observation {observation.id}"):
                 intake.take(_step(observation))
-            intake.advance(len(str(observation.input)) + len(str(observation.output)))
+            intake.flush_if_full()
         ratings = partial(
             self._api.scores.get_many,
             fields="details,subject",
@@ -131,7 +131,7 @@ class Langfuse:
         for score in self._all(ratings):
             with intake.reading(f"score {score.id}"):
                 intake.take(*_ratings(score, settings.neutral_rating))
-            intake.advance(0)
+            intake.flush_if_full()
 
     def _all(self, get_page: Callable[..., Any]) -> Iterator[Any]:
         """A page may be empty with more to come. Only one without a cursor is the last."""
@@ -206,9 +206,11 @@ def _ratings(score: "ScoreV3", neutral: float) -> list[Rating]:
     subject = score.subject
     if subject is None or subject.kind not in ("trace", "observation"):
         return []
+    if (trace_id := subject.trace_id if subject.kind == "observation" else subject.id) is None:
+        raise ValueError("it names no trace")
     return [
         Rating(
-            trace_id=subject.trace_id if subject.kind == "observation" else subject.id,
+            trace_id=trace_id,
             value=rating_in(score.value, neutral),
             time=score.updated_at,
             comment=score.comment,

@@ -14,7 +14,7 @@ from rag_eval_pipeline.domain.traces import Alert, Moment
 from rag_eval_pipeline.production.scoring import judged_metrics
 from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.stats.agreement import auc, by_group
-from rag_eval_pipeline.stats.estimates import ALPHA
+from rag_eval_pipeline.stats.significance import ALPHA
 from rag_eval_pipeline.store import trace_figures as figures
 from rag_eval_pipeline.store.alerts import load_alerts
 from rag_eval_pipeline.store.trace_figures import COST, LATENCY, NEGATIVE, Aggregate, Selection

@@ -10,6 +10,7 @@ from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.traces import Rating, Step, Trace
 from rag_eval_pipeline.store.database import Store, insert, utc
 
+_MEMORY = "128MB"
 _OF_A_TRACE = ("trace_ratings", "trace_scores", "trace_pushes", "trace_queue", "traces")
 
 
@@ -155,5 +156,7 @@ def count_traces(store: Store, after: datetime, until: datetime) -> int:
 
 def stage(db: Connection, table: str, rows: Sequence[Mapping[str, object]]) -> None:
     """Put `rows` in a temporary table named `incoming`, which has the columns of `table`."""
+    # On closing, DuckDB merges small row groups in memory. Past this it uses the disk instead.
+    db.execute(f"SET memory_limit = '{_MEMORY}'; SET threads = 1")
     db.execute(f"CREATE OR REPLACE TEMP TABLE incoming AS FROM {table} LIMIT 0")
     insert(db, "incoming", rows)

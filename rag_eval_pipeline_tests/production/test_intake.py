@@ -40,6 +40,7 @@ def test_a_trace_that_changes_is_scored_again(shop):
 
 def test_malformed_records_are_counted_and_skipped(shop, monkeypatch):
     monkeypatch.setattr(files, "MAX_RECORD", 20_000)
+    monkeypatch.setattr(intake, "MAX_TRACE_BYTES", 10_000)
     wrong = [
         {"time": "yesterday"},
         {"time": "0001-01-01T00:00:00+05:00"},
@@ -51,6 +52,7 @@ def test_malformed_records_are_counted_and_skipped(shop, monkeypatch):
         {"latency_ms": {"total": -1}},
         {"rating": "meh"},
         {"id": "x" * 201},
+        {"answer": "long " * 3000},
         {"answer": "long " * 12_000},
     ]
     lines = [json.dumps(trace(9, **fields)).encode() for fields in wrong]
@@ -87,7 +89,7 @@ def test_files_as_they_are_saved(shop, name, save):
 
 def test_batches_are_bounded(shop, monkeypatch):
     sizes, add = [], intake.stored.add_traces
-    monkeypatch.setattr(intake, "BATCH_CHARACTERS", 10_000)
+    monkeypatch.setattr(intake, "BATCH_BYTES", 10_000)
     monkeypatch.setattr(intake.stored, "add_traces", lambda *a: (sizes.append(len(a[1])), add(*a)))
     assert import_traces(shop, [trace(n, answer="x" * 3500) for n in range(7)]).added == 7
     assert sizes == [3, 3, 1]
