@@ -5,6 +5,7 @@ from math import ceil, floor, log10, sqrt
 
 import numpy as np
 
+from rag_eval_pipeline.calibration.correction import judge_notes
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import CaseResult
@@ -55,8 +56,9 @@ def evaluate_repeatedly(bench: Bench, config: str, golden: str | None, times: in
     ]
     metrics = bench.policy.metrics
     pooled = runs[-1].model_copy(update={"results": tuple(r for run in repeats for r in run)})
+    overview = overview_of(pooled, metrics, judge_notes(bench.workspace, runs[-1]))
     return Repeated(
-        **dict(overview_of(pooled, metrics)) | {"cases": len(cases)},
+        **dict(overview.model_copy(update={"cases": len(cases)})),
         run_ids=tuple(run.info.id for run in runs),
         spread={
             metric.name: _spread(metric, repeats, rejudged)
