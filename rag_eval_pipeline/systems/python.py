@@ -120,7 +120,7 @@ def _interpreter(config: PythonConfig, project: Path) -> str:
     # Links are not resolved: a virtual environment's Python is a link that must be run as such.
     path = project / Path(config.interpreter).expanduser()
     places = (path, path / "bin/python", path / "Scripts/python.exe", config.interpreter)
-    if found := next(filter(None, map(shutil.which, places)), None):
+    if found := next(filter(None, (shutil.which(str(place)) for place in places)), None):
         return os.path.abspath(found)
     raise UserError(
         f"There is no Python at {path}. `interpreter` names your app's, such as .venv/bin/python."

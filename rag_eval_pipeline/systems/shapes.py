@@ -22,9 +22,9 @@ def as_reply(value: Any) -> Any:
         case list():
             value = {"contexts": value}
     for contexts_key, answer_key in _RESULTS.items():
-        if isinstance(value, dict) and isinstance(contexts := value.get(contexts_key), list):
-            answer = value.get("answer", value.get(answer_key))
-            return {**value, **_answer(answer), "contexts": [_context(c) for c in contexts]}
+        if isinstance(value, dict) and isinstance(items := value.get(contexts_key), list):
+            said = value.get("answer", value.get(answer_key))
+            return {**value, **_answer(said), "contexts": [_context(item) for item in items]}
     return value
 
 

@@ -41,7 +41,8 @@ def plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, Iterator):
         return list(value)
-    if type(value).__str__ is object.__str__ and hasattr(value, "__dict__"):
+    kind: Any = type(value)
+    if kind.__str__ is object.__str__ and hasattr(value, "__dict__"):
         return {name: item for name, item in vars(value).items() if not name.startswith("_")}
     return str(value)
 

@@ -60,6 +60,7 @@ def test_two_workers_score_as_one_process_does_though_one_is_killed(shop, tmp_pa
 
         assert len(asked_by("doomed")) == 10
         assert Counter(asked_by("survivor")) == Counter(range(40))
+        assert cluster.log("survivor").count("] received") == 2  # its own shard was not taken away
         with shop.bench().workspace.store.transaction() as db:
             rows = db.execute("SELECT count(*), count(DISTINCT case_id) FROM results").fetchone()
         assert rows == (40, 40)

@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -59,10 +60,10 @@ def test_200_cases_on_failing_servers_killed_and_resumed_score_as_if_undisturbed
 
         service.respond, model.respond = mixed_reply, word_model
         service.take(), model.take()
-        calm = Shop(tmp_path / "calm", size=200).configure(**shop.settings).frozen()
-        undisturbed = calm.project.eval("app")
+        shutil.rmtree(shop.root / ".rag-eval/cache")
+        undisturbed = shop.project.eval("app")
         needed_calls = len(service.take()) + len(model.take())
-    assert scores_of(shop, resumed.run_id) == scores_of(calm, undisturbed.run_id)
+    assert scores_of(shop, resumed.run_id) == scores_of(shop, undisturbed.run_id)
     assert not resumed.errors
     assert 0 < resumed.metrics["faithfulness"].value < 1
     assert resumed.retried
