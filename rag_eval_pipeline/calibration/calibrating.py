@@ -47,9 +47,10 @@ def calibrate(workspace: Workspace, path: Path | None = None) -> Calibration:
 
 def replies_in(workspace: Workspace, path: Path | None) -> tuple[Path, list[LabelledReply]]:
     """The file named, or else the project's own labels, and the replies in it."""
-    if path is None and not (path := labels_path(workspace)).exists():
+    file = path or labels_path(workspace)
+    if path is None and not file.exists():
         raise UserError(
-            f"The project has no {path.name} yet. Name a file of labelled replies, or draw some "
+            f"The project has no {file.name} yet. Name a file of labelled replies, or draw some "
             "to label with `rag-eval judge sample CONFIG`."
         )
-    return path, read_replies(path)
+    return file, read_replies(file)

@@ -69,7 +69,7 @@ def compare(workspace: Workspace, other: str, path: Path | None = None) -> Compa
     first, second = trials
     return Comparison(
         n=len(shared),
-        judges=[t.result(shared, j) for t, j in zip(trials, judged, strict=True)],
+        judges=(first.result(shared, judged[0]), second.result(shared, judged[1])),
         between=_between(first.at(shared), second.at(shared), [replies[n].group for n in shared]),
         differences=_figures(judged[1].less(judged[0])) if labelled else {},
     )

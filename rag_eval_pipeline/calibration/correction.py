@@ -14,7 +14,7 @@ def judge_notes(workspace: Workspace, run: Run) -> tuple[str, ...]:
     if not any(result.attempt.reply and result.attempt.reply.answer for result in run.results):
         return ()
     note, rate = calibration_note(workspace, run.info.scoring.judge), corrected_rate(workspace, run)
-    return tuple(filter(None, (note, rate and rate.summary)))
+    return tuple(filter(None, (note, rate.summary if rate else None)))
 
 
 def corrected_rate(workspace: Workspace, run: Run) -> CorrectedRate | None:
@@ -35,6 +35,8 @@ def corrected_rate(workspace: Workspace, run: Run) -> CorrectedRate | None:
     said, all_scores = list(labels.values()), [strength(score) for score in scores.values()]
     corrected = powered_rate(said, [strength(scores[name]) for name in labels], all_scores)
     alone = labelled_rate(said, len(answers))
+    assert corrected.ci is not None
+    assert alone.ci is not None
     return CorrectedRate(
         value=corrected.value,
         ci=corrected.ci,

@@ -11,6 +11,7 @@ from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.stats import agreement
 from rag_eval_pipeline.stats.agreement import Rows, by_group
 from rag_eval_pipeline.stats.estimates import Estimate
+from rag_eval_pipeline.stats.significance import Vector
 
 GATE_WORTHY = 0.75
 _NOTABLE_BIAS = 0.1
@@ -47,16 +48,14 @@ class Judged:
         return [reply.group for reply in self.replies]
 
     @property
-    def labels(self) -> agreement.Vector:
+    def labels(self) -> Vector:
         return np.array([reply.label for reply in self.replies], float)
 
     @property
     def faithful(self) -> agreement.Flags:
         """Of grades, those in the upper half of the range that they span."""
-        labels = self.labels
-        if not np.ptp(labels):
-            return labels > 0
-        return np.greater(labels, (labels.min() + labels.max()) / 2)
+        low, high = float(self.labels.min()), float(self.labels.max())
+        return np.asarray(self.labels > ((low + high) / 2 if low < high else 0), bool)
 
     def statistics(self) -> dict[str, Statistic]:
         labels, faithful = self.labels, self.faithful

@@ -6,9 +6,10 @@ A statistic that the data cannot give, such as an AUC without both classes, is N
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from rag_eval_pipeline.stats.estimates import ALPHA, Estimate, Vector
+from rag_eval_pipeline.stats.estimates import Estimate
+from rag_eval_pipeline.stats.significance import ALPHA, Vector
 
 Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
@@ -46,7 +47,7 @@ def spearman(first: Vector, second: Vector) -> float | None:
     return spearman_within(first, second, np.zeros(len(first)))
 
 
-def spearman_within(first: Vector, second: Vector, strata: Vector | Flags) -> float | None:
+def spearman_within(first: Vector, second: Vector, strata: ArrayLike) -> float | None:
     """The rank correlation that is left among rows of the same stratum."""
     _, stratum = np.unique(strata, return_inverse=True)
     a, b = (

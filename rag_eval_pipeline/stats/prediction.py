@@ -11,7 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from rag_eval_pipeline.stats.estimates import ALPHA, Estimate
+from rag_eval_pipeline.stats.estimates import Estimate
+from rag_eval_pipeline.stats.significance import ALPHA
 
 MIN_LABELS = 10
 
