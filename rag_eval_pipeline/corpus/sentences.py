@@ -19,6 +19,7 @@ _ABBREVIATION = re.compile(
     r"(?:(?<![\w°])[A-Z]|\b(?:e\.g|i\.e|vs|cf|ca|c|v|approx|Mr|Mrs|Ms|Dr|Prof|St|No|Fig|bzw))$"
 )
 _LIST_NUMBER = re.compile(r"\s*\d{1,3}")
+_PIECE = re.compile(r"\S.{0,500}(?!\S)|\S{1,500}")
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -39,6 +40,11 @@ def sentence_spans(text: str) -> list[Span]:
 
 def sentences(text: str) -> list[str]:
     return [" ".join(text[start:end].split()) for start, end in sentence_spans(text)]
+
+
+def pieces(sentence: str) -> list[str]:
+    """A sentence, cut between words if it runs on for longer than any real one."""
+    return _PIECE.findall(sentence)
 
 
 def _trim(text: str, start: int, end: int) -> Span:

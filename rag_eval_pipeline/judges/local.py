@@ -1,99 +1,120 @@
 """The embedded judge: each claim is put to an entailment model, with its likeliest support."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from pydantic import JsonValue
 
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
-from rag_eval_pipeline.domain.scores import Claim, Score
-from rag_eval_pipeline.judges.claims import Sources, is_english, split_claims
+from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.judges.checks import Check, Pair, plan_check
+from rag_eval_pipeline.judges.claims import split_claims
+from rag_eval_pipeline.judges.evidence import Sources
+from rag_eval_pipeline.judges.language import is_english
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
 from rag_eval_pipeline.models.embedded import model_identity, model_source
 from rag_eval_pipeline.models.entailment import support
-from rag_eval_pipeline.settings.local_judge import LocalJudgeSettings
+from rag_eval_pipeline.settings.local_judge import DEFAULT_MODEL, LocalJudgeSettings
 
-_VERSION = 1  # raised with any change that alters scores
-_FRAGMENT_WORDS = 4
+_VERSION = 2  # raised with any change that alters scores
+_SAMPLES_AT_ONCE = 16
 
 
-class _NotEnglishError(Exception):
-    pass
+@dataclass(frozen=True)
+class _Task:
+    """Whose claims a metric checks, and against what."""
+
+    text: Literal["answer", "reference"]
+    against: Literal["contexts", "each context", "answer"]
+
+
+_TASKS = {
+    "faithfulness": _Task("answer", "contexts"),
+    "correctness": _Task("reference", "answer"),
+    "context_recall": _Task("reference", "contexts"),
+    "context_precision": _Task("reference", "each context"),
+    "context_utilisation": _Task("answer", "each context"),
+}
+
+Plan = list[list[Check]]
+"""The check of each claim, for each set of passages."""
 
 
 class LocalJudge:
     def __init__(self, settings: LocalJudgeSettings, project: Path) -> None:
         self._settings = settings
         self._source = model_source(settings.model, project)
-        self._scorers: dict[str, Callable[[Sample], Score]] = {
-            "faithfulness": lambda s: self._share(s, s.answer, s.contexts),
-            "correctness": lambda s: self._share(s, s.reference, [s.answer or ""]),
-            "context_recall": lambda s: self._share(s, s.reference, s.contexts),
-            "context_precision": self._context_precision,
-        }
+        credit = settings.word_credit
+        self._word_credit = settings.model == DEFAULT_MODEL if credit is None else credit
 
     def identity(self) -> dict[str, JsonValue]:
-        return {**self._settings.model_dump(), "model": self._model, "version": _VERSION}
+        resolved = {"model": self._model, "word_credit": self._word_credit, "version": _VERSION}
+        return self._settings.model_dump() | resolved
 
     def score(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
-        for sample in samples:
-            scores = {metric: self._score(metric, sample) for metric in sample.metrics}
-            yield Judgement(id=sample.id, scores=scores)
+        for start in range(0, len(samples), _SAMPLES_AT_ONCE):
+            yield from self._score_together(samples[start : start + _SAMPLES_AT_ONCE])
 
     @cached_property
     def _model(self) -> str:
         return model_identity(self._source)
 
-    def _score(self, metric: str, sample: Sample) -> Score:
-        try:
-            return self._scorers[metric](sample)
-        except _NotEnglishError:
+    def _score_together(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
+        plans = [{name: self._plan(s, _TASKS[name]) for name in s.metrics} for s in samples]
+        rows = (row for by_metric in plans for plan in by_metric.values() for row in plan or ())
+        checks = [check for row in rows for check in row]
+        odds = self._ask(checks)
+        odds |= self._ask([c.second_look for c in checks if c.second_look and c.is_unsure(odds)])
+        for sample, by_metric in zip(samples, plans, strict=True):
+            scores = {name: self._score(_TASKS[name], p, odds) for name, p in by_metric.items()}
+            yield Judgement(id=sample.id, scores=scores)
+
+    def _ask(self, checks: Sequence[Check]) -> dict[Pair, float]:
+        pairs = list(dict.fromkeys(check.pair for check in checks if check.pair))
+        found = support(self._source, pairs, quantise=self._settings.quantise)
+        return dict(zip(pairs, found, strict=True))
+
+    def _plan(self, sample: Sample, task: _Task) -> Plan | None:
+        """None where the model would have to read a language that it does not know."""
+        text = getattr(sample, task.text) or ""
+        english, claims = (
+            is_english(f"{sample.question} {text}"),
+            split_claims(text, sample.question),
+        )
+        passage_sets = {
+            "contexts": [sample.contexts],
+            "each context": [(context,) for context in sample.contexts],
+            "answer": [(sample.answer or "",)],
+        }[task.against]
+        plan = [
+            [
+                plan_check(
+                    claim,
+                    sources,
+                    sample.question,
+                    word_credit=self._word_credit and task.against == "contexts",
+                    english=english,
+                    is_answer=task.against == "answer",
+                )
+                for claim in claims
+            ]
+            for sources in map(Sources, passage_sets)
+        ]
+        needs_model = any(check.pair for row in plan for check in row)
+        return None if needs_model and self._settings.english_only and not english else plan
+
+    def _score(self, task: _Task, plan: Plan | None, odds: Mapping[Pair, float]) -> Score:
+        if plan is None:
             return Score.judge_error(
                 f"the text is not English, and {self._settings.model} reads only English; "
                 "set `judge.model` to a multilingual model and `judge.english_only` to false"
             )
-
-    def _share(self, sample: Sample, text: str | None, passages: Sequence[str]) -> Score:
-        return Score.from_claims(self._check(sample.question, text or "", passages))
-
-    def _context_precision(self, sample: Sample) -> Score:
-        checks = (
-            self._check(sample.question, sample.reference or "", [c]) for c in sample.contexts
-        )
-        useful = [rank for rank, claims in enumerate(checks, 1) if any(c.supported for c in claims)]
+        threshold = self._settings.threshold
+        rows = [tuple(check.verdict(odds, threshold) for check in row) for row in plan]
+        if task.against != "each context":
+            return Score.from_claims(rows[0])
+        useful = [rank for rank, claims in enumerate(rows, 1) if any(c.supported for c in claims)]
         return Score(value=precision_at_useful(useful))
-
-    def _check(self, question: str, text: str, passages: Sequence[str]) -> tuple[Claim, ...]:
-        """Each claim of `text`, with the probability that `passages` support it."""
-        sources, claims = Sources(passages), split_claims(text)
-        found = {claim: (copy, 1.0) for claim in claims if (copy := sources.verbatim(claim))}
-        doubtful = [claim for claim in claims if claim not in found]
-        if doubtful and self._settings.english_only and not is_english(f"{question} {text}"):
-            raise _NotEnglishError
-        premises = [sources.premise(f"{question} {c}" if _is_fragment(c) else c) for c in doubtful]
-        pairs = [_pair(question, *item) for item in zip(premises, doubtful, strict=True)]
-        chances = support(self._source, pairs)
-        found |= dict(zip(doubtful, zip(premises, chances, strict=True), strict=True))
-        return tuple(
-            Claim(
-                text=claim,
-                supported=found[claim][1] >= self._settings.threshold,
-                probability=round(found[claim][1], 4),
-                passage=found[claim][0],
-            )
-            for claim in claims
-        )
-
-
-def _is_fragment(text: str) -> bool:
-    return len(text.split()) <= _FRAGMENT_WORDS
-
-
-def _pair(question: str, premise: str, claim: str) -> tuple[str, str]:
-    """A fragment such as "30 days." says nothing without its question."""
-    asked = f"{question[:300]} "
-    return (
-        asked + premise if _is_fragment(premise) else premise,
-        asked + claim if _is_fragment(claim) else claim,
-    )

@@ -26,6 +26,11 @@ def score(metric, **fields):
         ("14 days.", 0),
         ("Items cannot be returned within 30 days.", 0),
         ("- The buyer pays for shipping\n- Refunds are paid in gold", 0.5),
+        ("Sure! Based on the passages, items can be returned within thirty days [1].", 1),
+        ("The passages do not mention a fee, so returns are free.", 0),
+        ("Items can be returned within 30 days through Parcelforce.", 0),
+        ("Items can be returned within 30 days without a receipt.", 0),
+        ("Sure! I hope this helps.", 0),
     ],
 )
 def test_faithfulness(answer, expected):
@@ -54,6 +59,50 @@ def test_correctness_catches_a_faithful_answer_to_another_question(answer, expec
     assert score("correctness", answer=answer, reference="30 days.").value == expected
 
 
+@pytest.mark.parametrize(
+    ("question", "reference", "answer", "expected"),
+    [
+        ("Who pays?", "The buyer pays for shipping.", "Delivery is at the customer's expense.", 1),
+        ("How long can I return items?", "Items can be returned within 30 days.", "30 days.", 1),
+        ("Who wrote it?", "Shakespeare", "Marlowe wrote it, and Shakespeare acted in it.", 0),
+        ("Does Starter support Linux?", "Yes.", "Starter runs on Linux and Windows.", 1),
+        ("Does Starter support Linux?", "Yes.", "Linux is not available on Starter.", 0),
+        ("Does Starter support Linux?", "Yes.", "Starter costs 5 euros a month.", 0),
+        ("Does Starter support Linux?", "No.", "Starter runs on Linux and Windows.", 0),
+        ("Does Starter support Linux?", "Starter does not support Linux.", "No.", 1),
+    ],
+)
+def test_correctness_goes_by_meaning(question, reference, answer, expected):
+    result = score("correctness", question=question, reference=reference, answer=answer)
+    assert result.value == expected
+
+
+def test_the_question_is_no_evidence():
+    fields = {"question": "Are gift cards accepted?", "answer": "Gift cards are accepted."}
+    assert score("faithfulness", **fields).value == 0
+
+
+def test_a_score_does_not_depend_on_what_else_is_judged():
+    answers = ["The buyer pays for shipping.", "You may send it back for a month or so, unworn."]
+    samples = [
+        Sample(id=a, metrics=["faithfulness"], question="How?", contexts=[POLICY], answer=a)
+        for a in answers
+    ]
+    judge = LocalJudge(LocalJudgeSettings(), Path())
+    assert list(judge.score(samples)) == [next(judge.score([sample])) for sample in samples]
+
+
+def test_only_the_model_that_it_was_tuned_for_gets_credit_for_words():
+    def credit(**settings):
+        return LocalJudge(LocalJudgeSettings(**settings), Path()).identity()["word_credit"]
+
+    assert (credit(), credit(model="a/b"), credit(model="a/b", word_credit=True)) == (
+        True,
+        False,
+        True,
+    )
+
+
 def test_context_metrics_without_labels():
     fields = {
         "reference": "Returns are accepted for 30 days.",
@@ -61,6 +110,8 @@ def test_context_metrics_without_labels():
     }
     assert score("context_recall", **fields).value == 1
     assert score("context_precision", **fields).value == 0.5
+    used = score("context_utilisation", answer="The buyer pays for shipping.", **fields)
+    assert used.value == 0.5
 
 
 @pytest.mark.parametrize(
