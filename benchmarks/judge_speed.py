@@ -1,0 +1,81 @@
+"""The local judge beside its own model in plain transformers, on held-out RAGTruth QA.
+
+The peer gets the judge's claims, and checks each against the whole context. Both are timed in
+processor seconds with their model loaded, so that a busy machine favours neither.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from time import process_time
+
+import torch
+from pydantic import JsonValue
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from benchmarks.labelled_sets import figure, judge, load, parser
+from rag_eval_pipeline.calibration.measuring import Judged
+from rag_eval_pipeline.domain.protocols import Judgement, Sample
+from rag_eval_pipeline.domain.scores import Claim, Score
+from rag_eval_pipeline.judges.claims import split_claims
+from rag_eval_pipeline.models.entailment import support
+from rag_eval_pipeline.settings.local_judge import DEFAULT_MODEL
+from rag_eval_pipeline.stats.agreement import by_group
+
+
+class PlainJudge:
+    def __init__(self) -> None:
+        self._tokenizer = AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+        self._model = AutoModelForSequenceClassification.from_pretrained(
+            DEFAULT_MODEL, dtype=torch.float32
+        )
+
+    def identity(self) -> dict[str, JsonValue]:
+        return {"plain": DEFAULT_MODEL}
+
+    def score(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
+        for sample in samples:
+            texts = [claim.text for claim in split_claims(sample.answer or "", sample.question)]
+            premises = [" ".join(sample.contexts)] * len(texts)
+            batch = self._tokenizer(premises, texts, padding=True, return_tensors="pt")
+            with torch.inference_mode():
+                chances = self._model(**batch).logits.softmax(-1)[:, 0].tolist()
+            claims = tuple(
+                Claim(text=text, supported=chance >= 0.5, probability=chance)
+                for text, chance in zip(texts, chances, strict=True)
+            )
+            yield Judgement(id=sample.id, scores={"faithfulness": Score.from_claims(claims)})
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--groups", type=int, help="only so many, at random: the peer is slow")
+    arguments = options.parse_args()
+    replies = load(arguments.data, "RAGTruth QA")
+    groups = sorted({reply.group for reply in replies})
+    random.Random(0).shuffle(groups)
+    replies = [reply for reply in replies if reply.group in groups[: arguments.groups]]
+    support(DEFAULT_MODEL, [("The model", "is loaded.")], quantise=True)
+    print(f"{len(replies)} replies in {len(groups[: arguments.groups])} groups")
+    results, seconds = [], []
+    for title, by in (("local judge", None), ("plain transformers", PlainJudge())):
+        start = process_time()
+        scores = judge([reply.sample for reply in replies], by, fresh=True)
+        seconds.append(process_time() - start)
+        results.append(found := Judged(replies, scores))
+        auc, accuracy = (
+            figure(by_group(found.statistics()[key], found.groups))
+            for key in ("auc", "balanced_accuracy")
+        )
+        rate = sum(len(score.claims) for score in scores) / seconds[-1]
+        print(f"{title}: {seconds[-1]:.0f} s, {rate:.2f} claims/s")
+        print(f"  AUC {auc}, balanced accuracy {accuracy}", flush=True)
+    gain = results[0].less(results[1])
+    print(f"{seconds[1] / seconds[0]:.1f} times as fast")
+    print(
+        f"  AUC {figure(gain['auc'], signed=True)}, "
+        f"balanced accuracy {figure(gain['balanced_accuracy'], signed=True)}"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""What the benchmarks of the local judge share: the public labelled replies, and their scores."""
+
+import argparse
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import gettempdir
+
+from rag_eval_pipeline.calibration.reading import LabelledReply, read_replies
+from rag_eval_pipeline.calibration.scoring import score_replies
+from rag_eval_pipeline.cli.console import progress_bar
+from rag_eval_pipeline.domain.figures import interval, show
+from rag_eval_pipeline.domain.protocols import Judge, Sample
+from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.judges.opening import open_judge
+from rag_eval_pipeline.stats.estimates import Estimate
+from rag_eval_pipeline.store.workspace import Workspace
+
+SETS = {"RAGTruth QA": "ragtruth_qa", "LFQA": "lfqa", "ExpertQA": "expertqa"}
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    found = argparse.ArgumentParser(description=description)
+    folder = os.environ.get("RAG_EVAL_DATA")
+    found.add_argument("data", type=Path, nargs="?" if folder else None, default=folder)
+    return found
+
+
+def is_tuning(group: str) -> bool:
+    """Two fifths of the groups. Every choice in the judge was made on them, and on no others."""
+    return hashlib.sha256(group.encode()).digest()[0] % 5 < 2
+
+
+def load(data: Path, name: str, *, tuning: bool = False) -> list[LabelledReply]:
+    replies = read_replies(data / "faithfulness" / f"{SETS[name]}.jsonl")
+    return [reply for reply in replies if is_tuning(reply.group) == tuning]
+
+
+def judge(
+    samples: Sequence[Sample], by: Judge | None = None, *, fresh: bool = False
+) -> list[Score]:
+    """Scores as `judge calibrate` gets them in a new project, whose cache the benchmarks share."""
+    root = Path(gettempdir(), "rag-eval-judge-benchmarks")
+    root.mkdir(exist_ok=True)
+    (root / "rag-eval.yaml").write_text("corpus: docs\nconfigs: {prod: {kind: builtin}}\n")
+    workspace = Workspace.open(root, progress_bar)
+    return score_replies(workspace, by or open_judge(workspace), samples, fresh=fresh)
+
+
+def figure(estimate: Estimate | None, *, signed: bool = False) -> str:
+    if estimate is None:
+        return "-"
+    return f"{show(estimate.value, signed=signed)} ({interval(estimate.ci, signed=signed)})"
