@@ -58,7 +58,7 @@ class CaseFile(Record):
 def case_file(standing: Standing, result: CaseResult) -> CaseFile:
     case, old = standing.cases[result.case_id], standing.baseline_results.get(result.case_id)
     candidate = _side(standing, case, result)
-    baseline = old and _side(standing, case, old)
+    baseline = _side(standing, case, old) if old else None
     losses = _losses(standing, result)
     change: Change | None = None
     if baseline:

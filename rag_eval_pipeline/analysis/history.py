@@ -62,18 +62,20 @@ def history_of(bench: Bench, past: Sequence[PastRun]) -> History:
 
 
 def _events(runs: Sequence[PastRun]) -> Iterator[tuple[Event, ...]]:
-    """What differs from the run before: of any config for the corpus, else of the same config."""
+    """A golden version is marked at its first run only, since two may run side by side."""
     latest: dict[str, RunInfo] = {}
+    versions: set[str] = set()
     previous = None
     for run in runs:
         info = run.info
         previous = previous or info
-        own = latest.get(info.config, previous)
+        versions = versions or {info.golden.hash}
         changed: dict[Event, bool] = {
             "corpus": info.snapshot != previous.snapshot,
-            "golden": info.golden.hash != own.golden.hash,
-            "judge": info.scoring != own.scoring,
+            "golden": info.golden.hash not in versions,
+            "judge": info.scoring != latest.get(info.config, previous).scoring,
             "baseline": run.promoted,
         }
         yield tuple(event for event, happened in changed.items() if happened)
+        versions.add(info.golden.hash)
         previous = latest[info.config] = info

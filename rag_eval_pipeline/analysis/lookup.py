@@ -66,6 +66,6 @@ def _described(standing: Standing) -> ShownRun:
         run_id=info.id,
         evaluated_at=info.created_at,
         golden=info.golden.name,
-        compared_to=standing.before and standing.before.info.config,
+        compared_to=standing.before.info.config if standing.before else None,
         doubts=dict(standing.doubts),
     )

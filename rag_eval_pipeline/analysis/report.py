@@ -71,14 +71,13 @@ def report_of(bench: Bench) -> Report:
 
 def _config_report(standing: Standing) -> ConfigReport:
     run, workspace = standing.run, standing.bench.workspace
+    before = standing.before.results if standing.before else None
     note = calibration_note(workspace, run.info.scoring.judge)
     own_cases = run.info.scope == FULL and not (standing.verdict and standing.verdict.against)
     corrected = corrected_rate(workspace, run) if own_cases else None
     return ConfigReport(
         standing=standing,
-        causes=count_causes(
-            run.results, standing.before and standing.before.results, standing.gated
-        ),
+        causes=count_causes(run.results, before, standing.gated),
         cases=case_files(standing),
         types=type_rows(standing),
         on_judge=[text for text in (note, corrected and corrected.summary) if text],

@@ -83,7 +83,7 @@ class Standing:
             unreviewed = f"Golden {info.golden.name} was frozen without review"
             doubts.append(("provisional", f"{unreviewed}, so its labels may be wrong."))
         if info.stale_versions or any(result.stale for result in self.run.results):
-            doubts.append(("stale index", "The system answered from another corpus than this."))
+            doubts.append(("stale index", "Some replies rest on an older corpus. Re-index."))
         return doubts
 
     @cached_property

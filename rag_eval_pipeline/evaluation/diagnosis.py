@@ -107,8 +107,7 @@ class _Examination:
                     yield Cause.RANKED_LOW, f"The evidence is at rank {item.rank}; {cut}."
             # What is left is for a judge to find: part of the reference that no context holds.
             judged = metric.gate is Gate.RETRIEVAL and metric.judge_reads
-            by_rank = _minds_order(metric) and score.value
-            if judged and not by_rank and falls_short(metric, score):
+            if judged and falls_short(metric, score) and not (score.value and _minds_order(metric)):
                 yield Cause.NOT_RETRIEVED, _shortfall(metric, score)
 
     def _ungrounded(self) -> Faults:

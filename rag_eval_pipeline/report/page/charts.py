@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from operator import attrgetter
 
 from rag_eval_pipeline.analysis.history import History
 from rag_eval_pipeline.domain.figures import interval, show
-from rag_eval_pipeline.domain.traces import TOTAL
+from rag_eval_pipeline.domain.traces import FAITHFULNESS, TOTAL
 from rag_eval_pipeline.production.trends import Figure, Period, Trends
 from rag_eval_pipeline.report.page.words import when
 
@@ -31,8 +32,8 @@ class Dot:
     ends: tuple[float, float] | None = None
     doubtful: bool = False
     """Some of its cases or traces have no score."""
-    joined: bool = True
-    """A line leads to it from the last dot of its series."""
+    scale: str = ""
+    """A line joins the dots of one series that were measured on one scale."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,8 @@ class Chart:
 
     @property
     def lines(self) -> list[tuple[Dot, Dot]]:
-        in_series = pairwise(sorted(self.dots, key=lambda dot: dot.series))
-        return [(a, b) for a, b in in_series if a.series == b.series and b.joined]
+        line = attrgetter("series", "scale")
+        return [(a, b) for a, b in pairwise(sorted(self.dots, key=line)) if line(a) == line(b)]
 
     def plot(self, dots: Sequence[Dot], *, share: bool) -> "Chart":
         """Take dots whose `y` and `ends` are values. A `share` never passes 1."""
@@ -90,7 +91,7 @@ def history_charts(history: History) -> list[Chart]:
     ]
     found = []
     for metric in history.metrics:
-        dots, before = [], {}
+        dots = []
         for x, moment in zip(xs, moments, strict=True):
             if metric.name not in moment.values:
                 continue
@@ -99,10 +100,8 @@ def history_charts(history: History) -> list[Chart]:
                 f"{info.config}: {show(value)}\n{when(info.created_at)}, "
                 f"golden {info.golden.label}, {moment.run.verdict or 'not gated'}"
             ) + (f"\nCases with an error: {errors:,}" if errors else "")
-            scale = info.golden.hash, info.scoring
-            joined = before.get(info.config) == scale
-            dots.append(Dot(x, value, title, configs.index(info.config), None, errors > 0, joined))
-            before[info.config] = scale
+            scale = info.golden.hash + info.scoring.model_dump_json()
+            dots.append(Dot(x, value, title, configs.index(info.config), None, errors > 0, scale))
         first, last = (f"{m.run.info.created_at:%b %d %H:%M}" for m in (moments[0], moments[-1]))
         found.append(Chart(metric.name, first, last, rules).plot(dots, share=metric.bounded))
     return found
@@ -123,7 +122,7 @@ def production_charts(trends: Trends) -> list[Chart]:
         figures = dict(day.metrics)
         if (latency := day.latency_p95_ms.get(TOTAL)) is not None:
             figures["latency_p95_ms"] = Figure(value=latency, count=day.traces, missing=0)
-        for name, figure in sorted(figures.items()):
+        for name, figure in sorted(figures.items(), key=lambda item: item[0] != FAITHFULNESS):
             if figure.value is not None:
                 title = f"{day.day}: {show(figure.value)} ({interval(figure.ci)}), n={figure.count}"
                 dot = Dot(across(day), figure.value, title, 0, figure.ci, figure.missing > 0)

@@ -9,7 +9,7 @@ from rag_eval_pipeline.analysis.report import ConfigReport
 from rag_eval_pipeline.analysis.standing import Standing
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.causes import CauseCount
-from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Decision, Outcome, Verdict
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Decision, Gate, Outcome, Verdict
 from rag_eval_pipeline.report.verdicts import remarks
 
 _TONES = {"pass": "good", "undecided": "warn", "blocked": "bad"}
@@ -77,6 +77,14 @@ def split_checks(verdict: Verdict) -> tuple[list[Check], list[Check]]:
         c for c in verdict.checks if c.notable and (c.slice == ALL_CASES or c.decision != "pass")
     ]
     return main, [check for check in verdict.checks if check not in main]
+
+
+def first_to_mend(config: ConfigReport) -> CauseCount | None:
+    """The cause that grew most, unless only a budget stops the release, which no cause explains."""
+    checks = config.standing.verdict.checks if config.standing.verdict else ()
+    if all(check.decision == "pass" or check.gate is Gate.BUDGET for check in checks):
+        return None
+    return next((count for count in config.causes if count.cases > (count.baseline or 0)), None)
 
 
 def needs_words(check: Check) -> bool:
