@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rag_eval_pipeline.analysis.standing import Standing
 from rag_eval_pipeline.domain.scores import Summary
-from rag_eval_pipeline.domain.verdicts import Check
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check
 from rag_eval_pipeline.gates.pairs import pair_up
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.summaries import by_type, summarise
@@ -42,7 +42,10 @@ def type_rows(standing: Standing) -> list[TypeRow]:
         for metric in metrics:
             pairs = pair_up(metric, old_by_type.get(name, ()), own)
             delta = centre(pairs.after - pairs.before, pairs.weights) if pairs else None
-            check = checks.get((metric.name, name))
+            check = checks.get((metric.name, ALL_CASES))
+            # A type that holds all of a metric's cases has no check but the overall one.
+            if check is None or not 0 < len(pairs) == check.pairs:
+                check = checks.get((metric.name, name))
             scores.append(TypeScore(metric, summarise(metric, own), delta, check))
         rows.append(TypeRow(name, len(own), scores))
     return rows

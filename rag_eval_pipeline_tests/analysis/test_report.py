@@ -1,8 +1,10 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from rag_eval_pipeline.orchestration.checks import gate_results
 from rag_eval_pipeline.report.page import render
 from rag_eval_pipeline.report.page.words import first_to_mend, notes, summary_of, tone
 from rag_eval_pipeline_tests.support.shop import Shop, fact, good_reply, missed_reply, write_jsonl
@@ -144,6 +146,20 @@ def test_a_block_by_a_budget_blames_no_cause_and_lists_the_cases_that_grew(clone
     config = latest(clone)
     assert ([count.cases for count in config.causes], first_to_mend(config)) == ([1], None)
     assert [file.case.id for file in config.cases[:3]] == ["c0", "c39", "c38"]
+
+
+def test_the_causes_reach_dagster_and_a_runs_warnings_reach_the_page(clone):
+    verdict = clone.reply(missed_reply, 20).project.gate("app")
+    retrieval, *_ = gate_results(verdict.checks, verdict.causes)
+    assert "| Evidence not retrieved | 0 | 20 |" in retrieval.metadata["why cases fail"].value
+
+    report = clone.project.report()
+    assert report.latest.types[0].scores[0].check.outcome == "regression"
+    standing = report.latest.standing
+    info = standing.run.info.model_copy(update={"warnings": ("One model plays two parts.",)})
+    warned = replace(standing, run=standing.run.model_copy(update={"info": info}))
+    report = replace(report, configs=[replace(report.latest, standing=warned)])
+    assert "<b>Warning</b><span>One model plays two parts." in render(report).html
 
 
 def test_gate_report_and_show_tell_the_same_story(clone):
