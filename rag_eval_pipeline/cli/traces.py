@@ -106,7 +106,7 @@ def list_traces(
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="The most traces to show.")] = 50,
 ) -> None:
     """Show traces, the newest first."""
-    from rag_eval_pipeline.report.traces import traces_table
+    from rag_eval_pipeline.report.traces import trace_lines
 
     rows = terminal.project.traces.find(
         since=since,
@@ -119,7 +119,9 @@ def list_traces(
     )
     for row in rows:
         terminal.data(row)
-    terminal.say(traces_table(rows) if rows else "No trace matches.")
+        terminal.say(*trace_lines(row))
+    if not rows:
+        terminal.say("No trace matches.")
     if len(rows) == limit:
         terminal.say(f"These are the newest {limit}. Raise --limit for more.")
     terminal.next("rag-eval traces add ID" if rows else "rag-eval traces import FILE")

@@ -15,7 +15,7 @@ from rag_eval_pipeline.report.table import Table
 from rag_eval_pipeline.store.trace_figures import COST, NEGATIVE, REFUSALS
 
 _COLUMNS = {"utilisation": UTILISATION, "refused": REFUSALS, "rated down": NEGATIVE, "USD": COST}
-_QUESTION_WIDTH = 70
+_TEXT_WIDTH = 110
 
 
 def received_lines(received: Received) -> list[str]:
@@ -53,22 +53,19 @@ def pushed_lines(pushed: Pushed) -> list[str]:
     return [f"Scores sent to {pushed.target}: {pushed.sent:,}; failed: {pushed.failed:,}.", *errors]
 
 
-def traces_table(rows: Sequence[TraceRow]) -> Table:
-    return Table(
-        ("id", "time (UTC)", "corpus", "rating", "faithful", "case", "question"),
-        [
-            (
-                row.id,
-                _minute(row.time),
-                row.corpus_version or "-",
-                "-" if not row.rating else "down" if row.rating < 0 else "up",
-                show(row.faithfulness.value if row.faithfulness else None),
-                row.case_id or "-",
-                _shortened(row.question),
-            )
-            for row in rows
-        ],
+def trace_lines(row: TraceRow) -> list[str]:
+    """Not a table, which would fold the id that the reader has come to copy."""
+    score = row.faithfulness.value if row.faithfulness else None
+    facts = (
+        row.id,
+        f"{_minute(row.time)} UTC",
+        row.corpus_version and f"corpus {row.corpus_version}",
+        f"rated {'down' if row.rating < 0 else 'up'}" if row.rating else None,
+        None if score is None else f"faithfulness {show(score)}",
+        row.case_id and f"case {row.case_id}",
     )
+    answer = [f"  A: {_shortened(row.answer)}"] if row.answer else []
+    return ["  ".join(filter(None, facts)), f"  Q: {_shortened(row.question)}", *answer]
 
 
 def periods_table(periods: Sequence[Period]) -> Table:
@@ -139,4 +136,4 @@ def _minute(moment: datetime) -> str:
 
 def _shortened(text: str) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= _QUESTION_WIDTH else f"{line[: _QUESTION_WIDTH - 1]}…"
+    return line if len(line) <= _TEXT_WIDTH else f"{line[: _TEXT_WIDTH - 1]}…"
