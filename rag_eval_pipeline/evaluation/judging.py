@@ -94,7 +94,7 @@ class Judging:
                 advance(1)
 
     def _key(self, identity: str, sample: Sample, metric: str) -> str:
-        reads = {"question", *self._metrics[metric].judge_reads}
+        reads: set[str] = {"question", *self._metrics[metric].judge_reads}
         return digest(identity, metric, sample.model_dump(include=reads))
 
 

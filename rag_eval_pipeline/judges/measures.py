@@ -75,7 +75,7 @@ class FunctionMeasure(_Measure):
 
     def _of(self, sample: Sample) -> Score:
         target, function = self._definition.target, self._function.loaded
-        arguments = sample.model_dump(mode="json", include=set(self._definition.reads))
+        arguments = sample.model_dump(mode="json", include=set[str](self._definition.reads))
         try:
             inspect.signature(function).bind(**arguments)
         except TypeError as error:

@@ -35,7 +35,9 @@ class RubricJudge(RemoteJudge):
         return {**rubric, **self.model.identity(), "prompt": digest(self._system)}
 
     def _score(self, task: Sample) -> dict[str, Score]:
-        prompt = json.dumps(task.model_dump(include=set(self._rubric.reads)), ensure_ascii=False)
+        prompt = json.dumps(
+            task.model_dump(include=set[str](self._rubric.reads)), ensure_ascii=False
+        )
         grade = self.model.ask(prompt, Grade, system=self._system, check=self._check)
         lowest, highest = self._levels[0], self._levels[-1]
         score = Score(value=(grade.score - lowest) / (highest - lowest), reason=grade.reason)

@@ -38,7 +38,7 @@ def forecast(
     evaluator, notes = bench.evaluator(config, bench.golden(config, golden)), []
     before = bench.reference(config).run if gate else None
     if before and bench.scorer.awaits_a_reply(before):
-        notes.append("If the judge's endpoint serves a new model, the baseline is scored again too.")
+        notes.append("A new model at the judge's endpoint would add the baseline's replies.")
     elif before and (why := bench.scorer.difference(before)):
         bench.scorer.rescore(bench.pinned(before.info.golden).cases, before)
         notes.append(f"This includes scoring the baseline's replies again, since {why}.")
