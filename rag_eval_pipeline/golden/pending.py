@@ -1,7 +1,8 @@
 """`golden/pending.jsonl`: candidates and review decisions, a line each, so that branches merge."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -9,8 +10,14 @@ from typing import Literal
 from rag_eval_pipeline.domain.base import Record, Text
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.traces import Seen
-from rag_eval_pipeline.golden.versions import golden_folder
-from rag_eval_pipeline.store.files import read_lines, to_json, validate, write_atomically
+from rag_eval_pipeline.golden.versions import golden_folder, version_names
+from rag_eval_pipeline.store.files import (
+    read_lines,
+    to_json,
+    validate,
+    write_atomically,
+    write_lines,
+)
 from rag_eval_pipeline.store.workspace import Workspace
 
 
@@ -62,6 +69,7 @@ class Undo(Record):
 
 Entry = Candidate | Decision | Undo
 _KINDS: dict[object, type[Entry]] = {"decision": Decision, "undo": Undo}
+_SET_ASIDE = ".pending-after-"
 
 
 def pending_path(workspace: Workspace) -> Path:
@@ -70,6 +78,7 @@ def pending_path(workspace: Workspace) -> Path:
 
 def read_pending(workspace: Workspace) -> list[Candidate | Decision]:
     """The candidates, and the decisions that were not undone, oldest first."""
+    _finish_clearing(workspace)
     path = pending_path(workspace)
     entries = [
         validate(_KINDS.get(line.get("kind"), Candidate), line, path)
@@ -95,7 +104,31 @@ def append_pending(workspace: Workspace, entries: Iterable[Entry]) -> None:
     path = pending_path(workspace)
     if lines := [json.dumps(to_json(entry), ensure_ascii=False).encode() for entry in entries]:
         with workspace.records_lock:
+            _finish_clearing(workspace)
             kept = path.read_bytes().splitlines() if path.exists() else []
             write_atomically(path, b"\n".join([*kept, *lines, b""]))
             if not (attributes := path.with_name(".gitattributes")).exists():
                 attributes.write_text(f"{path.name} merge=union\n")
+
+
+@contextmanager
+def clearing_pending(workspace: Workspace, version: str, held: Container[str]) -> Iterator[None]:
+    """Leave only the `held` candidates, once the block has written `version`.
+
+    What stays is set aside first, so that after a crash the next reader can finish the job.
+    """
+    stay = (e for e in read_pending(workspace) if isinstance(e, Candidate) and e.case.id in held)
+    write_lines(golden_folder(workspace) / f"{_SET_ASIDE}{version}", map(to_json, stay))
+    yield
+    _finish_clearing(workspace)
+
+
+def _finish_clearing(workspace: Workspace) -> None:
+    for rest in golden_folder(workspace).glob(f"{_SET_ASIDE}v*"):
+        with workspace.records_lock:
+            frozen = rest.name.removeprefix(_SET_ASIDE) in version_names(workspace)
+            if frozen and rest.exists() and rest.stat().st_size:
+                rest.replace(pending_path(workspace))
+            elif frozen and rest.exists():
+                pending_path(workspace).unlink(missing_ok=True)
+            rest.unlink(missing_ok=True)

@@ -1,0 +1,9 @@
+"""Importing this runs a small lifecycle, which loads all that the commands load lazily."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rag_eval_pipeline_tests.support.shop import Shop
+
+with TemporaryDirectory() as folder:
+    Shop(Path(folder, "shop"), size=2).promoted().cli("gate", "app")
