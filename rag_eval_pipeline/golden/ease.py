@@ -32,7 +32,7 @@ def ease_of(cases: Iterable[Case], library: Library) -> tuple[Ease, ...]:
 def _labelled_text(case: Case, library: Library) -> str:
     documents = library.corpus.documents
     return " ".join(
-        item.quote or documents[item.doc_id].text
+        item.quote or documents[item.doc_id or ""].text
         for item in case.relevant_evidence
         if item.doc_id in documents and (item.quote or not item.chunk_id)
     )

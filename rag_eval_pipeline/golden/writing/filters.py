@@ -19,6 +19,7 @@ class Fault(StrEnum):
     LANGUAGE = "not in the document's language"
     LEANS = 'leans on "the text"'
     VAGUE = "too vague to stand alone"
+    GARBLED = "garbled: it says a word twice"
     STRAYS = "asks about things that the passage lacks"
     UNANSWERED = "the quote does not answer it"
     QUOTE = "the quote is not in the document"
@@ -43,6 +44,7 @@ _LEANS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _DANGLES = re.compile(r"\b(?:this|these|those|such|them|ones|(?:does|is|can|will) it\W*$)\b", re.I)
+_CODE = re.compile(r"`[^`]*`")
 _NUMBER = re.compile(r"\d+")
 _GIVEN_AWAY = 0.7  # of the answer's terms
 _TELLING = 0.25  # the weight of a term that stands in four chunks of five
@@ -109,6 +111,8 @@ class Sieve:
         terms = self._library.terms(attempt.question)
         if len(terms - self._library.terms(attempt.passage.text)) > 1:
             return Fault.STRAYS
+        if self._library.stutters(_CODE.sub("", attempt.question)):
+            return Fault.GARBLED
         if bool(YES_OR_NO.match(attempt.question)) != yes_or_no:
             return Fault.OFF_TYPE
         return None if len(terms) > 2 or IDENTIFIER.search(attempt.question) else Fault.VAGUE
@@ -126,8 +130,14 @@ class Sieve:
         return None if library.terms(attempt.answer) else Fault.UNANSWERED
 
     def says_little(self, attempt: Attempt) -> Fault | None:
-        """A reader that is at a loss picks the corpus's subject, which stands everywhere."""
-        weight = self._library.weight(self._library.terms(attempt.answer))
+        """A reader that is at a loss picks the corpus's subject, which stands everywhere, or
+        answers "Which flag?" with something that is no name."""
+        answer, question = attempt.answer, attempt.question
+        names = _CODE.findall(attempt.passage.text)
+        named = any(name.strip("`") in answer and name not in question for name in names)
+        if names and question.startswith("Which") and not named:
+            return Fault.UNANSWERED
+        weight = self._library.weight(self._library.terms(answer))
         return Fault.UNANSWERED if weight < _TELLING else None
 
     def gives_away(self, attempt: Attempt) -> Fault | None:

@@ -64,6 +64,9 @@ class Library:
         """Rare terms weigh most."""
         return sum(map(self._index.rarity, sorted(terms)))
 
+    def stutters(self, text: str) -> bool:
+        return len(self._index.terms(text)) > len(self.terms(text))
+
     def share(self, text: str, within: str) -> float:
         """The share of a text's terms that another holds."""
         terms = self.terms(text)

@@ -80,10 +80,10 @@ class Passage:
 def passages_of(document: Document) -> Iterator[Passage]:
     """Each sentence outside code and tables. One that goes on from the last includes that one."""
     for paragraph, heading in _paragraphs(document.text):
-        last = None
+        last: Span | None = None
         for start, end in sentence_spans(document.text[paragraph.start : paragraph.end]):
             span = Span(paragraph.start + start, paragraph.start + end)
-            goes_on = last and _GOES_ON.match(document.text, span.start)
+            goes_on = _GOES_ON.match(document.text, span.start)
             yield Passage(
                 document, Span(last.start, span.end) if last and goes_on else span, heading
             )

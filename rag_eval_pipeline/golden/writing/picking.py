@@ -36,7 +36,7 @@ _MOST_COPIES = 3  # a passage that stands in more places is boilerplate
 _MOST_MENTIONS = 5  # documents
 _CONFUSABLE = (0.3, 0.8)
 _RELATED = (0.1, 0.45)
-_SECOND_HOPS = 3
+_SECOND_HOPS = 2
 
 
 class Pick(NamedTuple):
