@@ -9,13 +9,12 @@ from rag_eval_pipeline.domain.expectations import Expectation
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.drift import repinned
 from rag_eval_pipeline.golden.ease import ease_of
-from rag_eval_pipeline.golden.pending import Candidate, pending_path, read_pending
+from rag_eval_pipeline.golden.pending import clearing_pending
 from rag_eval_pipeline.golden.splits import assign_splits
 from rag_eval_pipeline.golden.succession import defect_bounds, diff_cases
 from rag_eval_pipeline.golden.suite import check_golden
 from rag_eval_pipeline.golden.versions import content_hash, next_name, write_version
 from rag_eval_pipeline.golden.writing.library import Library
-from rag_eval_pipeline.store.files import to_json, write_lines
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -39,8 +38,8 @@ def freeze(workspace: Workspace, corpus: Corpus, *, provisional: bool = False) -
                 f"Nothing was frozen, since these do not hold:{''.join(blocking)}\n"
                 "Correct those cases, or mark them invalid, with `rag-eval review`."
             )
-        write_version(workspace, golden)
-        _clear_pending(draft)
+        with clearing_pending(workspace, golden.manifest.name, draft.held):
+            write_version(workspace, golden)
     record_golden(workspace.store, golden)
     return Frozen(golden=golden, warnings=tuple(failed))
 
@@ -91,13 +90,3 @@ def _require_ready(draft: Draft, provisional: bool) -> None:
             f"The review is not finished: {len(draft.blocking)} of {required} cases "
             "are waiting. Go on with `rag-eval review`, or skip it with `freeze --provisional`."
         )
-
-
-def _clear_pending(draft: Draft) -> None:
-    """Leave only the candidates that wait for a later version."""
-    path = pending_path(draft.workspace)
-    if draft.held:
-        entries = (e for e in read_pending(draft.workspace) if isinstance(e, Candidate))
-        write_lines(path, (to_json(e) for e in entries if e.case.id in draft.held))
-    else:
-        path.unlink(missing_ok=True)
