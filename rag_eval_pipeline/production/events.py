@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.domain.traces import Source, TraceScore
-from rag_eval_pipeline.production.extras import needs_extra
 from rag_eval_pipeline.production.pushing import UnavailableError, explanation
 from rag_eval_pipeline.settings.production import OtlpSettings
 
@@ -27,8 +27,9 @@ class Events:
     idempotent = False
 
     def __init__(self, settings: OtlpSettings) -> None:
-        with needs_extra("otel", "production.otlp"):
-            from opentelemetry.proto.collector.logs.v1 import logs_service_pb2
+        require_extra("otel", "`production.otlp`")
+        from opentelemetry.proto.collector.logs.v1 import logs_service_pb2
+
         self._service, self._address = logs_service_pb2, str(settings.logs_url)
         self._headers = {**_headers(settings.headers_env), "Content-Type": _PROTOBUF}
         self.key = f"otlp {digest(self._address)}"

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 from rag_eval_pipeline.domain.base import Record, digest, now
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.domain.traces import Rating, Source, Step, TraceScore
-from rag_eval_pipeline.production.extras import needs_extra
 from rag_eval_pipeline.production.intake import Intake
 from rag_eval_pipeline.production.payloads import (
     answer_in,
@@ -50,8 +50,9 @@ class Langfuse:
     idempotent = True
 
     def __init__(self, settings: LangfuseSettings) -> None:
-        with needs_extra("langfuse", "production.langfuse"):
-            from langfuse.api import LangfuseAPI
+        require_extra("langfuse", "`production.langfuse`")
+        from langfuse.api import LangfuseAPI
+
         public, secret = map(_credential, (settings.public_key_env, settings.secret_key_env))
         self._settings, self._address = settings, str(settings.base_url).rstrip("/")
         self.key = f"langfuse {digest(self._address, public, settings.environment)}"

@@ -141,7 +141,7 @@ def test_mistakes_in_the_set_up_name_their_fix(shop, langfuse_server, monkeypatc
     assert "401. Check LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY" in message()
     monkeypatch.delenv("LANGFUSE_SECRET_KEY")
     assert "Set the environment variable LANGFUSE_SECRET_KEY" in message()
-    monkeypatch.setitem(sys.modules, "langfuse.api", None)
+    monkeypatch.setitem(sys.modules, "langfuse", None)
     assert 'pip install ".[langfuse]"' in message()
     shop.configure(production={"langfuse": {}})
     assert "`base_url` is required" in message()

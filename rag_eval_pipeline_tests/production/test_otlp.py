@@ -184,6 +184,6 @@ def test_a_partial_rejection_is_reported_and_not_sent_again(shop, collector, mon
     shop.project.traces.push()
     assert len(collector.events) == 2
 
-    monkeypatch.setitem(sys.modules, "opentelemetry.proto.collector.logs.v1", None)
+    monkeypatch.setitem(sys.modules, "opentelemetry.proto", None)
     with pytest.raises(UserError, match=r'pip install "\.\[otel\]"'):
         shop.project.traces.push()

@@ -1,0 +1,22 @@
+"""The optional parts of an installation."""
+
+from importlib.util import find_spec
+
+from rag_eval_pipeline.domain.errors import UserError
+
+_MODULES = {
+    "local": ("torch", "transformers", "sentence_transformers"),
+    "cluster": ("dagster_celery",),
+    "langfuse": ("langfuse",),
+    "otel": ("opentelemetry", "opentelemetry.proto"),
+}
+
+
+def require_extra(extra: str, subject: str) -> None:
+    """Unless the extra is installed, say that `subject` needs it, and how to get it."""
+    for module in _MODULES[extra]:
+        if find_spec(module) is None:
+            raise UserError(
+                f"{subject} needs the `{extra}` extra, but {module} is not installed. "
+                f'In a clone of rag-eval-pipeline, run: pip install ".[{extra}]"'
+            )
