@@ -24,7 +24,7 @@ def report(
 
     from rag_eval_pipeline.domain.base import SCHEMA_VERSION
     from rag_eval_pipeline.report.page import FORMAT, write_page
-    from rag_eval_pipeline.report.page.words import summary_of
+    from rag_eval_pipeline.report.summary import summary_of
     from rag_eval_pipeline.report.table import Table
     from rag_eval_pipeline.store.workspace import STATE
 

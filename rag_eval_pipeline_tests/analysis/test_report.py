@@ -6,7 +6,8 @@ import pytest
 
 from rag_eval_pipeline.orchestration.checks import gate_results
 from rag_eval_pipeline.report.page import render
-from rag_eval_pipeline.report.page.words import first_to_mend, notes, summary_of, tone
+from rag_eval_pipeline.report.page.words import first_to_mend, notes, tone
+from rag_eval_pipeline.report.summary import summary_of
 from rag_eval_pipeline_tests.support.shop import Shop, fact, good_reply, missed_reply, write_jsonl
 
 HARSH_JUDGE = {"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:HarshJudge"}

@@ -7,9 +7,8 @@ from markupsafe import Markup, escape
 
 from rag_eval_pipeline.analysis.report import ConfigReport
 from rag_eval_pipeline.analysis.standing import Standing
-from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.causes import CauseCount
-from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Decision, Gate, Outcome, Verdict
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Gate, Outcome, Verdict
 from rag_eval_pipeline.report.verdicts import remarks
 
 _TONES = {"pass": "good", "undecided": "warn", "blocked": "bad"}
@@ -17,43 +16,6 @@ _SHOWN_ELSEWHERE = re.compile(
     r"Golden \w+ is provisional|Answers were not checked|The verdict was clear|Only a full gate"
     r"|Changed since the baseline"
 )
-
-
-class ConfigSummary(Record):
-    """One config in the output of `report`."""
-
-    config: str
-    run_id: str
-    verdict: Decision | None
-    doubts: dict[str, str]
-    cases: int
-    causes: tuple[CauseCount, ...]
-
-    @property
-    def failed(self) -> int:
-        return sum(count.cases for count in self.causes)
-
-    @property
-    def label(self) -> str:
-        doubts = f" ({', '.join(self.doubts)})" if self.doubts else ""
-        return f"{self.verdict or 'not gated'}{doubts}"
-
-    @property
-    def cells(self) -> tuple[str, ...]:
-        most = max(self.causes, key=lambda count: count.cases).cause.label if self.failed else "-"
-        return self.config, self.label, f"{self.failed:,} of {self.cases:,}", most
-
-
-def summary_of(config: ConfigReport) -> ConfigSummary:
-    standing = config.standing
-    return ConfigSummary(
-        config=standing.config,
-        run_id=standing.run.info.id,
-        verdict=standing.verdict.verdict if standing.verdict else None,
-        doubts=dict(standing.doubts),
-        cases=len(standing.run.results),
-        causes=config.causes,
-    )
 
 
 def tone(standing: Standing) -> str:
