@@ -14,12 +14,11 @@ from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.causes import CauseCount
 from rag_eval_pipeline.domain.runs import FULL
 from rag_eval_pipeline.evaluation.diagnosis import count_causes
+from rag_eval_pipeline.production.scoring import RECENT
 from rag_eval_pipeline.production.trends import Trends, trends_of
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.store.lookback import past_runs
-
-_PRODUCTION_DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def report_of(bench: Bench) -> Report:
     standings = standings_of(bench, past)
     ran = {standing.config for standing in standings}
     production = workspace.settings.production or ProductionSettings()
-    trends = trends_of(workspace, production, _PRODUCTION_DAYS)
+    trends = trends_of(workspace, production, RECENT.days)
     judges = {digest(run.info.scoring.judge): run.info.scoring.judge for run in past}
     return Report(
         project=workspace.root.name,

@@ -22,6 +22,8 @@ _UNITS = {"m": "minutes", "h": "hours", "d": "days"}
 
 
 def _moment(text: str) -> datetime:
+    from rag_eval_pipeline.domain.traces import in_utc
+
     if age := re.fullmatch(r"(\d{1,5})\s*([mhd])", text.strip().lower()):
         return datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])})
     try:
@@ -30,9 +32,10 @@ def _moment(text: str) -> datetime:
         raise typer.BadParameter(
             "write 2026-03-01, 2026-03-01T14:30 or an age such as 7d"
         ) from None
-    if not 2000 <= moment.year < 2200:
-        raise typer.BadParameter(f"no trace is from the year {moment.year}")
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    try:
+        return in_utc(moment)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def _time_option(text: str) -> object:

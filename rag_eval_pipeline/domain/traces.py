@@ -17,13 +17,13 @@ Source = Literal["jsonl", "otlp", "langfuse"]
 Reason = Literal["rated_down", "added", "sampled"]
 
 
-def _in_utc(moment: datetime) -> datetime:
+def in_utc(moment: datetime) -> datetime:
     if not 2000 <= moment.year < 2200:
         raise ValueError(f"the year {moment.year} is not that of a trace")
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-Moment = Annotated[datetime, AfterValidator(_in_utc)]
+Moment = Annotated[datetime, AfterValidator(in_utc)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 _Amount = Annotated[float, Field(ge=0, le=1e9)]
 

@@ -13,8 +13,9 @@ from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.shortfall import falls_short
 from rag_eval_pipeline.metrics.table import ABSTENTION, ANSWER_RATE
+from rag_eval_pipeline.stats.significance import ROUNDING
 
-_FULL_MARKS = 1 - 1e-9
+_FULL_MARKS = 1 - ROUNDING
 _FIRST, _SECOND = (Finding(rank=rank, sources=(rank,)) for rank in (1, 2))
 _STALE = " A context holds text that has left the corpus, so the index is stale."
 

@@ -91,7 +91,7 @@ class Connection:
         if isinstance(error, openai.APIStatusError):
             reason = f"HTTP {error.status_code}: {self._words(error)}"
             self._check_status(error, path, reason)
-            asked = _retry_after(error.response.headers)
+            asked = retry_after(error.response.headers)
             if asked > _LONGEST_WAIT_SECONDS:
                 raise self._stop(f"asks for a wait of {asked:.0f} s ({reason}). Run this later.")
             if error.status_code == 429:
@@ -183,7 +183,7 @@ class Connection:
             return self._client
 
 
-def _retry_after(headers: Any) -> float:
+def retry_after(headers: Any) -> float:
     """The seconds that the server asks us to wait, or 0."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(ValueError):

@@ -261,10 +261,8 @@ class Endpoint:
         return reply, spent, seconds
 
     def _spending(self, read: int, written: int, room: int) -> Spending:
-        cost = None
-        if price := self.settings.price:
-            rate = price.input if room or price.embedding is None else price.embedding
-            cost = (read * rate + written * price.output) / 1e6
+        price = self.settings.price
+        cost = price.of(read, written, embedding=not room) if price else None
         return Spending(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost)
 
 

@@ -15,9 +15,8 @@ from rag_eval_pipeline.settings.production import (
     FloorAlert,
     UnscoredAlert,
 )
+from rag_eval_pipeline.stats.significance import Vector
 from rag_eval_pipeline.store.trace_figures import Timeline
-
-Vector = NDArray[np.float64]
 
 # In standard errors. A rule is checked hundreds of times a day, so chance gets many tries.
 _PAST_FLOOR = 1.645

@@ -109,7 +109,7 @@ class Intake:
         price, usage = self._settings.price, trace.usage
         if trace.cost_usd is not None or price is None or usage is None:
             return trace
-        cost = (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6
+        cost = price.of(usage.input_tokens, usage.output_tokens)
         return Trace.model_validate({**dict(trace), "cost_usd": cost})
 
 

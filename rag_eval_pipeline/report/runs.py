@@ -1,11 +1,13 @@
 """Tables about a run."""
 
 from rag_eval_pipeline.domain.cases import GoldenSet
-from rag_eval_pipeline.domain.figures import interval as interval
+from rag_eval_pipeline.domain.figures import interval, show
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.evaluation.overview import Overview
-from rag_eval_pipeline.metrics.metric import Metric, show
+from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.report.table import Table
+
+_WORST_SHOWN = 10
 
 
 def scores_table(overview: Overview) -> Table:
@@ -34,7 +36,7 @@ def types_table(overview: Overview) -> Table:
     )
 
 
-def worst_cases_table(run: Run, golden: GoldenSet, metrics: list[Metric], count: int = 10) -> Table:
+def worst_cases_table(run: Run, golden: GoldenSet, metrics: list[Metric]) -> Table:
     """The cases that fall shortest of full marks, over all the quality metrics."""
     quality = [metric.name for metric in metrics if metric.bounded and metric.higher_is_better]
 
@@ -49,12 +51,12 @@ def worst_cases_table(run: Run, golden: GoldenSet, metrics: list[Metric], count:
     return Table(
         ("case", "question", "answer", "falls short on"),
         [
-            (r.case_id, questions[r.case_id], answer_of(r), ", ".join(shortfalls(r)))
-            for r in worst[:count]
+            (r.case_id, questions[r.case_id], _answer(r), ", ".join(shortfalls(r)))
+            for r in worst[:_WORST_SHOWN]
         ],
     )
 
 
-def answer_of(result: CaseResult) -> str:
+def _answer(result: CaseResult) -> str:
     reply = result.attempt.reply
     return (reply.answer or "-")[:200] if reply else f"error: {result.attempt.error}"

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from rag_eval_pipeline.domain.figures import interval, show
 from rag_eval_pipeline.domain.traces import FAITHFULNESS, Alert, TraceRow
-from rag_eval_pipeline.metrics.metric import show
 from rag_eval_pipeline.production.feedback import Queued
 from rag_eval_pipeline.production.intake import Received
 from rag_eval_pipeline.production.pushing import Pushed
 from rag_eval_pipeline.production.scoring import UTILISATION, Scored
 from rag_eval_pipeline.production.trends import Period, RatingLink
-from rag_eval_pipeline.report.runs import interval
 from rag_eval_pipeline.report.table import Table
 from rag_eval_pipeline.store.trace_figures import COST, NEGATIVE, REFUSALS
 

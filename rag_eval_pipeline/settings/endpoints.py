@@ -43,6 +43,10 @@ class Price(Section):
     embedding: float | None = Field(default=None, ge=0)
     """Of the judge's `embedding_model`. By default, the price of input."""
 
+    def of(self, input_tokens: int, output_tokens: int, *, embedding: bool = False) -> float:
+        rate = self.embedding if embedding and self.embedding is not None else self.input
+        return (input_tokens * rate + output_tokens * self.output) / 1e6
+
 
 class EndpointSettings(Section):
     """A model at OpenAI, Azure OpenAI or a compatible server."""
