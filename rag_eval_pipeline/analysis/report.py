@@ -17,7 +17,6 @@ from rag_eval_pipeline.evaluation.diagnosis import count_causes
 from rag_eval_pipeline.production.scoring import RECENT
 from rag_eval_pipeline.production.trends import Trends, trends_of
 from rag_eval_pipeline.release.bench import Bench
-from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.store.lookback import past_runs
 
 
@@ -53,8 +52,7 @@ def report_of(bench: Bench) -> Report:
     past = past_runs(workspace.store)
     standings = standings_of(bench, past)
     ran = {standing.config for standing in standings}
-    production = workspace.settings.production or ProductionSettings()
-    trends = trends_of(workspace, production, RECENT.days)
+    trends = trends_of(workspace, RECENT.days)
     judges = {digest(run.info.scoring.judge): run.info.scoring.judge for run in past}
     return Report(
         project=workspace.root.name,

@@ -73,8 +73,8 @@ def score(terminal: Terminal) -> None:
     scored, queued = live.score(), live.queue_complaints()
     terminal.data({**scored.model_dump(), "queued": queued.model_dump()})
     terminal.say(*scored_lines(scored), queued_line(queued))
-    if scored.traces and (note := live.judge_note()):
-        terminal.say(note, style="dim")
+    if scored.judge_note:
+        terminal.say(scored.judge_note, style="dim")
     terminal.next("rag-eval review" if queued.cases else "rag-eval traces trends")
 
 

@@ -4,8 +4,9 @@ import dagster as dg
 
 from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.orchestration.keys import VERDICT
-from rag_eval_pipeline.orchestration.production_assets import live_traffic, log_alerts
+from rag_eval_pipeline.orchestration.production_assets import log_alerts
 from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.production.alerts import Alerts
 
 _Status = dg.DagsterRunStatus
 _LAUNCHED_BY = ("dagster/sensor_name", "dagster/schedule_name")
@@ -15,9 +16,10 @@ _ON = dg.DefaultSensorStatus.RUNNING
 @dg.sensor(minimum_interval_seconds=60, default_status=_ON)
 def traces_stopped(rag_eval: RagEval) -> dg.SkipReason:
     """Alerts when traces stop arriving, even while runs are stuck; retries the webhook."""
-    with live_traffic(rag_eval) as live:
-        log_alerts(raised := live.alerts.check_silence(now()))
-        error = live.alerts.post()
+    with rag_eval.open() as bench:
+        alerts = Alerts(bench.workspace)
+        log_alerts(raised := alerts.check_silence(now()))
+        error = alerts.post()
     return dg.SkipReason(error or (raised[0].message if raised else "Nothing new."))
 
 
@@ -32,13 +34,14 @@ def _run_sensor(status: dg.DagsterRunStatus) -> dg.SensorDefinition:
             return dg.SkipReason("Whoever launched this run has seen its result.")
         subject = " ".join(filter(None, (run.job_name, run.tags.get("dagster/partition"))))
         findings, failure = _findings(context.instance, run), _failure(context.instance, run)
-        with live_traffic(rag_eval) as live:
+        with rag_eval.open() as bench:
+            alerts = Alerts(bench.workspace)
             # A job that keeps failing is one episode. Each verdict is news.
-            raised = live.alerts.report(f"{subject} failed", failure, now())
+            raised = alerts.report(f"{subject} failed", failure, now())
             if findings:
-                raised += live.alerts.announce(subject, findings, now())
+                raised += alerts.announce(subject, findings, now())
             log_alerts(raised)
-            return dg.SkipReason(live.alerts.post() or f"Alerts raised: {len(raised)}.")
+            return dg.SkipReason(alerts.post() or f"Alerts raised: {len(raised)}.")
 
     return notify
 

@@ -10,7 +10,6 @@ from rag_eval_pipeline.domain.traces import FAITHFULNESS, Alert
 from rag_eval_pipeline.production.alert_rules import Floor, Rule, reach, rules_on, spell
 from rag_eval_pipeline.production.scoring import RECENT, TraceScorer
 from rag_eval_pipeline.production.webhook import post
-from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.store.alerts import alerts_lock, load_alerts, record_alerts
 from rag_eval_pipeline.store.cursors import read_cursor, write_cursor
 from rag_eval_pipeline.store.trace_figures import Timeline, timeline, traces_drawn
@@ -30,9 +29,10 @@ class _Checked(Record):
 class Alerts:
     """Each check gives the episodes that it began. `post` sends what the webhook still lacks."""
 
-    def __init__(self, workspace: Workspace, settings: ProductionSettings) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._store = workspace, workspace.store
-        self._production, self._settings = settings, settings.alerts
+        self._production = workspace.settings.traffic
+        self._settings = self._production.alerts
 
     def check_quality(self, scorer: TraceScorer) -> list[Alert]:
         """Step through the traces' own time since the last check, so that a delay hides nothing."""

@@ -12,7 +12,6 @@ from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.pending import Candidate, append_pending
 from rag_eval_pipeline.production.masking import mask
 from rag_eval_pipeline.production.questions import KnownQuestions, by_coverage
-from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.store import trace_lists
 from rag_eval_pipeline.store.traces import load_traces
 from rag_eval_pipeline.store.workspace import Workspace
@@ -32,9 +31,9 @@ class Queued(Record):
 
 
 class FeedbackQueue:
-    def __init__(self, workspace: Workspace, settings: ProductionSettings) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._settings = settings
+        self._settings = workspace.settings.traffic
 
     def add_complaints(self) -> Queued:
         """Every trace that was rated down and is unfaithful. Each is considered only once."""

@@ -11,7 +11,6 @@ from rag_eval_pipeline.domain.base import Record, explain, now
 from rag_eval_pipeline.domain.traces import Rating, Step, Trace
 from rag_eval_pipeline.metrics.refusals import has_abstained
 from rag_eval_pipeline.production.assembly import assemble
-from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.store import traces as stored
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -43,11 +42,11 @@ class Received(Record):
 class Intake:
     """One import or pull. What was flushed stays, and taking it in again adds nothing."""
 
-    def __init__(self, workspace: Workspace, settings: ProductionSettings) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.taken = 0
         self.unmatched: list[str] = []
-        self._settings = settings
+        self._settings = workspace.settings.traffic
         self._started = now()
         self._batch: list[Trace | Step | Rating] = []
         self._bytes = 0

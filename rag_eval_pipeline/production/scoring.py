@@ -6,6 +6,8 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 
+from pydantic import Field
+
 from rag_eval_pipeline.domain.base import Record, digest, now
 from rag_eval_pipeline.domain.progress import silent
 from rag_eval_pipeline.domain.protocols import Judge, Sample
@@ -14,7 +16,6 @@ from rag_eval_pipeline.domain.traces import FAITHFULNESS, Trace
 from rag_eval_pipeline.evaluation.judging import Judging
 from rag_eval_pipeline.judges.opening import open_judge
 from rag_eval_pipeline.metrics.table import MetricTable
-from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.store.trace_scores import due_for_scoring, record_scores
 from rag_eval_pipeline.store.traces import load_traces, time_span
@@ -30,12 +31,14 @@ class Scored(Record):
     traces: int
     problems: dict[str, int]
     """Why a trace got no faithfulness score, with the number of traces for each reason."""
+    judge_note: str | None = Field(default=None, exclude=True)
+    """How well the judge agrees with people, to show beside its scores."""
 
 
 class TraceScorer:
-    def __init__(self, workspace: Workspace, settings: ProductionSettings) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._settings = settings
+        self._settings = workspace.settings.traffic
         self._metrics = judged_metrics(workspace.settings)
 
     @cached_property

@@ -1,30 +1,27 @@
 """`Traces`: a method for each `traces` command."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
-from rag_eval_pipeline.calibration.labels import Drawn, draw, read_labels
 from rag_eval_pipeline.calibration.records import calibration_note
 from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.traces import FAITHFULNESS, Alert, TraceFilter, TraceRow
+from rag_eval_pipeline.domain.traces import Alert, TraceFilter, TraceRow
 from rag_eval_pipeline.production.alerts import Alerts
 from rag_eval_pipeline.production.events import Events
 from rag_eval_pipeline.production.feedback import FeedbackQueue, Queued
 from rag_eval_pipeline.production.files import follow_files, import_file
 from rag_eval_pipeline.production.intake import Intake, Received
 from rag_eval_pipeline.production.langfuse import Langfuse
-from rag_eval_pipeline.production.masking import mask
 from rag_eval_pipeline.production.pushing import Pushed, Target, push
-from rag_eval_pipeline.production.scoring import RECENT, Scored, TraceScorer, readable, sample_of
+from rag_eval_pipeline.production.scoring import RECENT, Scored, TraceScorer
 from rag_eval_pipeline.production.trends import Trends, trends_of
-from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.store import trace_lists
 from rag_eval_pipeline.store.alerts import load_alerts
 from rag_eval_pipeline.store.files import validate
-from rag_eval_pipeline.store.traces import load_traces, time_span
+from rag_eval_pipeline.store.traces import time_span
 from rag_eval_pipeline.store.workspace import Workspace
 
 _RECENT_ALERTS = 20
@@ -42,14 +39,14 @@ class Traces:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.settings = workspace.settings.production or ProductionSettings()
-        self.alerts = Alerts(workspace, self.settings)
-        self._scorer = TraceScorer(workspace, self.settings)
-        self._queue = FeedbackQueue(workspace, self.settings)
+        self._settings = workspace.settings.traffic
+        self._alerts = Alerts(workspace)
+        self._scorer = TraceScorer(workspace)
+        self._queue = FeedbackQueue(workspace)
 
     def import_files(self, *paths: str | PathLike[str]) -> Received:
         """Read JSONL or OTLP JSON files. A malformed record is counted and skipped."""
-        intake = Intake(self._workspace, self.settings)
+        intake = Intake(self._workspace)
         for path in paths:
             import_file(intake, Path(path))
         received = intake.finish()
@@ -63,7 +60,7 @@ class Traces:
 
     def pull(self, since: datetime | None = None) -> Received:
         """What is new in the followed files and in Langfuse, or all of Langfuse `since` a time."""
-        settings, intake = self.settings, Intake(self._workspace, self.settings)
+        settings, intake = self._settings, Intake(self._workspace)
         if not settings.files and not settings.langfuse:
             raise UserError(
                 "There is nothing to pull from. Set `production.files` or `production.langfuse`, "
@@ -76,11 +73,11 @@ class Traces:
 
     def score(self) -> Scored:
         """Judge the random sample, and every answer that was rated down."""
-        return self._scorer.score_due()
-
-    def judge_note(self) -> str | None:
-        """How well the judge agrees with people, to show beside its scores."""
-        return calibration_note(self._workspace, self._scorer.judge.identity())
+        scored = self._scorer.score_due()
+        if not scored.traces:
+            return scored
+        note = calibration_note(self._workspace, self._scorer.judge.identity())
+        return scored.model_copy(update={"judge_note": note})
 
     def queue_complaints(self) -> Queued:
         """Put the traces that were rated down and are unfaithful up for review."""
@@ -98,8 +95,10 @@ class Traces:
 
     def push(self) -> Sequence[Pushed]:
         """Send each configured target the scores that it lacks."""
-        targets: list[Target] = [Langfuse(self.settings.langfuse)] if self.settings.langfuse else []
-        targets += [Events(self.settings.otlp)] if self.settings.otlp else []
+        targets: list[Target] = (
+            [Langfuse(self._settings.langfuse)] if self._settings.langfuse else []
+        )
+        targets += [Events(self._settings.otlp)] if self._settings.otlp else []
         if not targets:
             raise UserError(
                 "There is nowhere to push to. Set `production.langfuse` or `production.otlp`."
@@ -109,36 +108,17 @@ class Traces:
     def find(self, **conditions: object) -> Sequence[TraceRow]:
         """The newest traces that meet `conditions`, which are the options of `traces list`."""
         wanted = validate(TraceFilter, conditions, "The filter")
-        return trace_lists.list_traces(self._workspace.store, self.settings, wanted)
+        return trace_lists.list_traces(self._workspace.store, self._settings, wanted)
 
     def trends(self, days: int = RECENT.days) -> Trends:
-        return trends_of(self._workspace, self.settings, days)
+        """Quality, latency and cost by day and corpus version, up to the newest trace."""
+        return trends_of(self._workspace, days)
 
     def check_alerts(self) -> Checked:
         """Check every rule, and post what is new. Silence is posted even if the judge is down."""
         try:
-            raised = self.alerts.check_silence(now()) + self.alerts.check_quality(self._scorer)
+            raised = self._alerts.check_silence(now()) + self._alerts.check_quality(self._scorer)
         finally:
-            error = self.alerts.post()
+            error = self._alerts.post()
         recent = load_alerts(self._workspace.store, _RECENT_ALERTS)
         return Checked(raised=tuple(raised), recent=tuple(recent), webhook_error=error)
-
-    def draw_for_calibration(self, at: datetime) -> Sequence[Drawn]:
-        """Put random, masked answers of the month before `at` up for labelling, once."""
-        until = at.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-        since, size = (until - timedelta(days=1)).replace(day=1), self.settings.calibration_size
-        source, store = f"production {since:%Y-%m}", self._workspace.store
-        if drawn := [line for line in read_labels(self._workspace) if line.source == source]:
-            return drawn
-        traces = load_traces(store, trace_lists.random_answers(store, since, until, 4 * size))
-        replies = [
-            sample_of(trace, (FAITHFULNESS,)).model_copy(
-                update={
-                    "question": mask(trace.question),
-                    "answer": mask(trace.answer or ""),
-                    "contexts": tuple(map(mask, trace.passages)),
-                }
-            )
-            for trace in filter(readable, traces)
-        ]
-        return draw(self._workspace, source, replies, size) if replies else []

@@ -12,7 +12,6 @@ from scipy.special import ndtri, stdtrit
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record, now
 from rag_eval_pipeline.domain.traces import Alert, Moment
 from rag_eval_pipeline.production.scoring import judged_metrics
-from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.stats.agreement import auc, by_group
 from rag_eval_pipeline.stats.significance import ALPHA
 from rag_eval_pipeline.store import trace_figures as figures
@@ -75,9 +74,9 @@ class Trends(Record):
     alerts: tuple[Alert, ...] = ()
 
 
-def trends_of(workspace: Workspace, settings: ProductionSettings, days: int) -> Trends:
+def trends_of(workspace: Workspace, days: int) -> Trends:
     """The `days` that end with the day of the newest trace; empty if there is none."""
-    store = workspace.store
+    store, settings = workspace.store, workspace.settings.traffic
     if (span := time_span(store, now())) is None:
         return Trends()
     since = span[1] - timedelta(days=min(days - 1, (span[1] - span[0]).days + 1))

@@ -62,3 +62,8 @@ class Settings(Section):
     """What may be released, and how."""
     production: ProductionSettings | None = None
     """Live traffic. With this section, Dagster pulls, scores and watches it on a schedule."""
+
+    @property
+    def traffic(self) -> ProductionSettings:
+        """The `production` section, or its defaults: the `traces` commands work without one."""
+        return self.production or ProductionSettings()

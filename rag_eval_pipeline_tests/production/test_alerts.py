@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from rag_eval_pipeline.production.alerts import Alerts
 from rag_eval_pipeline.production.scoring import TraceScorer
 from rag_eval_pipeline_tests.support.traffic import START, import_traces, trace
 
@@ -16,9 +17,9 @@ def watched(shop, webhook):
 
 def check(shop):
     """The rules on scores and costs alone, since by the clock these traces stopped long ago."""
-    live = shop.project.traces
-    raised = live.alerts.check_quality(TraceScorer(shop.bench().workspace, live.settings))
-    assert live.alerts.post() is None
+    workspace = shop.bench().workspace
+    raised = Alerts(workspace).check_quality(TraceScorer(workspace))
+    assert Alerts(workspace).post() is None
     return raised
 
 
@@ -100,7 +101,9 @@ def test_silence_but_not_a_quiet_night(shop):
     import_traces(shop, [trace(n) for n in office])
 
     def raised(hour):
-        return len(shop.project.traces.alerts.check_silence(START + timedelta(days=2, hours=hour)))
+        return len(
+            Alerts(shop.bench().workspace).check_silence(START + timedelta(days=2, hours=hour))
+        )
 
     assert [raised(hour) for hour in (3, 9, 10, 11)] == [0, 0, 1, 0]
     import_traces(shop, [trace(2 * DAY + 12 * HOUR)])
@@ -120,7 +123,7 @@ def test_a_post_that_fails_is_made_again_and_hides_the_address(watched, webhook,
 
 
 def test_text_in_an_alert_calls_nobody(watched, webhook):
-    alerts = watched.project.traces.alerts
+    alerts = Alerts(watched.bench().workspace)
     alerts.announce("verdict", "recall@5 of <!channel> & @here", START)
     alerts.post()
     assert webhook.texts[0].endswith("recall@5 of &lt;!channel&gt; &amp; @\u200bhere")

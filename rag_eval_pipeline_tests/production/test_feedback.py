@@ -5,6 +5,7 @@ import pytest
 
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.pending import pending_path, read_pending
+from rag_eval_pipeline.production.labelling import draw_for_calibration
 from rag_eval_pipeline.production.masking import mask
 from rag_eval_pipeline.production.questions import KnownQuestions
 from rag_eval_pipeline_tests.support.shop import case
@@ -72,7 +73,7 @@ def test_nothing_personal_reaches_the_files_that_go_into_git(shop):
     fields = dict.fromkeys(("question", "answer", "comment"), personal)
     import_traces(shop, [trace(1, **fields, contexts=[personal[:-1]], session=personal, rating=-1)])
     shop.project.traces.add("t1")
-    shop.project.traces.draw_for_calibration(START + timedelta(days=31))
+    draw_for_calibration(shop.bench().workspace, START + timedelta(days=31))
     for name, copies in (("golden/pending.jsonl", 4), ("labels.jsonl", 3)):
         text = (shop.root / name).read_text()
         assert text.count("I am [email], [phone], card [card]") == text.count("I am") == copies
@@ -131,8 +132,8 @@ def test_a_sample_spreads_over_the_topics_that_cases_lack(shop):
 def test_a_month_is_drawn_for_calibration_once(shop):
     refusal = trace(200, answer="I don't know.")
     import_traces(shop, [*(trace(n) for n in range(80)), refusal, trace(300, minute=50_000)])
-    drawn = shop.project.traces.draw_for_calibration(START + timedelta(days=31))
+    drawn = draw_for_calibration(shop.bench().workspace, START + timedelta(days=31))
     assert len(drawn) == 50
     assert all(int(reply.id[1:]) < 80 for reply in drawn)
     import_traces(shop, [trace(n) for n in range(80, 160)])
-    assert shop.project.traces.draw_for_calibration(START + timedelta(days=40)) == drawn
+    assert draw_for_calibration(shop.bench().workspace, START + timedelta(days=40)) == drawn
