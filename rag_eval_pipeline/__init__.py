@@ -5,12 +5,24 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.domain.cases import Case
+    from rag_eval_pipeline.domain.errors import Refused, UserError
     from rag_eval_pipeline.domain.protocols import Generator, Judge, System
     from rag_eval_pipeline.domain.replies import Context, Reply
     from rag_eval_pipeline.domain.verdicts import Verdict
     from rag_eval_pipeline.project import Project
 
-__all__ = ["Case", "Context", "Generator", "Judge", "Project", "Reply", "System", "Verdict"]
+__all__ = [
+    "Case",
+    "Context",
+    "Generator",
+    "Judge",
+    "Project",
+    "Refused",
+    "Reply",
+    "System",
+    "UserError",
+    "Verdict",
+]
 
 # Loaded on first use: `rag-eval --help`, and an app that imports only `Reply`, skip the rest.
 _MODULES = {
@@ -19,8 +31,10 @@ _MODULES = {
     "Generator": "domain.protocols",
     "Judge": "domain.protocols",
     "Project": "project",
+    "Refused": "domain.errors",
     "Reply": "domain.replies",
     "System": "domain.protocols",
+    "UserError": "domain.errors",
     "Verdict": "domain.verdicts",
 }
 
