@@ -1,0 +1,111 @@
+"""A seeded project of any size: Markdown pages of 2 KB, cases, and recorded replies.
+
+It has what makes real projects slow: words of very unequal frequency, characters outside ASCII,
+quotes without a `doc_id`, and contexts to which the system added a heading.
+"""
+
+import json
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, product
+from pathlib import Path
+
+from rag_eval_pipeline.settings.loading import FILE_NAME
+
+PAGE_BYTES = 2000
+CONTEXTS = 5
+_PAGES_IN_A_FOLDER = 500
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+_WORDS = ["".join(parts) for size in (1, 2, 3) for parts in product(_SYLLABLES, repeat=size)]
+_WORDS = _WORDS[:100_000]
+_ZIPF = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
+
+
+@dataclass(frozen=True)
+class Page:
+    id: str
+    title: str
+    paragraphs: list[str]
+
+    @classmethod
+    def numbered(cls, number: int) -> "Page":
+        chance = random.Random(number)
+
+        def sentence() -> str:
+            words = chance.choices(_WORDS, cum_weights=_ZIPF, k=chance.randint(10, 22))
+            return " ".join(words).capitalize() + "."
+
+        title, paragraphs = sentence()[:30].strip(), list[str]()
+        while sum(map(len, paragraphs)) < PAGE_BYTES - 200:
+            paragraphs.append(" ".join(sentence() for _ in range(4)))
+        if number % 4 == 0:
+            paragraphs[-1] += " See \N{LEFT DOUBLE QUOTATION MARK}**more**\N{RIGHT DOUBLE QUOTATION MARK}."
+        return cls(f"part-{number // _PAGES_IN_A_FOLDER}/page-{number}.md", title, paragraphs)
+
+    @property
+    def quote(self) -> str:
+        return self.paragraphs[1].split(". ")[1] + "."
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([f"# {self.title}", *self.paragraphs]) + "\n"
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    """Case `n` asks about page `n`."""
+
+    root: Path
+    pages: int
+    cases: int = 0
+
+    def write(self, configs: dict[str, dict[str, object]], **settings: object) -> None:
+        for page in map(Page.numbered, range(self.pages)):
+            self._save(page.id, page.text)
+        asked = [Page.numbered(number) for number in range(self.cases)]
+        _write_lines(self.root / "cases.jsonl", _cases(asked))
+        _write_lines(self.root / "replies.jsonl", _replies(asked))
+        (self.root / FILE_NAME).write_text(
+            json.dumps({"corpus": "docs", "configs": configs, **settings})
+        )
+
+    def reword(self, numbers: Iterable[int]) -> None:
+        """Change a word in the quoted sentence of some pages."""
+        for page in map(Page.numbered, numbers):
+            self._save(page.id, page.text.replace(page.quote, page.quote[:-1] + " no longer."))
+
+    def _save(self, name: str, text: str) -> None:
+        path = self.root / "docs" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+def _cases(pages: list[Page]) -> Iterator[dict[str, object]]:
+    for number, page in enumerate(pages):
+        source = {} if number % 10 == 0 else {"doc_id": page.id}
+        yield {
+            "id": f"case-{number}",
+            "question": f"What of {' '.join(page.quote.lower().split()[:8])} ({number})?",
+            "reference": page.quote,
+            "evidence": [{**source, "quote": page.quote}],
+        }
+
+
+def _replies(pages: list[Page]) -> Iterator[dict[str, object]]:
+    chance = random.Random(0)
+    for number, page in enumerate(pages):
+        found = chance.sample(pages, CONTEXTS)
+        if chance.random() < 0.8:
+            found[chance.randrange(CONTEXTS)] = page
+        contexts = [
+            f"Source: {each.title}\n{each.paragraphs[1]}"
+            if number % 5 == 0
+            else {"doc_id": each.id, "text": each.paragraphs[1]}
+            for each in found
+        ]
+        yield {"id": f"case-{number}", "answer": page.quote, "contexts": contexts}
+
+
+def _write_lines(path: Path, records: Iterable[object]) -> None:
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
