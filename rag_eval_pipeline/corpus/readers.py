@@ -1,5 +1,6 @@
 """From a folder or a file to documents."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.store.tree import walk
 
 MAX_FILE_BYTES = 200_000_000
+MAX_DOCUMENT_CHARS = 20_000_000
 _TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst")
 _ID_COLUMNS = ("id", "_id", "doc_id")
 TEXT_COLUMNS = ("text", "content", "contents", "page_content", "body")
@@ -41,19 +43,20 @@ def read_corpus(
     if is_saved_dataset(path):
         return _read_rows(path)
     if path.is_dir() or path.suffix.lower() in (*_TEXT_SUFFIXES, *CONVERTERS):
-        return (_read_file(name, Path(file), cache) for name, file in walk(path, project))
+        return (_read_file(name, file, cache) for name, file in walk(path, project))
     if (paragraphs := read_squad(path)) is not None:
-        return (document for document, _ in paragraphs)
+        return (_document(each.id, each.text, each.title) for each, _ in paragraphs)
     return _read_rows(path)
 
 
-def _read_file(name: str, path: Path, cache: Cache | None) -> Document | Skipped:
-    suffix = Path(name).suffix.lower()
+def _read_file(name: str, path: str, cache: Cache | None) -> Document | Skipped:
+    suffix = os.path.splitext(name)[1].lower()  # pathlib would cost more than reading the file
     if suffix not in _TEXT_SUFFIXES and suffix not in CONVERTERS:
         return Skipped(name, "not a Markdown, text, HTML, PDF or DOCX file")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        return Skipped(name, f"over the limit of {MAX_FILE_BYTES // 10**6} MB for a file")
-    data = path.read_bytes()
+    with open(path, "rb", buffering=0) as file:
+        if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+            return Skipped(name, f"over the limit of {MAX_FILE_BYTES // 10**6} MB for a file")
+        data = file.readall()
     if suffix in CONVERTERS and data:
         converted = _converted(suffix, data, cache)
         if converted.fault:
@@ -66,7 +69,7 @@ def _read_file(name: str, path: Path, cache: Cache | None) -> Document | Skipped
     if not text.strip():
         return Skipped(name, "empty")
     title = _TITLE.match(text, 0, 2000)
-    return Document(name, text, (title[1] or title[2]).strip("\"' ") if title else stated_title)
+    return _document(name, text, (title[1] or title[2]).strip("\"' ") if title else stated_title)
 
 
 def _converted(suffix: str, data: bytes, cache: Cache | None) -> Converted:
@@ -89,4 +92,10 @@ def _read_rows(path: Path) -> Iterator[Document | Skipped]:
         seen[doc_id] = row.where
         title = row.text("title") or ""
         text = row.text(*TEXT_COLUMNS) or title
-        yield Document(doc_id, text, title) if text else Skipped(doc_id, "no `text`")
+        yield _document(doc_id, text, title) if text else Skipped(doc_id, "no `text`")
+
+
+def _document(doc_id: str, text: str, title: str) -> Document | Skipped:
+    if len(title) + len(text) > MAX_DOCUMENT_CHARS:
+        return Skipped(doc_id, f"over the limit of {MAX_DOCUMENT_CHARS:,} characters of text")
+    return Document(doc_id, text, title)

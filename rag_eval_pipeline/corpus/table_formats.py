@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -10,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from rag_eval_pipeline.domain import nesting
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.text import read_text
 
@@ -51,8 +51,10 @@ def either(names: Collection[str]) -> str:
 
 def load_json(text: str, where: object) -> Any:
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
+        return nesting.loads(text)
+    except nesting.NestingError as error:
+        raise UserError(f"{where}: {error}.") from None
+    except ValueError as error:
         raise UserError(f"{where}: not valid JSON ({error}).") from None
 
 

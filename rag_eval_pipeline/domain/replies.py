@@ -6,6 +6,8 @@ from pydantic import AliasChoices, Field, model_validator
 
 from rag_eval_pipeline.domain.base import Record
 
+MAX_CONTEXTS = 10_000
+
 Freshness = Literal["current", "stale", "unknown"]
 """A context's text is in today's corpus, has left it, or was never seen in it."""
 
@@ -41,7 +43,7 @@ class Usage(Record):
 class Reply(Record):
     """A system's response to one question. Contexts are in rank order."""
 
-    contexts: tuple[Context, ...]
+    contexts: tuple[Context, ...] = Field(max_length=MAX_CONTEXTS)
     answer: str | None = None
     abstained: bool | None = None
     corpus_version: str | None = None

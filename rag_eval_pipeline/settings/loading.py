@@ -58,24 +58,37 @@ def load_settings(path: Path) -> tuple[Settings, SettingsFile]:
 
 def _parse(text: str, source: SettingsFile) -> object:
     try:
+        _stop_a_flood(text, source)
         if not isinstance(root := yaml.compose(text, yaml.SafeLoader), yaml.MappingNode):
             raise source.error((), "expected settings such as `corpus: docs/` and `configs:`.")
         _index(root, (), source)
         return yaml.safe_load(text)
-    except RecursionError:
-        raise source.error((), f"nested deeper than the limit of {MAX_DEPTH}.") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", error)
         raise UserError(f"{source.path}{where}: not valid YAML: {problem}.") from None
 
 
+def _stop_a_flood(text: str, source: SettingsFile) -> None:
+    """Refuse as soon as a limit is passed: to parse a whole megabyte takes many seconds."""
+    depth = values = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        _hold_to_limits(depth - 1, values, source)
+        values += isinstance(event, yaml.NodeEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+
+
+def _hold_to_limits(depth: int, values: int, source: SettingsFile) -> None:
+    if depth > MAX_DEPTH:
+        raise source.error((), f"nested deeper than the limit of {MAX_DEPTH}.")
+    if values > MAX_VALUES:
+        raise source.error((), f"holds more than the limit of {MAX_VALUES:,} keys and values.")
+
+
 def _index(node: yaml.Node, keys: KeyPath, source: SettingsFile) -> None:
-    if len(keys) > MAX_DEPTH:
-        raise RecursionError
-    if len(source.lines) > MAX_VALUES:
-        raise source.error((), f"holds more than the limit of {MAX_VALUES:,} values.")
+    _hold_to_limits(len(keys), len(source.lines), source)  # again, now that aliases are followed
     children = []
     if isinstance(node, yaml.MappingNode):
         children = [(str(key.value), key, value) for key, value in node.value]

@@ -1,6 +1,5 @@
 """A user's running service."""
 
-import json
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from time import perf_counter
 import httpx2
 import jmespath
 
+from rag_eval_pipeline.domain import nesting
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Attempt
@@ -138,8 +138,10 @@ class HttpRespondent:
     def _pick(self, body: bytes) -> object:
         """The reply that a response holds."""
         try:
-            response = json.loads(body)
-        except (ValueError, RecursionError):
+            response = nesting.loads(body)
+        except nesting.NestingError as error:
+            raise _Failure(f"the response is {error}") from None
+        except ValueError:
             raise _Failure(f"the response is not JSON: {self._excerpt(body)}") from None
         picked = {}
         for part, path in self._config.paths.model_dump(exclude_none=True).items():

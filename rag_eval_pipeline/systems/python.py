@@ -16,6 +16,7 @@ from pathlib import Path
 from queue import Empty, Queue
 from typing import Any
 
+from rag_eval_pipeline.domain import nesting
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Attempt
@@ -131,6 +132,12 @@ def _relay(process: "subprocess.Popen[str]", responses: Queue[dict[str, Any]]) -
     if process.stdout:
         with process.stdout, suppress(ValueError):
             for line in process.stdout:
-                large = len(line) > MAX_REPLY_BYTES
-                responses.put({"error": TOO_LARGE} if large else json.loads(line))
+                responses.put(_read(line))
     responses.put({"lost": True, "error": f"the process ended with status {process.wait()}"})
+
+
+def _read(line: str) -> Any:
+    try:
+        return {"error": TOO_LARGE} if len(line) > MAX_REPLY_BYTES else nesting.loads(line)
+    except nesting.NestingError as error:
+        return {"error": f"the reply is {error}"}

@@ -7,6 +7,7 @@ from rag_eval_pipeline.corpus.tables import Row, read_table
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.store.files import validate
+from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES, TOO_LARGE
 
 
 class RecordedRespondent:
@@ -48,6 +49,8 @@ class RecordedRespondent:
 def _attempt(case: Case, row: Row) -> Attempt:
     if error := row.text("error"):
         return Attempt(case_id=case.id, error=error)
+    if len(str(row.cells).encode(errors="replace")) > MAX_REPLY_BYTES:
+        return Attempt(case_id=case.id, error=TOO_LARGE)
     usage = next(iter(row.items("usage")), None)
     reply = {**row.cells, "contexts": row.items("contexts"), "usage": usage}
     reply |= {"answer": row.text("answer"), "cost_usd": row.number("cost_usd")}
