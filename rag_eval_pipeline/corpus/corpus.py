@@ -1,11 +1,10 @@
 """The documents of one snapshot, and where a passage stands in them."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
 
 from rag_eval_pipeline.corpus.folding import MARKUP, SPACE, Folded, fold
+from rag_eval_pipeline.corpus.substrings import SubstringIndex
 from rag_eval_pipeline.domain.documents import Document, Snapshot, Span
 
 
@@ -14,7 +13,7 @@ class Corpus:
         self.snapshot = snapshot
         self.documents = documents
         self._folded: dict[tuple[str, re.Pattern[str]], Folded] = {}
-        self._joined: dict[re.Pattern[str], tuple[str, list[int], list[str]]] = {}
+        self._indexes: dict[re.Pattern[str], tuple[SubstringIndex, list[str]]] = {}
 
     def resolve(self, doc_id: str | None) -> str | None:
         """The document that an id names: as it is, or at the end of a longer path or address."""
@@ -44,14 +43,8 @@ class Corpus:
 
     def search(self, passage: str, dropped: re.Pattern[str]) -> Iterator[str]:
         """Each document that holds a passage once `dropped` is taken out of both."""
-        if dropped not in self._joined:
-            texts = [fold(document.text, dropped) for document in self.documents.values()]
-            starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
-            self._joined[dropped] = "\n".join(texts), starts, list(self.documents)
-        joined, starts, ids = self._joined[dropped]
-        needle = fold(passage, dropped)
-        at = joined.find(needle) if needle else -1
-        while at >= 0:
-            number = bisect_right(starts, at) - 1
-            yield ids[number]
-            at = joined.find(needle, starts[number + 1])
+        if dropped not in self._indexes:
+            texts = (fold(document.text, dropped) for document in self.documents.values())
+            self._indexes[dropped] = SubstringIndex(texts), list(self.documents)
+        index, ids = self._indexes[dropped]
+        return (ids[position] for position in index.holding(fold(passage, dropped)))
