@@ -1,7 +1,8 @@
 """A seeded project of any size: Markdown pages of 2 KB, cases, and recorded replies.
 
-It has what makes real projects slow: words of very unequal frequency, characters outside ASCII,
-quotes without a `doc_id`, and contexts to which the system added a heading.
+It has what makes real projects slow: characters outside ASCII, quotes without a `doc_id`, and
+contexts to which the system added a heading. Words follow Zipf's law, with English stop words as
+the commonest.
 """
 
 import json
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from itertools import accumulate, product
 from pathlib import Path
 
+from rag_eval_pipeline.corpus.terms import stop_words
 from rag_eval_pipeline.settings.loading import FILE_NAME
 
 PAGE_BYTES = 2000
@@ -18,6 +20,7 @@ CONTEXTS = 5
 _PAGES_IN_A_FOLDER = 500
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 _WORDS = ["".join(parts) for size in (1, 2, 3) for parts in product(_SYLLABLES, repeat=size)]
+_WORDS = [*sorted(filter(str.isalpha, stop_words("english")), key=lambda w: (len(w), w)), *_WORDS]
 _WORDS = _WORDS[:100_000]
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
 
@@ -40,7 +43,9 @@ class Page:
         while sum(map(len, paragraphs)) < PAGE_BYTES - 200:
             paragraphs.append(" ".join(sentence() for _ in range(4)))
         if number % 4 == 0:
-            paragraphs[-1] += " See \N{LEFT DOUBLE QUOTATION MARK}**more**\N{RIGHT DOUBLE QUOTATION MARK}."
+            paragraphs[-1] += (
+                " See \N{LEFT DOUBLE QUOTATION MARK}**more**\N{RIGHT DOUBLE QUOTATION MARK}."
+            )
         return cls(f"part-{number // _PAGES_IN_A_FOLDER}/page-{number}.md", title, paragraphs)
 
     @property

@@ -1,0 +1,69 @@
+"""Each command that loads no model, on 10,000 cases and 100,000 pages, beside a tenth of each.
+
+Every command is a whole process, run once, in the order of a project's life.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.processes import Timed, rag_eval
+from benchmarks.synthetic import Synthetic
+
+CASES, PAGES = 10_000, 100_000
+CONFIGS: dict[str, dict[str, object]] = {
+    "app": {"kind": "recorded", "path": "replies.jsonl"},
+    "bm25": {"kind": "builtin", "compare_to": "app"},
+}
+GATES = {"recall@5": {"tolerance": 0.02}, "context_chars": {"tolerance": "25%"}}
+UNDECIDED = 3
+
+
+def life(made: Synthetic) -> Iterator[tuple[str, Timed]]:
+    def run(command: str, note: str = "", exit_code: int = 0) -> tuple[str, Timed]:
+        words = [made.root / word if "." in word else word for word in command.split()]
+        return command + note, rag_eval(*words, "--project", made.root, exit_code=exit_code)
+
+    made.write(CONFIGS, gates=GATES, deploy={"configs": ["app"]})
+    yield run("snapshot")
+    yield run("import cases.jsonl")
+    yield run("review export sheet.xlsx")
+    yield run("import cases.jsonl --verified-by me")
+    yield run("freeze")
+    yield run("check app")
+    yield run("eval app")
+    yield run("promote app")
+    yield run("gate app")
+    yield run("deploy app")
+    yield run("rescore app")
+    yield run("drill app")
+    yield run("eval bm25")
+    yield run("show case-1 --config app")
+    yield run("report --out report.html")
+    yield run("export golden.csv")
+    yield run("status")
+    made.reword(range(0, made.cases, 25))
+    yield (status := run("status --json", ", after edits"))
+    assert json.loads(status[1].output)["evidence"]["changed"] == made.cases // 25
+    yield run("gate app", ", after edits", UNDECIDED)
+
+
+def main() -> None:
+    with TemporaryDirectory() as small, TemporaryDirectory() as large:
+        print(f"{'':36}{'seconds':>24}{'MB':>24}\n{'':36}{'   a tenth     all  times' * 2}")
+        lives = (
+            life(Synthetic(Path(small), PAGES // 10, CASES // 10)),
+            life(Synthetic(Path(large), PAGES, CASES)),
+        )
+        for (command, tenth), (_, whole) in zip(*lives, strict=True):
+            print(
+                f"{command:36}{tenth.seconds:10.1f}{whole.seconds:8.1f}"
+                f"{whole.seconds / tenth.seconds:7.1f}{tenth.megabytes:10.0f}"
+                f"{whole.megabytes:8.0f}{whole.megabytes / tenth.megabytes:7.1f}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
