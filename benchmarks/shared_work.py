@@ -12,8 +12,7 @@ from unittest.mock import patch
 
 from benchmarks.synthetic import Synthetic
 from rag_eval_pipeline import Project
-from rag_eval_pipeline.corpus import chunking, indexing
-from rag_eval_pipeline.corpus.lexical import LexicalIndex
+from rag_eval_pipeline.corpus import chunking, indexing, lexical
 from rag_eval_pipeline.models import embeddings
 from rag_eval_pipeline.systems import retrieval
 
@@ -28,7 +27,7 @@ CONFIGS: dict[str, dict[str, object]] = {
 def report(label: str, project: Project, configs: Iterable[str]) -> None:
     with (
         patch.object(indexing, "chunk", wraps=chunking.chunk) as cut,
-        patch.object(LexicalIndex, "weigh", wraps=LexicalIndex.weigh) as weigh,
+        patch.object(lexical, "weigh", wraps=lexical.weigh) as weigh,
         patch.object(retrieval, "embed", wraps=embeddings.embed) as embed,
     ):
         start = perf_counter()

@@ -36,17 +36,17 @@ class SlowModel:
 
 def _respond(request: Request) -> Any:
     """DeepEval's prompts get replies of the right form, and the others are judged by words."""
-    schema = request.body.get("response_format", {}).get("json_schema", {}).get("name")
-    return (
-        _DEEPEVAL_REPLIES[schema] if request.body["model"] != "test-model" else word_model(request)
-    )
+    if request.body["model"] == "test-model":
+        return word_model(request)
+    for message in request.body["messages"]:
+        message["content"] = "".join(part["text"] for part in message["content"])
+    return _DEEPEVAL_REPLIES[request.body["response_format"]["json_schema"]["name"]]
 
 
 def _size(request: Request) -> int:
-    parts = [message["content"] for message in request.body["messages"]]
-    texts = [part if isinstance(part, str) else part[0]["text"] for part in parts]
-    schema = json.dumps(request.body.get("response_format"), separators=(",", ":"))
-    return len("\n".join(texts) + schema)
+    return len(
+        request.text + json.dumps(request.body.get("response_format"), separators=(",", ":"))
+    )
 
 
 def _serve(pipe: Connection, latency: float) -> None:
