@@ -1,8 +1,9 @@
 """Text with its layout taken out, so that a passage is found however it was wrapped."""
 
 import re
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -10,19 +11,25 @@ from rag_eval_pipeline.domain.documents import Span
 
 SPACE = re.compile(r"\s+")
 
-MARKUP = re.compile(
-    r"""
-      ^[ \t>]*(?:[-+]|\d{1,3}[.)])(?=[ \t])       # a list marker
-    | ^[ \t]*>[ \t>]*                             # a block quote
-    | ^[ \t]*(?:```|~~~).*                        # a code fence, with its language
-    | ^[ \t|:=-]{3,}$                             # a rule, under a heading or in a table
-    | \]\((?:[^()\n]|\([^()\n]*\)){0,500}\)       # a link's target
+_AT_LINE_START = r"""
+      [ \t>]*(?:[-+]|\d{1,3}[.)])(?=[ \t])        # a list marker
+    | [ \t]*>[ \t>]*                              # a block quote
+    | [ \t]*(?:```|~~~).*                         # a code fence, with its language
+    | [ \t|:=-]{3,}$                              # a rule, under a heading or in a table
+"""
+_IN_LINE = r"""
+      \]\((?:[^()\n]|\([^()\n]*\)){0,500}\)       # a link's target
     | </?[A-Za-z][A-Za-z0-9]*(?:\s[^<>\n]*)?/?>   # an HTML tag
-    | !\[ | [*_`\#|\[\]\\~]
-    | [^\S\n]+ | \n
-    """,
+    | !\[
+"""
+_MARKS = "*_`#|[]\\~"
+
+MARKUP = re.compile(
+    rf"^(?:{_AT_LINE_START}) | {_IN_LINE} | [{re.escape(_MARKS)}] | [^\S\n]+ | \n",
     re.VERBOSE | re.MULTILINE,
 )
+# Each alternative starts with a fixed character, so `re` can skip from one of those to the next.
+_STRUCTURE = re.compile(rf"\n(?:{_AT_LINE_START}) | {_IN_LINE}", MARKUP.flags)
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Scripts without spaces between words, and Korean, whose endings defeat matching by word."""
@@ -34,7 +41,12 @@ _INSIDE_WORD = re.compile(
 
 
 def fold(text: str, dropped: re.Pattern[str]) -> str:
-    return "".join(text.split()) if dropped is SPACE else dropped.sub("", text)
+    """`dropped.sub("", text)` for `SPACE` or `MARKUP`, at several times the speed."""
+    if dropped is MARKUP:
+        text = _STRUCTURE.sub("", f"\n{text}")
+        for mark in _MARKS:
+            text = text.replace(mark, "")
+    return "".join(text.split())
 
 
 class Folded:
@@ -74,13 +86,13 @@ class Folded:
         return range(folded(span.start), folded(span.end))
 
     @cached_property
-    def _runs(self) -> tuple[list[int], list[int]]:
+    def _runs(self) -> tuple[Sequence[int], Sequence[int]]:
         """Where each run of kept characters starts: in the original, and in the folded text."""
         gaps = [match.span() for match in self.dropped.finditer(self.original)]
         starts = [0, *(end for _, end in gaps)]
         ends = [*(start for start, _ in gaps), len(self.original)]
         lengths = (end - start for start, end in zip(starts, ends, strict=True))
-        return starts, list(accumulate(lengths, initial=0))
+        return array("I", starts), array("I", accumulate(lengths, initial=0))
 
 
 def words(text: str) -> list[str]:

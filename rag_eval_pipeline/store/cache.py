@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from rag_eval_pipeline.store.files import write_atomically
@@ -11,13 +12,17 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
 class Cache:
-    """A file for each key. It needs no lock, and the folder can be copied or deleted at will."""
+    """A file for each key. Readers need no lock, and the folder can be copied or deleted."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def section(self, name: str) -> "Cache":
         return Cache(self.folder / name)
+
+    def turn(self, key: str) -> FileLock:
+        """Held around slow work, so that a process which needs the same waits for the result."""
+        return FileLock(self.folder / f"{key}.lock")
 
     def get_bytes(self, key: str) -> bytes | None:
         try:

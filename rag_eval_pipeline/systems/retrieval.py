@@ -7,8 +7,9 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_eval_pipeline.corpus.chunking import Chunk, chunk
+from rag_eval_pipeline.corpus.chunking import Chunk
 from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.indexing import ChunkedCorpus
 from rag_eval_pipeline.corpus.lexical import LexicalIndex, best_first
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.models.embedded import model_identity, model_source
@@ -24,13 +25,14 @@ class Retriever:
     def __init__(self, config: BuiltinConfig, corpus: Corpus, workspace: Workspace) -> None:
         self._config = config
         self._workspace = workspace
-        self._chunks = chunk(corpus.documents.values(), config.chunk_size, config.chunk_overlap)
+        self._cut = ChunkedCorpus(corpus, workspace.cache, config.chunk_size, config.chunk_overlap)
+        self._chunks = self._cut.chunks
         self._embedder = model_source(config.embedding_model, workspace.root)
         self._reranker = config.reranker and model_source(config.reranker, workspace.root)
 
     @cached_property
     def lexical(self) -> LexicalIndex:
-        return LexicalIndex([piece.titled for piece in self._chunks], self._config.language)
+        return self._cut.lexical(self._config.language)
 
     def retrieve(self, question: str) -> list[Chunk]:
         top_k = self._config.top_k
@@ -60,7 +62,10 @@ class Retriever:
         """Cached by document, so that an edit to one page embeds only that page again."""
         cache, model = self._workspace.cache.section("embeddings"), model_identity(self._embedder)
         blocks = []
-        with self._workspace.progress("Embedding chunks", len(self._chunks)) as advance:
+        with (
+            cache.turn(digest(model, self._config.chunk_size, self._config.chunk_overlap)),
+            self._workspace.progress("Embedding chunks", len(self._chunks)) as advance,
+        ):
             for _, pieces in groupby(self._chunks, key=lambda piece: piece.document.id):
                 texts = [piece.titled for piece in pieces]
                 key = digest(model, texts)

@@ -43,8 +43,8 @@ class Desk:
 
     @property
     def search(self) -> PassageSearch:
-        corpus = self.corpus
-        return self._keep("search", corpus.snapshot.id, lambda: PassageSearch(corpus))
+        corpus, cache = self.corpus, self.workspace.cache
+        return self._keep("search", corpus.snapshot.id, lambda: PassageSearch(corpus, cache))
 
     @property
     def draft(self) -> Draft:

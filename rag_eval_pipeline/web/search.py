@@ -1,22 +1,23 @@
 """Finding evidence in the corpus for a reviewer."""
 
-from rag_eval_pipeline.corpus.chunking import Chunk, chunk
+from rag_eval_pipeline.corpus.chunking import Chunk
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.lexical import LexicalIndex
+from rag_eval_pipeline.corpus.indexing import ChunkedCorpus
 from rag_eval_pipeline.corpus.quotes import quote_at
 from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.domain.cases import Evidence
 from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.golden.writing.library import Library
+from rag_eval_pipeline.store.cache import Cache
 
 _PASSAGE = 600  # characters
 
 
 class PassageSearch:
-    def __init__(self, corpus: Corpus) -> None:
-        self._chunks = chunk(corpus.documents.values(), _PASSAGE)
-        language = Library(corpus).language.stemmer
-        self._index = LexicalIndex([passage.titled for passage in self._chunks], language)
+    def __init__(self, corpus: Corpus, cache: Cache) -> None:
+        cut = ChunkedCorpus(corpus, cache, _PASSAGE)
+        self._chunks = cut.chunks
+        self._index = cut.lexical(Library(corpus).language.stemmer)
 
     def search(self, query: str, count: int) -> list[Evidence]:
         """The sentence that best fits the query in each of the best passages, ready to quote."""
