@@ -64,7 +64,7 @@ def _next_version(draft: Draft) -> GoldenSet:
         review_rate=settings.review_rate,
         review=draft.tallies,
         defect_bounds=defect_bounds(cases, draft.tallies, parent),
-        ease=ease_of(cases, Library(corpus)),
+        ease=ease_of(cases, Library(corpus, draft.workspace.cache)),
         diff=diff,
     )
     return GoldenSet(manifest=manifest, cases=tuple(cases))

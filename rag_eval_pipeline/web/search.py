@@ -17,7 +17,7 @@ class PassageSearch:
     def __init__(self, corpus: Corpus, cache: Cache) -> None:
         cut = ChunkedCorpus(corpus, cache, _PASSAGE)
         self._chunks = cut.chunks
-        self._index = cut.lexical(Library(corpus).language.stemmer)
+        self._index = cut.lexical(Library(corpus, cache).language.stemmer)
 
     def search(self, query: str, count: int) -> list[Evidence]:
         """The sentence that best fits the query in each of the best passages, ready to quote."""

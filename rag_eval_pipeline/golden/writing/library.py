@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache, cached_property
 
-from rag_eval_pipeline.corpus.chunking import Chunk, chunk
+from rag_eval_pipeline.corpus.chunking import Chunk
 from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.indexing import ChunkedCorpus
 from rag_eval_pipeline.corpus.languages import ENGLISH, Language, language_of
 from rag_eval_pipeline.corpus.lexical import LexicalIndex
 from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.golden.writing.passages import Passage, passages_of
+from rag_eval_pipeline.store.cache import Cache
 
 CHUNK_SIZE = 800
 _DOCUMENTS_POLLED = 30
@@ -20,8 +22,9 @@ _TELLS_ITS_LANGUAGE = 200  # characters
 class Library:
     """Parses a document only when it is first needed."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, kept: Cache) -> None:
         self.corpus = corpus
+        self._cut = ChunkedCorpus(corpus, kept, CHUNK_SIZE)
         self._parsed: dict[str, list[Passage]] = {}
         self.language_in = cache(self._language_in)
         self.terms = cache(self._terms)
@@ -48,7 +51,7 @@ class Library:
 
     def search(self, query: str, count: int) -> list[Chunk]:
         """BM25's best chunks, code and tables included."""
-        return [self._chunks[position] for position in self._index.search(query, count)]
+        return [self._cut.chunks[position] for position in self._index.search(query, count)]
 
     def near(self, query: str, chunks: int) -> list[Passage]:
         """The passages in BM25's best chunks."""
@@ -78,12 +81,8 @@ class Library:
         return self.weight(first & second) / (self.weight(first | second) or 1)
 
     @cached_property
-    def _chunks(self) -> list[Chunk]:
-        return chunk(self.corpus.documents.values(), CHUNK_SIZE)
-
-    @cached_property
     def _index(self) -> LexicalIndex:
-        return LexicalIndex([piece.titled for piece in self._chunks], self.language.stemmer)
+        return self._cut.lexical(self.language.stemmer)
 
     def _terms(self, text: str) -> frozenset[str]:
         return frozenset(self._index.terms(text))
