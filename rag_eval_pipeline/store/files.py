@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, ValidationError
 
+from rag_eval_pipeline.domain import nesting
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, explain
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.text import read_text
@@ -49,7 +50,7 @@ def read_lines(path: Path) -> list[Json]:
 def parse_json(text: str, where: str) -> Json:
     """One of our own records, unless a newer release wrote it."""
     try:
-        record = json.loads(text)
+        record = nesting.loads(text)
     except ValueError as error:
         raise UserError(
             f"{where}: not valid JSON ({error}). Finish any merge, or restore it from git."
