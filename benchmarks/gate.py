@@ -3,14 +3,13 @@
 Golden sets are drawn at random from the questions, and each is put to the product's own rule.
 """
 
-import sys
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
+from benchmarks.arguments import data_folder
 from benchmarks.simulated import Gatekeeper
 from benchmarks.squad_runs import squad_recall
 from rag_eval_pipeline.stats.significance import Vector
@@ -96,9 +95,7 @@ def report(scores: dict[str, Vector]) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit("Usage: python -m benchmarks.gate DATA_FOLDER")
-    report(squad_recall(Path(sys.argv[1])))
+    report(squad_recall(data_folder()))
 
 
 if __name__ == "__main__":

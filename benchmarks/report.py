@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +9,7 @@ from time import perf_counter, process_time
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.arguments import data_folder
 from benchmarks.squad_runs import BASELINE, SQUAD
 from rag_eval_pipeline import Project
 from rag_eval_pipeline.golden.formats import read_cases
@@ -22,7 +22,7 @@ _PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def main() -> None:
-    data = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data")
+    data = data_folder()
     with TemporaryDirectory() as folder:
         project, path = gated_project(Path(folder), data), Path(folder, "report.html")
         started, cpu = perf_counter(), process_time()

@@ -5,11 +5,11 @@ materializes `eval_results`, so it includes Dagster's start, the plan and the co
 """
 
 import shutil
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.arguments import skip
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 from rag_eval_pipeline_tests.support.cluster import Cluster, missing_programs
 from rag_eval_pipeline_tests.support.service import Call, Service
@@ -40,7 +40,7 @@ def timed_run(cluster: Cluster, shop: Shop) -> float:
 
 def main() -> None:
     if missing := missing_programs():
-        sys.exit(f"Install {' and '.join(missing)} first.")
+        skip(f"Install {' and '.join(missing)} first.")
     print(f"{CASES:,} cases in {SHARDS} shards; {LATENCY_SECONDS:g} s a question, ", end="")
     print(f"{IN_FLIGHT} in flight on each worker.")
     with TemporaryDirectory() as folder, Service(slow_reply) as service:
