@@ -2,10 +2,10 @@
 
 import random
 import re
-import sys
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.arguments import data_folder
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.quotes import locate, quote_at
 from rag_eval_pipeline.corpus.readers import read_corpus
@@ -39,7 +39,7 @@ def track(old: Corpus, new: Corpus, count: int | None) -> Counter[tuple[str, str
 
 
 def main() -> None:
-    manual = Path(sys.argv[1]) / "uv-docs"
+    manual = data_folder() / "uv-docs"
     old, new = load(manual / "old"), load(manual / "new")
     for count in (500, None):
         counts = track(old, new, count)
