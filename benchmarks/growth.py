@@ -17,7 +17,7 @@ CONFIGS: dict[str, dict[str, object]] = {
     "bm25": {"kind": "builtin", "compare_to": "app"},
 }
 GATES = {"recall@5": {"tolerance": 0.02}, "context_chars": {"tolerance": "25%"}}
-UNDECIDED = 3
+MISSED, UNDECIDED = 1, 3
 
 
 def life(made: Synthetic) -> Iterator[tuple[str, Timed]]:
@@ -37,7 +37,7 @@ def life(made: Synthetic) -> Iterator[tuple[str, Timed]]:
     yield run("gate app")
     yield run("deploy app")
     yield run("rescore app")
-    yield run("drill app")
+    yield run("drill app", exit_code=MISSED)  # with no judge, some damage goes unseen
     yield run("eval bm25")
     yield run("show case-1 --config app")
     yield run("report --out report.html")

@@ -9,7 +9,8 @@ import json
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, product
+from functools import cache
+from itertools import chain, islice, product
 from pathlib import Path
 
 from rag_eval_pipeline.corpus.terms import stop_words
@@ -19,10 +20,16 @@ PAGE_BYTES = 2000
 CONTEXTS = 5
 _PAGES_IN_A_FOLDER = 500
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-_WORDS = ["".join(parts) for size in (1, 2, 3) for parts in product(_SYLLABLES, repeat=size)]
-_WORDS = [*sorted(filter(str.isalpha, stop_words("english")), key=lambda w: (len(w), w)), *_WORDS]
-_WORDS = _WORDS[:100_000]
-_ZIPF = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
+_VOCABULARY = 100_000
+
+
+@cache
+def _words() -> list[str]:
+    """Each word as often as Zipf's law has it, so that a plain draw follows that law."""
+    common = sorted(filter(str.isalpha, stop_words("english")), key=lambda word: (len(word), word))
+    coined = ("".join(parts) for size in (1, 2, 3) for parts in product(_SYLLABLES, repeat=size))
+    ranked = enumerate(islice(chain(common, coined), _VOCABULARY), 1)
+    return [word for rank, word in ranked for _ in range(round(_VOCABULARY / rank))]
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class Page:
         chance = random.Random(number)
 
         def sentence() -> str:
-            words = chance.choices(_WORDS, cum_weights=_ZIPF, k=chance.randint(10, 22))
+            words = chance.choices(_words(), k=chance.randint(10, 22))
             return " ".join(words).capitalize() + "."
 
         title, paragraphs = sentence()[:30].strip(), list[str]()

@@ -5,7 +5,8 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
+from operator import sub
 
 from rag_eval_pipeline.domain.documents import Span
 
@@ -88,11 +89,10 @@ class Folded:
     @cached_property
     def _runs(self) -> tuple[Sequence[int], Sequence[int]]:
         """Where each run of kept characters starts: in the original, and in the folded text."""
-        gaps = [match.span() for match in self.dropped.finditer(self.original)]
-        starts = [0, *(end for _, end in gaps)]
-        ends = [*(start for start, _ in gaps), len(self.original)]
-        lengths = (end - start for start, end in zip(starts, ends, strict=True))
-        return array("I", starts), array("I", accumulate(lengths, initial=0))
+        gaps = map(re.Match.span, self.dropped.finditer(self.original))
+        edges = [0, *chain.from_iterable(gaps), len(self.original)]
+        starts, ends = edges[::2], edges[1::2]
+        return array("I", starts), array("I", accumulate(map(sub, ends, starts), initial=0))
 
 
 def words(text: str) -> list[str]:

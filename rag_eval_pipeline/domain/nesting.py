@@ -15,6 +15,8 @@ class NestingError(ValueError):
 def loads(text: str | bytes | bytearray) -> Any:
     with suppress(RecursionError):
         value = json.loads(text)
+        if isinstance(text, str) and text.count("[") + text.count("{") <= MAX_NESTING:
+            return value
         level = [value]
         for _ in range(MAX_NESTING + 1):
             lists = [item for item in level if isinstance(item, list)]
