@@ -37,15 +37,21 @@ class Scorer:
         )
 
     def score(
-        self, cases: Sequence[Case], results: Sequence[CaseResult], *, fresh: bool = False
+        self,
+        cases: Sequence[Case],
+        results: Sequence[CaseResult],
+        *,
+        fresh: bool = False,
+        beside: Sequence[CaseResult] = (),
     ) -> tuple[CaseResult, ...]:
         """`results` with today's weights and scores, whatever they held before.
 
         With `fresh` the judge is really asked again, and nothing is read from or put in the cache.
+        `beside` is the rest of the run, which shows whether a reply without an answer is a refusal.
         """
         by_id = {case.id: case for case in cases}
         results = [self._read(by_id[result.case_id], result) for result in results]
-        if answers := gives_answers(results):
+        if answers := gives_answers([*beside, *results]):
             results = [_silence_as_refusal(result) for result in results]
         direct = [self._without_judge(by_id[r.case_id], r, answers) for r in results]
         samples = [

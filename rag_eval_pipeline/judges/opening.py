@@ -4,10 +4,10 @@ from rag_eval_pipeline.domain.protocols import Judge
 from rag_eval_pipeline.judges.compact import CompactJudge
 from rag_eval_pipeline.judges.local import LocalJudge
 from rag_eval_pipeline.judges.measures import EmbeddedMeasure, FunctionMeasure
+from rag_eval_pipeline.judges.own import OwnJudge
 from rag_eval_pipeline.judges.ragas import FurtherRagasJudge, RagasJudge
 from rag_eval_pipeline.judges.remote import JudgeModel, RemoteJudge
 from rag_eval_pipeline.judges.rubric import RubricJudge
-from rag_eval_pipeline.models.plugins import load_plugin
 from rag_eval_pipeline.settings.metrics import Definition
 from rag_eval_pipeline.settings.models import JudgeSettings
 from rag_eval_pipeline.store.workspace import Workspace
@@ -17,8 +17,7 @@ def open_judge(workspace: Workspace, settings: JudgeSettings | None = None) -> J
     """The project's judge, or another. It loads no model, and calls none, until given work."""
     settings = settings or workspace.settings.judge
     if settings.kind == "python":
-        judge: Judge = load_plugin(settings.target, workspace.records)()
-        return judge
+        return OwnJudge(settings.target, workspace.records)
     if settings.kind == "local":
         return LocalJudge(settings, workspace.root)
     kind = RagasJudge if settings.kind == "ragas" else CompactJudge

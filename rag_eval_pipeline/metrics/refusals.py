@@ -24,6 +24,7 @@ DEFAULT_PHRASES = (
     "insufficient information",
     "not mentioned in the",
     "not covered in the",
+    "not possible to answer",
     *(
         f"{subject} not {verb}"
         for subject in ("context does", "documentation does", "documents do", "passages do")
@@ -34,10 +35,13 @@ DEFAULT_PHRASES = (
 _CLAUSE_BREAK = re.compile(
     r"[.!?;:](?:\s|$)|[\n。！？；—]|\s[-–]\s|\b(?:but|however|although|though|aber|mais|pero)\b|但是"
     r"|[,(]\s*(?:and\s)?(?=(?:it|that|they|there|the answer|probably|maybe|perhaps|i think)\b|\d)"
+    r"|(?:,|\bso)\s(?=(?:the|your) (?:\w+ ){1,2}(?:is|are)\b)|\bso\s(?=(?:it|they|there)\b)"
 )
 # Words that may stand around a refusal without answering anything.
 _COURTESY = re.compile(
     r"\W*(?:(?:i am )?(?:so |very )?(?:sorry|afraid)|unfortunately|i apologi[sz]e|my apologies"
+    r"|(?:based on|according to|from|in) (?:the|these) (?:\w+ ){0,2}"
+    r"(?:contexts?|documents?|documentation|passages?|information|sources?|text)(?: \w+ed| given)?"
     r"|(?:please|you (?:may|might|could|can)(?: want to)?) "
     r"(?:contact|ask|check|consult|refer|rephrase|provide|try|reach)\b.*"
     r"|(?:is there anything else|let me know|could you|feel free|if you (?:have|need|can))\b.*)?\W*"
