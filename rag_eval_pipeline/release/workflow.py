@@ -4,9 +4,10 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
-from importlib.metadata import version
+from importlib.metadata import distribution
 from pathlib import Path
 from string import Template
+from urllib.parse import urlsplit
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.gates.policy import Policy
@@ -41,7 +42,7 @@ def write_workflow(workspace: Workspace) -> Path:
         paths="".join(f"\n      - {_quoted(item)}" for item in dict.fromkeys(filters)),
         configs=_quoted(configs),
         project=_quoted(project.as_posix()),
-        requirement=shlex.quote(f"{_PACKAGE}{_extras(workspace, configs)}=={version(_PACKAGE)}"),
+        install=_install(f"{_PACKAGE}{_extras(workspace, configs)}"),
         cached=f"|\n            {(project / STATE).as_posix()}\n            ~/.cache/huggingface",
         secrets="env:" + "".join(f"\n          {k}: {v}" for k, v in secrets.items())
         if secrets
@@ -87,6 +88,21 @@ def _secrets(workspace: Workspace, configs: list[str]) -> list[str]:
     keys = {s.secret_variable for s in sections if isinstance(s, EndpointSettings)}
     named = {name for s in systems for name in _VARIABLE.findall(s.model_dump_json())}
     return sorted(filter(None, keys | named))
+
+
+def _install(package: str) -> str:
+    """Only a git address tells where a runner can get this copy; a bare name could be anyone's."""
+    origin = json.loads(distribution(_PACKAGE).read_text("direct_url.json") or "{}")
+    source, url = origin.get("vcs_info"), urlsplit(origin.get("url", ""))
+    if source and url.hostname:
+        address = f"{source['vcs']}+{url.geturl()}@{source['commit_id']}"
+        return f"pip install {shlex.quote(f'{package} @ {address}')}"
+    return (
+        f"echo '::error::In {_LOCATION.as_posix()}, say where to install rag-eval from.'; exit 1\n"
+        "          # Replace the line above with one of these:\n"
+        f"          # pip install '{package} @ git+https://HOST/REPOSITORY.git@COMMIT'\n"
+        f"          # pip install 'path/to/WHEEL.whl{package.removeprefix(_PACKAGE)}'"
+    )
 
 
 def _extras(workspace: Workspace, configs: list[str]) -> str:

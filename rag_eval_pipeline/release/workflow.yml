@@ -38,10 +38,10 @@ jobs:
         with:
           python-version: "3.11"
 
-      # Point this at wherever you install rag-eval from. Then install your own system's
-      # dependencies, and start its service if it has one.
+      # Also install your own system's dependencies here, and start its service if it has one.
       - name: Install
-        run: pip install @@requirement
+        run: |
+          @@install
 
       - name: Restore verdicts, scores and models
         id: cache

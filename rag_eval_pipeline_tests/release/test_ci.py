@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -79,3 +80,20 @@ def test_the_workflow_fits_the_project(shop, workflow):
 def test_the_workflow_passes_actionlint(workflow):
     result = subprocess.run(["actionlint", workflow], capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("origin", "command"),
+    [
+        (
+            {"url": "https://git.invalid/r.git", "vcs_info": {"vcs": "git", "commit_id": "4f2a"}},
+            "pip install 'rag-eval-pipeline @ git+https://git.invalid/r.git@4f2a'",
+        ),
+        ({"url": "file:///home/me/r.whl", "archive_info": {}}, "say where to install"),
+    ],
+)
+def test_the_workflow_installs_this_copy_or_asks_where_it_is(shop, monkeypatch, origin, command):
+    installed = SimpleNamespace(read_text=lambda name: json.dumps(origin))
+    monkeypatch.setattr("rag_eval_pipeline.release.workflow.distribution", lambda name: installed)
+    steps = yaml.safe_load(shop.project.init_github().read_text())["jobs"]["gate"]["steps"]
+    assert command in next(step["run"] for step in steps if step.get("name") == "Install")
