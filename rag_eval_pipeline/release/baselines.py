@@ -31,9 +31,9 @@ def load_baseline(workspace: Workspace, config: str) -> Baseline | None:
     return Baseline(promotion=validate(Promotion, header, path), run=run, hash=seal)
 
 
-def write_baseline(workspace: Workspace, promotion: Promotion, run: Run) -> Baseline:
+def write_baseline(workspace: Workspace, config: str, promotion: Promotion, run: Run) -> Baseline:
     header = {**to_json(promotion), "run": run.info.model_dump(mode="json")}
     rows = [to_json(result) for result in run.results]
     seal = digest(header, rows)
-    write_lines(baseline_path(workspace, run.info.config), [{**header, "seal": seal}, *rows])
+    write_lines(baseline_path(workspace, config), [{**header, "seal": seal}, *rows])
     return Baseline(promotion=promotion, run=run, hash=seal)

@@ -6,12 +6,17 @@ from pathlib import Path
 
 from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.errors import Refused, UserError
-from rag_eval_pipeline.domain.runs import FULL
+from rag_eval_pipeline.domain.runs import FULL, RunInfo
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.verdict_files import read_verdict
 from rag_eval_pipeline.store.git import current_user
-from rag_eval_pipeline.store.releases import latest_release, record_release, verdict_of
+from rag_eval_pipeline.store.releases import (
+    blocked_since,
+    latest_release,
+    record_release,
+    verdict_of,
+)
 from rag_eval_pipeline.store.runs import latest_full_run
 
 _STANDARD_ERROR = 2
@@ -58,13 +63,14 @@ def deploy(
 def authorise(bench: Bench, config: str, given: Verdict | None = None) -> Verdict:
     """The verdict that lets a config ship today, or `Refused`.
 
-    A verdict `given` from elsewhere yields to a later one in the store.
+    A verdict `given` from elsewhere yields to a later full run in the store.
     """
-    verdict = latest_verdict(bench, config)
+    run = _latest_run(bench, config)
     if given and (objection := objection_to(bench, config, given)):
         raise Refused(f"'{config}' was not deployed: {objection}")
-    if given and not (verdict and verdict.evaluated_at > given.evaluated_at):
+    if given and not (run and run.created_at > given.evaluated_at):
         return given
+    verdict = latest_verdict(bench, config)
     again = f"Run `rag-eval gate {config}`."
     if verdict is None:
         raise Refused(f"'{config}' was not deployed: it has no verdict on its latest run. {again}")
@@ -75,10 +81,14 @@ def authorise(bench: Bench, config: str, given: Verdict | None = None) -> Verdic
 
 def latest_verdict(bench: Bench, config: str) -> Verdict | None:
     """The verdict on the config's latest full run. An earlier pass does not count."""
-    store = bench.workspace.store
-    pinned = bench.baseline(bench.compared_to(config))
-    run = pinned and latest_full_run(store, config, pinned.run.info.golden.hash)
-    return verdict_of(store, run.id) if run else None
+    run = _latest_run(bench, config)
+    return verdict_of(bench.workspace.store, run.id) if run else None
+
+
+def _latest_run(bench: Bench, config: str) -> RunInfo | None:
+    if (pinned := bench.baseline(bench.compared_to(config))) is None:
+        return None
+    return latest_full_run(bench.workspace.store, config, pinned.run.info.golden.hash)
 
 
 def objection_to(bench: Bench, config: str, verdict: Verdict) -> str | None:
@@ -91,6 +101,9 @@ def objection_to(bench: Bench, config: str, verdict: Verdict) -> str | None:
     today = dict(bench.basis(config))
     if changed := [_BASIS_WORDS[name] for name, value in verdict.basis if value != today[name]]:
         return f"{' and '.join(changed)} changed since it passed. {again}"
+    # A service can change without any sign of it here, and then only a later run knows.
+    if block := blocked_since(bench.workspace.store, verdict):
+        return f"a gate run since its pass was blocked. {block.reason} {again}"
     if now() - verdict.evaluated_at >= settings.max_age:
         return f"its pass is older than `deploy.max_age`. {again}"
     if verdict.provisional and not settings.allow_provisional:

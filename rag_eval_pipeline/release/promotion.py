@@ -4,13 +4,14 @@ from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.runs import Baseline, Promotion, Run
+from rag_eval_pipeline.domain.verdicts import Gate, Verdict
 from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
 from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.release.baselines import load_baseline, write_baseline
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.trial import Trial
 from rag_eval_pipeline.store.git import current_user
-from rag_eval_pipeline.store.releases import record_promotion
+from rag_eval_pipeline.store.releases import record_promotion, verdict_of
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 
 
@@ -45,7 +46,7 @@ def promote(
     if old and pinned:
         trial, moving = Trial(bench, config, old), pinned.manifest.hash != target.manifest.hash
         on_old_cases = current_run(bench, config, pinned) if moving else run
-        if not reason and not (verdict := trial.verdict(on_old_cases)).passed:
+        if not reason and not (verdict := _verdict_on(trial, on_old_cases)).passed:
             raise Refused(
                 f"'{config}' was not promoted: against its baseline it is {verdict.verdict}. "
                 f"{verdict.reason}\nTo accept that, add --reason and say why."
@@ -55,7 +56,7 @@ def promote(
     promotion = Promotion(
         by=current_user(workspace.root), at=now(), reason=reason, replaces=old.hash if old else None
     )
-    baseline = _replace(bench, old, promotion, run)
+    baseline = _replace(bench, config, old, promotion, run)
     record_promotion(workspace.store, baseline)
     return Promoted(**dict(baseline), shifts=shifts)
 
@@ -68,7 +69,7 @@ def rescore(bench: Bench, config: str) -> Baseline:
     run = bench.scorer.rescore(bench.pinned(old.run.info.golden).cases, old.run)
     if gaps := gaps_in(bench, run):
         raise Refused(f"The baseline was left as it is, since the new scores have gaps. {gaps[0]}")
-    return _replace(bench, old, old.promotion, run)
+    return _replace(bench, config, old, old.promotion, run)
 
 
 def current_run(bench: Bench, config: str, golden: GoldenSet) -> Run:
@@ -86,6 +87,20 @@ def current_run(bench: Bench, config: str, golden: GoldenSet) -> Run:
     ):
         return run
     return bench.evaluator(config, golden).run()
+
+
+def _verdict_on(trial: Trial, run: Run) -> Verdict:
+    """The gate's own, if it still holds: that may rest on repeats of which this run is only one.
+
+    One that lacked scores is given afresh, since the judge may have recovered.
+    """
+    given = verdict_of(trial.bench.workspace.store, run.info.id)
+    today = trial.baseline.hash, trial.bench.policy.id
+    if given and (given.basis.baseline, given.basis.gates) == today:
+        gaps = [c for c in given.checks if c.gate is Gate.COVERAGE and c.decision != "pass"]
+        if given.verdict == "blocked" or not gaps:
+            return given
+    return trial.verdict(run)
 
 
 def _shifts(bench: Bench, *runs: Run) -> tuple[Shift, ...]:
@@ -107,9 +122,11 @@ def gaps_in(bench: Bench, run: Run) -> list[str]:
     return [gap for gap in (*whole, *each) if gap]
 
 
-def _replace(bench: Bench, old: Baseline | None, promotion: Promotion, run: Run) -> Baseline:
+def _replace(
+    bench: Bench, config: str, old: Baseline | None, promotion: Promotion, run: Run
+) -> Baseline:
     workspace = bench.workspace
     with workspace.records_lock:
-        if load_baseline(workspace, run.info.config) != old:
+        if load_baseline(workspace, config) != old:
             raise Refused("The baseline was moved by someone else meanwhile. Run this again.")
-        return write_baseline(workspace, promotion, run)
+        return write_baseline(workspace, config, promotion, run)

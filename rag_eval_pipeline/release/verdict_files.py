@@ -16,7 +16,7 @@ def sealed(verdict: Verdict) -> Verdict:
 
 def read_verdict(path: Path) -> Verdict:
     """What `gate --out` wrote, or `gate --json` printed, unless it was edited since."""
-    if not path.is_file():
+    if not (path.is_file() and path.stat().st_size):
         raise UserError(f"There is no verdict at {path}. Write one with `rag-eval gate --out`.")
     record = parse_json(read_text(path), str(path))
     if record.get("format") != Verdict.model_fields["format"].default:

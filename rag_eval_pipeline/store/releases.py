@@ -1,5 +1,7 @@
 """Verdicts, promotions and releases in the store."""
 
+from operator import attrgetter
+
 from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.runs import Baseline
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
@@ -27,6 +29,20 @@ def verdict_of(store: Store, run_id: str) -> Verdict | None:
         query = "SELECT record FROM verdicts WHERE run_id = ? ORDER BY rowid DESC LIMIT 1"
         row = db.execute(query, [run_id]).fetchone()
     return Verdict.model_validate_json(row[0]) if row else None
+
+
+def blocked_since(store: Store, verdict: Verdict) -> Verdict | None:
+    """The last block, by a gate run of any scope, of what `verdict` judged and since its run."""
+    query = """SELECT record FROM verdicts
+               WHERE config = ? AND verdict = 'blocked' AND decided_at > ? AND run_id != ?
+               ORDER BY rowid DESC"""
+    with store.transaction() as db:
+        since = [verdict.config, utc(verdict.evaluated_at), verdict.run_id]
+        rows = db.execute(query, since).fetchall()
+    # A run of retrieval alone has no judge.
+    same = attrgetter("fingerprint", "corpus", "baseline", "gates")
+    blocks = (Verdict.model_validate_json(record) for (record,) in rows)
+    return next((block for block in blocks if same(block.basis) == same(verdict.basis)), None)
 
 
 def record_promotion(store: Store, baseline: Baseline) -> None:

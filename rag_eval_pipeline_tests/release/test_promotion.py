@@ -50,3 +50,11 @@ def test_a_baseline_that_lost_lines_is_refused(shop):
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-3]))
     with pytest.raises(UserError, match="was edited"):
         shop.project.gate("app")
+
+
+def test_a_baseline_that_was_renamed_with_its_config_can_be_rescored(shop):
+    baselines = shop.promoted().root / "baselines"
+    (baselines / "app.jsonl").rename(baselines / "web.jsonl")
+    shop.configure(configs={"web": shop.settings["configs"]["app"]}, deploy={})
+    shop.project.rescore("web")
+    assert [path.name for path in baselines.iterdir()] == ["web.jsonl"]
