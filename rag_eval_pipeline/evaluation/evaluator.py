@@ -101,11 +101,16 @@ class Evaluator:
         return [attempts[case.id] for case in cases]
 
     def score(
-        self, cases: Sequence[Case], attempts: Sequence[Attempt], *, fresh: bool = False
+        self,
+        cases: Sequence[Case],
+        attempts: Sequence[Attempt],
+        *,
+        fresh: bool = False,
+        beside: Sequence[CaseResult] = (),
     ) -> tuple[CaseResult, ...]:
-        """With `fresh` the judge is really asked again. Nothing is stored."""
+        """The options are those of `Scorer.score`. Nothing is stored."""
         results = [match(*pair, self.corpus) for pair in zip(cases, attempts, strict=True)]
-        return self.scorer.score(cases, results, fresh=fresh)
+        return self.scorer.score(cases, results, fresh=fresh, beside=beside)
 
     def finish(self, info: RunInfo, results: Sequence[CaseResult]) -> Run:
         """Note what casts doubt on the run as a whole, such as a stale index, and store it."""

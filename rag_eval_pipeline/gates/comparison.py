@@ -95,7 +95,7 @@ def paired_check(
 def _remedy(needed: int | None, cases: int) -> str:
     if needed is None:
         return "Mend the cases that got worse, or add cases"
-    return f"About {needed:,} cases would settle it; there are {cases:,}"
+    return f"About {needed:,} cases would settle it, in place of {cases:,}"
 
 
 def _breach(rule: Rule, value: float) -> tuple[Outcome, str] | None:

@@ -47,14 +47,7 @@ def run_checks(run: Run, settings: Settings) -> list[Check]:
         ),
     ]
     if behind := [result.case_id for result in results if result.stale]:
-        check = _share(
-            "stale_contexts",
-            len(behind) / len(results),
-            settings.max_stale,
-            f"{len(behind)} of {len(results)} replies hold text that has left the corpus",
-            "Re-index the system, and run this again.",
-        )
-        checks.append(check.model_copy(update={"worse_cases": tuple(behind[:10])}))
+        checks.append(_stale_contexts(run, behind, settings))
     if stale := run.info.stale_versions:
         reason = (
             f"The system has indexed corpus version {', '.join(stale[:3])}, but today's is "
@@ -66,6 +59,17 @@ def run_checks(run: Run, settings: Settings) -> list[Check]:
 
 def incomplete(name: str, reason: str) -> Check:
     return Check(metric=name, gate=Gate.COVERAGE, outcome=Outcome.INCOMPLETE, reason=reason)
+
+
+def _stale_contexts(run: Run, behind: Sequence[str], settings: Settings) -> Check:
+    limit, remedy = settings.max_stale, "Re-index the system, and run this again."
+    # A recording has no index to bring up to date. It ages with the corpus, as labels do.
+    if run.info.fingerprint.settings["kind"] == "recorded":
+        limit, remedy = max(limit, settings.max_outdated), "Record the replies again."
+    found = f"{len(behind)} of {len(run.results)} replies hold text that has left the corpus"
+    check = _share("stale_contexts", len(behind) / len(run.results), limit, found, remedy)
+    outcome = Outcome.MARGINAL if check.decision == "pass" else check.outcome
+    return check.model_copy(update={"outcome": outcome, "worse_cases": tuple(behind[:10])})
 
 
 def _share(name: str, share: float, limit: float, found: str, remedy: str) -> Check:

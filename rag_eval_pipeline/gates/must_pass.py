@@ -38,6 +38,12 @@ def must_pass_check(rules: Sequence[Rule], results: Sequence[CaseResult], repeat
     elif failed:
         outcome, severity = Outcome.INCONCLUSIVE, "warn"
         reason = f"Must-pass cases failed, but passed on a repeat: {_listed(failed)}."
+    elif unread := [r.case_id for r in results if not _has_a_value(metrics, r)]:
+        outcome, severity = Outcome.INCOMPLETE, "warn"
+        reason = (
+            f"No gated metric applies to {len(set(unread))} of the must-pass cases, such as "
+            f"{unread[0]}. Give them evidence or a reference, or gate a metric that reads them."
+        )
     else:
         outcome, reason = Outcome.UNCHANGED, f"All {total} must-pass cases passed."
     return Check(
@@ -71,6 +77,10 @@ def _fails(metric: Metric, result: CaseResult) -> bool:
     if metric.from_labels and not score.claims:
         return score.value == 0
     return falls_short(metric, score)
+
+
+def _has_a_value(metrics: Sequence[Metric], result: CaseResult) -> bool:
+    return any(result.scores[metric.name].value is not None for metric in metrics)
 
 
 def _gaps(metrics: Sequence[Metric], result: CaseResult) -> list[str]:

@@ -10,6 +10,7 @@ from rag_eval_pipeline.gates.comparison import compare
 from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
 from rag_eval_pipeline.gates.policy import Policy, Rule
 from rag_eval_pipeline.gates.slices import type_checks
+from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.stats.significance import ROUNDING
 
 
@@ -17,11 +18,7 @@ def run_gate(policy: Policy, baseline: Run, candidate: Run) -> list[Check]:
     """Both runs must be of one golden version, and scored alike on the policy's metrics."""
     rules = policy.rules(baseline.results)
     checks = [_check(rule, policy, baseline, candidate) for rule in rules]
-    if not any(check.severity == "block" for check in checks):
-        raise UserError(
-            "No gate here can block, so a pass would mean nothing. Under `gates`, give a rule "
-            "without `severity: warn` to a metric that these cases and replies can score."
-        )
+    _require_an_effective_check(policy, baseline, list(zip(rules, checks, strict=True)))
     by_type = type_checks(rules, baseline.results, candidate.results)
     return checks + by_type + run_checks(candidate, policy.settings)
 
@@ -35,6 +32,31 @@ def decide(checks: Sequence[Check]) -> tuple[Decision, str]:
     warnings = len({check.metric for check in checks if check.warns})
     return "pass", "No gated metric is past its limit" + (
         f"; {warnings} with a warning." if warnings else "."
+    )
+
+
+def _require_an_effective_check(
+    policy: Policy, baseline: Run, checks: Sequence[tuple[Rule, Check]]
+) -> None:
+    at_zero = []
+    for rule, check in checks:
+        metric = rule.metric
+        if check.decision != "pass":
+            return
+        # Returning nothing would pass the default budget, so alone it guards nothing.
+        if check.severity == "warn" or (policy.settings.gates is None and not metric.bounded):
+            continue
+        if not metric.higher_is_better or check.candidate or value_of(metric, baseline.results):
+            return
+        at_zero.append(metric.name)
+    remedy = (
+        f"Both runs score 0 on {', '.join(at_zero)}; `rag-eval check CONFIG` may show why."
+        if at_zero
+        else "Give the cases evidence or references, or under `gates` give a rule without "
+        "`severity: warn` to a metric that these cases and replies can score."
+    )
+    raise UserError(
+        f"No gate here can block a worse system, so a pass would mean nothing. {remedy}"
     )
 
 

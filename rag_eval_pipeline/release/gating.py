@@ -82,7 +82,7 @@ def _sampled(trial: Trial, options: GateOptions) -> Run:
     sample = Sample(evaluator.golden.cases, policy.settings.golden.seed)
     info = evaluator.begin(options.scope, resume=options.resume)
     while cases := next_cases(policy, trial.before, sample, results):
-        results += trial.evaluate(cases)
+        results += trial.evaluate(cases, beside=results)
         if any(check.decision == "blocked" for check in trial.must_pass(results)):
             break
     run = evaluator.finish(info, results)

@@ -1,6 +1,7 @@
 """One config held against one baseline: from results to checks, and from a run to a verdict."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from rag_eval_pipeline.calibration.correction import judge_notes
 from rag_eval_pipeline.corpus.quotes import count_states
@@ -9,6 +10,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Run
 from rag_eval_pipeline.domain.verdicts import Basis, Check, Verdict, WorseCase
 from rag_eval_pipeline.evaluation.diagnosis import count_causes
+from rag_eval_pipeline.evaluation.scorer import gives_answers
 from rag_eval_pipeline.gates.must_pass import must_pass_check
 from rag_eval_pipeline.gates.pairs import pair_up
 from rag_eval_pipeline.gates.policy import RetrievalPolicy
@@ -27,6 +29,9 @@ class Trial:
         self.evaluator = bench.evaluator(config, bench.pinned(baseline.run.info.golden))
         self._cases = {case.id: case for case in self.evaluator.golden.cases}
         self._before = baseline.run
+        if isinstance(bench.policy, RetrievalPolicy):
+            # The file may hold a judge's values for metrics that labels alone score here.
+            self._before = bench.scorer.rescore(self.evaluator.golden.cases, baseline.run)
         self._repeats: dict[str, CaseResult] = {}
 
     @property
@@ -36,14 +41,19 @@ class Trial:
             self._before = self.bench.scorer.rescore(self.evaluator.golden.cases, self._before)
         return self._before
 
-    def evaluate(self, cases: Sequence[Case], *, fresh: bool = False) -> tuple[CaseResult, ...]:
-        return self.evaluator.score(cases, self.evaluator.ask(cases, fresh=fresh), fresh=fresh)
+    def evaluate(
+        self, cases: Sequence[Case], *, fresh: bool = False, beside: Sequence[CaseResult] = ()
+    ) -> tuple[CaseResult, ...]:
+        """`beside` is what the run holds already."""
+        attempts = self.evaluator.ask(cases, fresh=fresh)
+        return self.evaluator.score(cases, attempts, fresh=fresh, beside=beside)
 
     def must_pass(self, results: Sequence[CaseResult]) -> list[Check]:
         """The check of the must-pass cases, if there are any. Each that fails is asked again."""
         if not (own := [result for result in results if self._cases[result.case_id].must_pass]):
             return []
-        return [must_pass_check(self.bench.policy.rules(self.before.results), own, self._repeat)]
+        rules = self.bench.policy.rules(self.before.results)
+        return [must_pass_check(rules, own, partial(self._repeat, results))]
 
     def verdict(self, run: Run) -> Verdict:
         """`run` may hold a sample of the cases, or several results for each."""
@@ -91,9 +101,10 @@ class Trial:
             ),
         )
 
-    def _repeat(self, case_ids: Sequence[str]) -> list[CaseResult]:
+    def _repeat(self, beside: Sequence[CaseResult], case_ids: Sequence[str]) -> list[CaseResult]:
         if new := [self._cases[name] for name in case_ids if name not in self._repeats]:
-            self._repeats |= {result.case_id: result for result in self.evaluate(new, fresh=True)}
+            again = self.evaluate(new, fresh=True, beside=beside)
+            self._repeats |= {result.case_id: result for result in again}
         return [self._repeats[name] for name in case_ids]
 
     def _notes(self, run: Run) -> tuple[str, ...]:
@@ -109,10 +120,16 @@ class Trial:
             )
         if isinstance(self.bench.policy, RetrievalPolicy):
             return tuple(notes)
+        unread = not any(r.metric.of_answer for r in self.bench.policy.rules(self.before.results))
+        if unread and self.bench.policy.settings.gates is None and gives_answers(run.results):
+            notes.append(
+                "No gate read this system's answers, since the baseline has none. Look at their "
+                f"scores with `rag-eval eval {info.config}`, and promote it to have them gated."
+            )
         if why := self.bench.scorer.difference(self.baseline.run):
             notes.append(
                 f"The baseline's replies were scored again, since {why}. "
-                f"Save that with `rag-eval rescore {self._before.info.config}`."
+                f"Save that with `rag-eval rescore {self.bench.compared_to(info.config)}`."
             )
         return (*notes, *judge_notes(self.bench.workspace, run))
 

@@ -116,3 +116,32 @@ def test_a_gate_that_cannot_block_is_a_mistake(shop):
     shop.promoted().configure(gates={"recall@5": {"tolerance": 0.02, "severity": "warn"}})
     with pytest.raises(UserError, match="No gate here can block"):
         shop.project.gate("app")
+
+
+def test_returning_nothing_does_not_pass_on_cases_without_labels(shop):
+    shop.reply(lambda n: {**good_reply(n), "answer": None}, 40)
+    shop.promoted([{"id": f"c{n}", "question": case(n)["question"]} for n in range(5)])
+    with pytest.raises(UserError, match="No gate here can block"):
+        shop.reply(lambda n: {"id": f"c{n}", "contexts": []}, 40).project.gate("app")
+
+
+def test_a_baseline_that_found_nothing_passes_only_what_finds_something(shop):
+    shop.reply(lambda n: {"id": f"c{n}", "contexts": [page(n + 1)]}, 40).promoted()
+    with pytest.raises(UserError, match="Both runs score 0 on recall@5"):
+        shop.project.gate("app")
+    assert shop.reply().project.gate("app").passed
+
+
+@pytest.mark.parametrize(("edited", "decision"), [(1, "pass"), (5, "undecided")])
+def test_a_recording_ages_with_the_corpus_as_labels_do(shop, edited, decision):
+    shop.promoted()
+    for n in range(edited):
+        (shop.root / f"docs/item{n}.md").write_text(page(n).replace("by hand", "by a robot"))
+    result = shop.cli("gate", "app")
+    assert f"{decision.upper()}:" in result.stdout
+    assert f"{edited} of 40 replies hold text that has left the corpus" in result.stdout
+
+
+def test_a_pass_says_so_when_the_baseline_left_the_answers_ungated(shop):
+    shop.reply(lambda n: {**good_reply(n), "answer": None}, 40).promoted([case(0), case(1)])
+    assert "No gate read this system's answers" in shop.reply().project.gate("app").notes[0]

@@ -10,6 +10,9 @@ from rag_eval_pipeline.metrics.refusals import is_refusal
         "I don’t know.",
         "I'm sorry, but I can't answer that. Please contact support.",
         "Unfortunately, the context does not mention fees, taxes, or duties.",
+        "Based on the provided context, there is no information about the fee.",
+        "According to the documents provided, the fee is not mentioned in the policy.",
+        "The context does not say, so it is not possible to answer.",
     ],
 )
 def test_refusals(answer):
@@ -24,6 +27,9 @@ def test_refusals(answer):
         "I'm not sure, maybe 40 euros.",
         "The fee is 40 euros.",
         "No.",
+        "I'm not sure, the fee is 40 euros.",
+        "The context does not mention a fee, so it is free.",
+        "Based on the provided context, the fee is 40 euros.",
     ],
 )
 def test_answers(answer):

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -96,6 +97,8 @@ def test_a_branch_cannot_loosen_what_grades_it(branch, change, decision):
 def test_a_branch_cannot_edit_its_judge(branch):
     (branch.root / "own_judge.py").write_text(LENIENT)
     branch.reply(lambda n: {**good_reply(n), "answer": "It is free."}, 10)
+    sys.modules.pop("own_judge", None)
+    assert branch.project.gate("app").passed  # and its lenient scores are now in the cache
     assert branch.project.gate("app", against="main").verdict == "blocked"
     assert branch.git("status", "--porcelain", "--untracked-files=no").count("\n") == 1
 

@@ -106,3 +106,23 @@ def test_a_move_to_new_cases_tells_the_set_from_the_system(shop):
         "on_old_cases": pytest.approx(19 / 20),
         "on_new_cases": pytest.approx(19 / 40),
     }
+
+
+def test_silence_on_a_must_pass_case_is_a_refusal_on_its_repeat_too(shop):
+    shop.promoted([{**case(n), "must_pass": n == 0} for n in range(40)])
+    verdict = shop.reply(lambda n: {**good_reply(n), "answer": None}, 1).project.gate("app")
+    assert (verdict.verdict, outcomes(verdict)["must_pass"]) == ("blocked", "regression")
+
+
+def test_a_must_pass_case_that_nothing_reads_is_not_said_to_pass(shop):
+    shop.configure(gates={"recall@5": {"tolerance": 0.02}})
+    shop.promoted([{**case(0), "evidence": [], "must_pass": True}, case(1)])
+    assert "No gated metric applies to 1 of the must-pass" in shop.cli("gate", "app").stdout
+
+
+def test_only_retrieval_scores_both_runs_from_labels(shop):
+    harsh = {"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:HarshJudge"}
+    shop.configure(judge=harsh).promoted([{**case(0), "evidence": []}, *map(case, range(1, 10))])
+    verdict = shop.configure(judge={"kind": "local"}).project.gate("app", only="retrieval")
+    recall = next(check for check in verdict.checks if check.metric == "context_recall")
+    assert (verdict.verdict, recall.baseline, recall.candidate) == ("pass", 1, 1)
