@@ -49,7 +49,8 @@ class Settings(Section):
     max_outdated: Share = 0.10
     """More cases than this with a reworded quote leave the verdict undecided."""
     max_stale: Share = 0.0
-    """More replies than this with text that has left the corpus leave the verdict undecided."""
+    """More replies than this with text that has left the corpus leave the verdict undecided. A
+    `recorded` config is allowed `max_outdated`, where that is more."""
     refusal_phrases: tuple[Text, ...] | None = None
     """What your system says when it has no answer. Replaces the built-in English phrases."""
     settle_seconds: float = Field(default=30, ge=0)
