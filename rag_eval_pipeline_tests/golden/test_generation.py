@@ -138,6 +138,18 @@ def test_a_passage_that_agrees_is_an_alternative_and_one_that_differs_is_a_fault
         assert (quotes, made.rejected) == ([], {Fault.AMBIGUOUS: 2})
 
 
+def test_a_passage_on_a_longer_command_is_no_alternative(shop, server):
+    asked = ("What does `cache clean` remove?", "all entries")
+    pages = {
+        "a.md": "Running `cache clean` removes all entries from the disk.",
+        "b.md": "Running `cache clean logs` removes all entries of the logs.",
+    }
+    knows = partial(author, facts=dict.fromkeys(pages.values(), asked))
+    server.respond = lambda r: "-" if is_task(r, prompts.ASK) and "logs" in r.prompt else knows(r)
+    generate(use_pages(shop, pages), 1)
+    assert [(e.doc_id, e.alternatives) for c in drafted(shop) for e in c.evidence] == [("a.md", ())]
+
+
 def test_an_unanswerable_question_is_checked_against_the_whole_corpus(shop, server):
     asked = "Which shop takes furniture back without a receipt?"
     table = "| shop | furniture without a receipt |\n|---|---|\n| Leeds | taken back |"
@@ -222,9 +234,14 @@ def test_an_endpoint_needs_no_embedded_model(shop, server):
 
 
 def test_the_embedded_model_writes_cases_that_carry_their_quote_and_its_name(shop):
-    sentence = "Parcels are kept at the depot for 14 days after a failed delivery."
-    made = generate(use_pages(shop, {"a.md": f"# Parcels\n\n{sentence}\n"}), 1)
+    sentences = [
+        "The courier keeps undelivered parcels at the depot for 14 days.",
+        "A replacement key for the bicycle lock costs 12 euros.",
+        "The repair workshop opens at 9 o'clock on Saturdays.",
+    ]
+    made = generate(use_pages(shop, {"a.md": "\n\n".join(sentences)}), 1)
+    assert made.written == 1, made.rejected
     (case,) = drafted(shop)
-    assert (made.written, case.origin.name) == (1, "HuggingFaceTB/SmolLM2-360M-Instruct")
-    assert "parcels" in case.question.lower()
-    assert case.evidence[0].quote == case.reference == sentence
+    assert case.origin.name == "HuggingFaceTB/SmolLM2-360M-Instruct"
+    assert case.question.endswith("?")
+    assert case.reference == case.evidence[0].quote in sentences

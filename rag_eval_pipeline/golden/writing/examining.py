@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rag_eval_pipeline.golden.writing import prompts
 from rag_eval_pipeline.golden.writing.author import Author
-from rag_eval_pipeline.golden.writing.filters import Attempt, Fault, Sieve
+from rag_eval_pipeline.golden.writing.filters import CODE, Attempt, Fault, Sieve
 from rag_eval_pipeline.golden.writing.library import Library
 from rag_eval_pipeline.golden.writing.passages import Passage, plain
 from rag_eval_pipeline.golden.writing.picking import NEGATION
@@ -93,7 +93,13 @@ class Examiner:
         def settle(attempt: Attempt, others: list[Passage], answers: Answers) -> Fault | None:
             if not all(self._agree(attempt.answer, answer) for answer in answers if answer):
                 return Fault.AMBIGUOUS
-            same = tuple(p.evidence for p, answer in zip(others, answers, strict=True) if answer)
+            # What is said of `cache clean ruff` does not answer a question on `cache clean`.
+            names = CODE.findall(attempt.question)
+            same = tuple(
+                other.evidence
+                for other, answer in zip(others, answers, strict=True)
+                if answer and all(name in other.text for name in names)
+            )
             attempt.evidence = (attempt.passage.evidence.model_copy(update={"alternatives": same}),)
             return None
 

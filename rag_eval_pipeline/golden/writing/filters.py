@@ -44,7 +44,7 @@ _LEANS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _DANGLES = re.compile(r"\b(?:this|these|those|such|them|ones|(?:does|is|can|will) it\W*$)\b", re.I)
-_CODE = re.compile(r"`[^`]*`")
+CODE = re.compile(r"`[^`]*`")
 _NUMBER = re.compile(r"\d+")
 _GIVEN_AWAY = 0.7  # of the answer's terms
 _TELLING = 0.25  # the weight of a term that stands in four chunks of five
@@ -111,7 +111,7 @@ class Sieve:
         terms = self._library.terms(attempt.question)
         if len(terms - self._library.terms(attempt.passage.text)) > 1:
             return Fault.STRAYS
-        if self._library.stutters(_CODE.sub("", attempt.question)):
+        if self._library.stutters(CODE.sub("", attempt.question)):
             return Fault.GARBLED
         if bool(YES_OR_NO.match(attempt.question)) != yes_or_no:
             return Fault.OFF_TYPE
@@ -133,7 +133,7 @@ class Sieve:
         """A reader that is at a loss picks the corpus's subject, which stands everywhere, or
         answers "Which flag?" with something that is no name."""
         answer, question = attempt.answer, attempt.question
-        names = _CODE.findall(attempt.passage.text)
+        names = CODE.findall(attempt.passage.text)
         named = any(name.strip("`") in answer and name not in question for name in names)
         if names and question.startswith("Which") and not named:
             return Fault.UNANSWERED
