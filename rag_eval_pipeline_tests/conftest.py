@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 from hypothesis import settings
 
+from rag_eval_pipeline.corpus import suites
+from rag_eval_pipeline.golden import suite as golden_suite
 from rag_eval_pipeline_tests.support.shop import Shop
 
 REPOSITORY = Path(__file__).parents[1]
@@ -18,6 +20,22 @@ os.environ["PYTHONPATH"] = str(REPOSITORY)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _each_suite_runs_once():
+    """Hundreds of tests freeze the same shop, so Great Expectations sees each table only once."""
+    real, results = suites.run_suite, {}
+
+    def remembered(table, suite):
+        if (key := repr((table, suite))) not in results:
+            results[key] = real(table, suite)
+        return list(results[key])
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (suites, golden_suite):
+            patch.setattr(module, "run_suite", remembered)
+        yield
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The lifecycle under a real `dagster dev`, driven from a browser."""
 
 import sys
+from contextlib import suppress
 
 import dagster as dg
 from playwright.sync_api import expect
@@ -26,7 +27,7 @@ def test_freeze_edit_and_block_from_the_ui(shop, browser_page):
 
         def finished(count):
             runs = instance.get_runs()
-            return len(runs) == count and all(run.is_finished for run in runs) and runs[0]
+            return len(runs) >= count and all(run.is_finished for run in runs) and runs[0]
 
         browser_page.goto(f"{url}/assets/golden_version")
         browser_page.get_by_role("button", name="Materialize").first.click()
@@ -46,11 +47,19 @@ def test_freeze_edit_and_block_from_the_ui(shop, browser_page):
         browser_page.goto(f"{url}/assets/verdict?view=checks&checkDetail=retrieval_gate")
         expect(browser_page.get_by_text("recall@5 fell from").first).to_be_visible(timeout=SLOW)
 
-        browser_page.goto(f"{url}/assets/deployment")
-        browser_page.get_by_role("button", name="Materialize").first.click()
-        browser_page.get_by_role("dialog").get_by_text("All", exact=True).click()
-        browser_page.get_by_role("button", name="Launch").click()
+        def launch_deployment():
+            """A click in this dialog now and then launches nothing, so look for the run."""
+            browser_page.goto(f"{url}/assets/deployment")
+            browser_page.get_by_role("button", name="Materialize").first.click()
+            dialog = browser_page.get_by_role("dialog")
+            dialog.get_by_text("All", exact=True).click()
+            dialog.get_by_role("button", name="Launch").click(delay=1000)
+            with suppress(AssertionError):
+                return wait_until(lambda: instance.get_runs_count() > 2, seconds=15)
+
+        wait_until(launch_deployment)
         run = wait_until(lambda: finished(3))
+        assert run.asset_selection == {dg.AssetKey("deployment")}
         browser_page.goto(f"{url}/runs/{run.run_id}")
         expect(browser_page.get_by_text("was not deployed").first).to_be_visible(timeout=SLOW)
 

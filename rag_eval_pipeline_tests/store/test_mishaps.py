@@ -4,8 +4,12 @@ import random
 import shutil
 
 import pytest
+from typer.testing import CliRunner
 
-from rag_eval_pipeline import Project
+from rag_eval_pipeline.cli.app import app
+from rag_eval_pipeline.golden.pending import read_pending
+from rag_eval_pipeline.golden.versions import latest_version
+from rag_eval_pipeline.release.baselines import load_baseline
 from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline_tests.support import mishaps
 from rag_eval_pipeline_tests.support.shop import Shop, case
@@ -46,31 +50,36 @@ def trial(request, template, tmp_path):
 
 
 def state(root):
-    with Workspace.open(root).store.transaction() as db:
+    workspace = Workspace.open(root)
+    with workspace.store.transaction() as db:
         rows = {t: db.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for t in TABLES.split()}
-    status = Project(root).status()
-    reason = status.configs[0].baseline.reason
-    return {**rows, "golden": status.golden.name, "pending": status.candidates, "reason": reason}
+    return rows | {
+        "golden": latest_version(workspace).manifest.name,
+        "pending": len(read_pending(workspace)),
+        "reason": load_baseline(workspace, "app").promotion.reason,
+    }
 
 
 def undisturbed(arguments, fresh):
     old, root = state(fresh()), fresh()
     whole = mishaps.run(root, arguments)
     assert whole["code"] == 0, whole["said"]
-    assert (new := state(root)) != old
+    new = state(root)
+    assert new != old
     return old, new, whole
 
 
 def assert_recovers(root, arguments, old, new):
-    assert (found := state(root)) in (old, new)
-    again = mishaps.run(root, arguments)
+    found = state(root)
+    assert found in (old, new)
+    again = CliRunner().invoke(app, [*arguments, "--project", str(root)])
     if found == old:
-        assert (again["code"], state(root)) == (0, new), again["said"]
+        assert (again.exit_code, state(root)) == (0, new), again.stderr
     else:
-        assert again["code"] == 0 or "Nothing has changed" in again["said"]
+        assert again.exit_code == 0 or "Nothing has changed" in again.stderr
 
 
-def test_a_kill_at_any_moment(trial):
+def test_a_kill_at_any_moment_or_a_disk_with_no_room(trial):
     arguments, fresh = trial
     old, new, whole = undisturbed(arguments, fresh)
     chance = random.Random(0)
@@ -83,10 +92,6 @@ def test_a_kill_at_any_moment(trial):
         assert mishaps.run(root, arguments, **moment) is None or "kill_after" in moment
         assert_recovers(root, arguments, old, new)
 
-
-def test_a_disk_with_no_room(trial):
-    arguments, fresh = trial
-    old, new, _ = undisturbed(arguments, fresh)
     for room in (0, 300):
         root = fresh()
         result = mishaps.run(root, arguments, room=room)
