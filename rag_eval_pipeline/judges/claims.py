@@ -53,8 +53,8 @@ _COURTESY = _pattern(
     | thanks?(?:\ you)?(?:\ for\ (?:asking|your\ question))?|(?:i\ am\ |i['’]m\ )?sorry
     | i\ apologi[sz]e|(?:i\ )?hope\ (?:this|that)\ helps(?:\ you)?
     | i(?:\ can|['’]d\ be\ happy\ to|['’]m\ happy\ to)\ help(?:\ you)?(?:\ with\ that)?
-    | (?:please\ )?(?:let\ me\ know|feel\ free\ to\ ask)\b\D*
-    | (?:if\ you\ have\ any|is\ there\ anything)\ (?:other|more|further|else)\b\D*)\W*"""
+    | (?:please\ )?(?:let\ me\ know|feel\ free\ to\ ask)\b\D{0,80}
+    | (?:if\ you\ have\ any|is\ there\ anything)\ (?:other|more|further|else)\b\D{0,80})\W*"""
 )
 _SILENCE = _pattern(
     rf"""\W*(?:{_SOURCE}\ (?:do|does|did)(?:\ not|n['’]t)\ (?:\w+ly\ )?
