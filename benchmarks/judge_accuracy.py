@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchmarks.labelled_sets import SETS, figure, judge, load, parser
+from benchmarks.labelled_sets import SETS, figure, judge, load
 from rag_eval_pipeline.calibration.measuring import Judged
 from rag_eval_pipeline.calibration.reading import LabelledReply
 from rag_eval_pipeline.corpus.sentences import sentences
@@ -34,12 +34,11 @@ def by_overlap(replies: Sequence[LabelledReply], tuning: Sequence[LabelledReply]
 
 
 def main() -> None:
-    data = parser(__doc__).parse_args().data
     for name in SETS:
-        replies = load(data, name)
+        replies = load(name)
         scores = judge([reply.sample for reply in replies])
         ours = Judged.without_errors(replies, scores)
-        peer = Judged(ours.replies, by_overlap(ours.replies, load(data, name, tuning=True)))
+        peer = Judged(ours.replies, by_overlap(ours.replies, load(name, tuning=True)))
         print(
             f"\n{name}: {len(ours.replies)} replies in {len(set(ours.groups))} held-out groups, "
             f"and {len(replies) - len(ours.replies)} judge errors"

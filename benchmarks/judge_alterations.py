@@ -6,11 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from benchmarks.alterations import change_number, flip_negation, names_in, swap_name
-from benchmarks.labelled_sets import figure, judge, load, parser
+from benchmarks.labelled_sets import figure, judge, load
 from rag_eval_pipeline.calibration.measuring import passes
 from rag_eval_pipeline.calibration.reading import LabelledReply
 from rag_eval_pipeline.corpus.sentences import sentences
 from rag_eval_pipeline.stats.agreement import by_group, share
+
+_OF_EACH_KIND = 100
 
 Source = tuple[LabelledReply, str]
 
@@ -32,13 +34,11 @@ def report(title: str, sources: list[Source], *, should_pass: bool) -> None:
 
 
 def main() -> None:
-    options = parser(__doc__)
-    options.add_argument("--each", type=int, default=100, help="sentences for each kind of change")
-    arguments, chance = options.parse_args(), random.Random(0)
+    chance = random.Random(0)
     pool = [
         (reply, sentence)
         for name in ("RAGTruth QA", "LFQA")
-        for reply in load(arguments.data, name)
+        for reply in load(name)
         for sentence in sentences(reply.sample.answer or "")
         if reply.label and is_statement(sentence)
     ]
@@ -58,7 +58,7 @@ def main() -> None:
             (reply, sentence, altered)
             for reply, sentence in pool
             if (altered := change(sentence, " ".join(reply.sample.contexts)))
-        ][: arguments.each]
+        ][:_OF_EACH_KIND]
         originals += [(reply, sentence) for reply, sentence, _ in made]
         report(f"{title} caught", [(reply, new) for reply, _, new in made], should_pass=False)
     report("originals passed", list(dict.fromkeys(originals)), should_pass=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.labelled_sets import judge, load, parser
+from benchmarks.labelled_sets import judge, load
 from rag_eval_pipeline.calibration.measuring import passes, strength
 from rag_eval_pipeline.stats.prediction import labelled_rate, powered_rate
 
@@ -10,7 +10,7 @@ _TRIALS = 5000
 
 
 def main() -> None:
-    replies = load(parser(__doc__).parse_args().data, "LFQA")
+    replies = load("LFQA")
     scores = judge([reply.sample for reply in replies])
     labels = [bool(reply.label) for reply in replies]
     ranks, truth = [strength(score) for score in scores], np.mean(labels)

@@ -1,10 +1,12 @@
 """The local judge beside its own model in plain transformers, on held-out RAGTruth QA.
 
 The peer gets the judge's claims, and checks each against the whole context. Both are timed in
-processor seconds with their model loaded, so that a busy machine favours neither.
+processor seconds with their model loaded, so that a busy machine favours neither. The peer is
+slow, so the groups are a random few; a number after the data folder says how many, of 39.
 """
 
 import random
+import sys
 from collections.abc import Iterator, Sequence
 from time import process_time
 
@@ -12,7 +14,7 @@ import torch
 from pydantic import JsonValue
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from benchmarks.labelled_sets import figure, judge, load, parser
+from benchmarks.labelled_sets import figure, judge, load
 from rag_eval_pipeline.calibration.measuring import Judged
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Claim, Score
@@ -20,6 +22,8 @@ from rag_eval_pipeline.judges.claims import split_claims
 from rag_eval_pipeline.models.entailment import support
 from rag_eval_pipeline.settings.local_judge import DEFAULT_MODEL
 from rag_eval_pipeline.stats.agreement import by_group
+
+_GROUPS = 12
 
 
 class PlainJudge:
@@ -47,15 +51,13 @@ class PlainJudge:
 
 
 def main() -> None:
-    options = parser(__doc__)
-    options.add_argument("--groups", type=int, help="only so many, at random: the peer is slow")
-    arguments = options.parse_args()
-    replies = load(arguments.data, "RAGTruth QA")
+    count = int(sys.argv[2]) if len(sys.argv) > 2 else _GROUPS
+    replies = load("RAGTruth QA")
     groups = sorted({reply.group for reply in replies})
     random.Random(0).shuffle(groups)
-    replies = [reply for reply in replies if reply.group in groups[: arguments.groups]]
+    replies = [reply for reply in replies if reply.group in groups[:count]]
     support(DEFAULT_MODEL, [("The model", "is loaded.")], quantise=True)
-    print(f"{len(replies)} replies in {len(groups[: arguments.groups])} groups")
+    print(f"{len(replies)} replies in {len(groups[:count])} groups")
     results, seconds = [], []
     for title, by in (("local judge", None), ("plain transformers", PlainJudge())):
         start = process_time()

@@ -1,12 +1,11 @@
 """What the benchmarks of the local judge share: the public labelled replies, and their scores."""
 
-import argparse
 import hashlib
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import gettempdir
 
+from benchmarks.arguments import data_folder
 from rag_eval_pipeline.calibration.reading import LabelledReply, read_replies
 from rag_eval_pipeline.calibration.scoring import score_replies
 from rag_eval_pipeline.cli.console import progress_bar
@@ -20,20 +19,13 @@ from rag_eval_pipeline.store.workspace import Workspace
 SETS = {"RAGTruth QA": "ragtruth_qa", "LFQA": "lfqa", "ExpertQA": "expertqa"}
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
-    found = argparse.ArgumentParser(description=description)
-    folder = os.environ.get("RAG_EVAL_DATA")
-    found.add_argument("data", type=Path, nargs="?" if folder else None, default=folder)
-    return found
-
-
 def is_tuning(group: str) -> bool:
     """Two fifths of the groups. Every choice in the judge was made on them, and on no others."""
     return hashlib.sha256(group.encode()).digest()[0] % 5 < 2
 
 
-def load(data: Path, name: str, *, tuning: bool = False) -> list[LabelledReply]:
-    replies = read_replies(data / "faithfulness" / f"{SETS[name]}.jsonl")
+def load(name: str, *, tuning: bool = False) -> list[LabelledReply]:
+    replies = read_replies(data_folder() / "faithfulness" / f"{SETS[name]}.jsonl")
     return [reply for reply in replies if is_tuning(reply.group) == tuning]
 
 

@@ -51,7 +51,11 @@ class LocalJudge:
         self._word_credit = settings.model == DEFAULT_MODEL if credit is None else credit
 
     def identity(self) -> dict[str, JsonValue]:
-        resolved = {"model": self._model, "word_credit": self._word_credit, "version": _VERSION}
+        resolved: dict[str, JsonValue] = {
+            "model": self._model,
+            "word_credit": self._word_credit,
+            "version": _VERSION,
+        }
         return self._settings.model_dump() | resolved
 
     def score(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
@@ -84,11 +88,11 @@ class LocalJudge:
             is_english(f"{sample.question} {text}"),
             split_claims(text, sample.question),
         )
-        passage_sets = {
+        passage_sets: dict[str, list[tuple[str, ...]]] = {
             "contexts": [sample.contexts],
             "each context": [(context,) for context in sample.contexts],
             "answer": [(sample.answer or "",)],
-        }[task.against]
+        }
         plan = [
             [
                 plan_check(
@@ -101,7 +105,7 @@ class LocalJudge:
                 )
                 for claim in claims
             ]
-            for sources in map(Sources, passage_sets)
+            for sources in map(Sources, passage_sets[task.against])
         ]
         needs_model = any(check.pair for row in plan for check in row)
         return None if needs_model and self._settings.english_only and not english else plan

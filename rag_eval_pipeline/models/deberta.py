@@ -33,20 +33,15 @@ def fits(config: Any) -> bool:
 class PackedDeberta:
     """Gives the logits of the transformers model that it is made from."""
 
-    @torch.inference_mode()
     def __init__(self, model: Any, max_tokens: int, *, quantise: bool) -> None:
-        encoder = model.deberta.encoder
+        encoder = model.requires_grad_(False).deberta.encoder
         positions = encoder.get_rel_embedding()
         distances = encoder.get_rel_pos(torch.empty(1, max_tokens, 1))[0]
         self._buckets = (distances + len(positions) // 2).clamp(0, len(positions) - 1)
         self._layers = [_Layer(layer, positions, quantise) for layer in encoder.layer]
-        self._embed, self._pool, self._head = (
-            model.deberta.embeddings,
-            model.pooler,
-            model.classifier,
-        )
+        self._embed = model.deberta.embeddings
+        self._pool, self._head = model.pooler, model.classifier
 
-    @torch.inference_mode()
     def __call__(self, texts: Sequence[Sequence[int]]) -> Tensor:
         tokens = torch.cat([self._embed(torch.tensor([text]))[0] for text in texts])
         buckets = [self._buckets[: len(text), : len(text)] for text in texts]
