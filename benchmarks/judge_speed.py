@@ -20,7 +20,7 @@ from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Claim, Score
 from rag_eval_pipeline.judges.claims import split_claims
 from rag_eval_pipeline.models.entailment import support
-from rag_eval_pipeline.settings.local_judge import DEFAULT_MODEL
+from rag_eval_pipeline.settings.models import DEFAULT_JUDGE_MODEL
 from rag_eval_pipeline.stats.agreement import by_group
 
 _GROUPS = 12
@@ -28,13 +28,13 @@ _GROUPS = 12
 
 class PlainJudge:
     def __init__(self) -> None:
-        self._tokenizer = AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+        self._tokenizer = AutoTokenizer.from_pretrained(DEFAULT_JUDGE_MODEL)
         self._model = AutoModelForSequenceClassification.from_pretrained(
-            DEFAULT_MODEL, dtype=torch.float32
+            DEFAULT_JUDGE_MODEL, dtype=torch.float32
         )
 
     def identity(self) -> dict[str, JsonValue]:
-        return {"plain": DEFAULT_MODEL}
+        return {"plain": DEFAULT_JUDGE_MODEL}
 
     def score(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
         for sample in samples:
@@ -56,7 +56,7 @@ def main() -> None:
     groups = sorted({reply.group for reply in replies})
     random.Random(0).shuffle(groups)
     replies = [reply for reply in replies if reply.group in groups[:count]]
-    support(DEFAULT_MODEL, [("The model", "is loaded.")], quantise=True)
+    support(DEFAULT_JUDGE_MODEL, [("The model", "is loaded.")], quantise=True)
     print(f"{len(replies)} replies in {len(groups[:count])} groups")
     results, seconds = [], []
     for title, by in (("local judge", None), ("plain transformers", PlainJudge())):

@@ -10,8 +10,7 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.causes import Diagnosis
 from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.domain.runs import CaseResult
-from rag_eval_pipeline.domain.scores import Claim, Finding, Score, Status
-from rag_eval_pipeline.domain.traces import FAITHFULNESS
+from rag_eval_pipeline.domain.scores import FAITHFULNESS, Claim, Finding, Score, Status
 from rag_eval_pipeline.evaluation.diagnosis import diagnose
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.stats.significance import ROUNDING

@@ -5,6 +5,7 @@ from rag_eval_pipeline.calibration.measuring import passes, strength
 from rag_eval_pipeline.calibration.records import calibration_note
 from rag_eval_pipeline.domain.calibration import CorrectedRate
 from rag_eval_pipeline.domain.runs import Run
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.stats.prediction import MIN_LABELS, labelled_rate, powered_rate
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -22,14 +23,14 @@ def corrected_rate(workspace: Workspace, run: Run) -> CorrectedRate | None:
 
     Labels on any other replies are no random sample of this run, so they are never used.
     """
-    if "faithfulness" not in run.info.metrics or not (lines := read_labels(workspace)):
+    if FAITHFULNESS not in run.info.metrics or not (lines := read_labels(workspace)):
         return None
     answers = answers_of(workspace, run)
     sample = sample_id(answers)
     drawn = [line for line in lines if line.sample == sample]
     labels = {line.id: line.faithful for line in drawn if line.faithful is not None}
     results = {result.case_id: result for result in run.results}
-    scores = {answer.id: results[answer.id].scores["faithfulness"] for answer in answers}
+    scores = {answer.id: results[answer.id].scores[FAITHFULNESS] for answer in answers}
     if not labels or len(labels) < min(MIN_LABELS, len(answers)):
         return None
     said, all_scores = list(labels.values()), [strength(score) for score in scores.values()]

@@ -11,6 +11,7 @@ from rag_eval_pipeline.domain.base import Record, Text, digest, now
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.runs import Run
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.golden.versions import load_version
 from rag_eval_pipeline.store.files import read_lines, to_json, validate, write_lines
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
@@ -101,7 +102,7 @@ def answers_of(workspace: Workspace, run: Run) -> list[Sample]:
     return [
         Sample(
             id=result.case_id,
-            metrics=("faithfulness",),
+            metrics=(FAITHFULNESS,),
             question=questions[result.case_id],
             answer=reply.answer,
             contexts=reply.passages,

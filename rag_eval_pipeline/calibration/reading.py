@@ -8,6 +8,7 @@ from rag_eval_pipeline.corpus.tables import Row, read_table
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Sample
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
 
 _QUESTION = ("question", "user_input")
 _ANSWER = ("answer", "response")
@@ -47,7 +48,7 @@ def _reply(number: int, row: Row) -> LabelledReply:
     return LabelledReply(
         sample=Sample(
             id=str(number),
-            metrics=("faithfulness",),
+            metrics=(FAITHFULNESS,),
             question=question,
             answer=answer,
             contexts=tuple(_context(row, item) for item in row.items(*_CONTEXTS)),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Judge, Sample
-from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.domain.scores import FAITHFULNESS, Score
 from rag_eval_pipeline.evaluation.judging import Judging
 from rag_eval_pipeline.metrics.refusals import is_refusal
 from rag_eval_pipeline.metrics.table import MetricTable
@@ -21,10 +21,10 @@ def score_replies(
             settled[sample.id] = Score(value=1.0, reason="a refusal claims nothing")
         elif not "".join(sample.contexts).strip():
             settled[sample.id] = Score(value=0.0, reason="the contexts hold no text")
-    metrics = {"faithfulness": MetricTable(workspace.settings)["faithfulness"]}
+    metrics = {FAITHFULNESS: MetricTable(workspace.settings)[FAITHFULNESS]}
     asked = [sample for sample in samples if sample.id not in settled]
     judged = Judging(workspace, judge, metrics).score(asked, fresh=fresh)
-    if judged and all(scores["faithfulness"].failed for scores in judged.values()):
-        reason = judged[asked[0].id]["faithfulness"].reason
+    if judged and all(scores[FAITHFULNESS].failed for scores in judged.values()):
+        reason = judged[asked[0].id][FAITHFULNESS].reason
         raise UserError(f"The judge failed on every reply: {reason}.")
-    return [settled.get(sample.id) or judged[sample.id]["faithfulness"] for sample in samples]
+    return [settled.get(sample.id) or judged[sample.id][FAITHFULNESS] for sample in samples]

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from rag_eval_pipeline.corpus.tables import load_json
+from rag_eval_pipeline.corpus.table_formats import load_json
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.domain.text import read_text

@@ -13,12 +13,9 @@ from rag_eval_pipeline.corpus.table_formats import (
     blank,
     column_name,
     either,
-    load_json,
     read_records,
 )
 from rag_eval_pipeline.domain.errors import UserError
-
-__all__ = ["Row", "column_name", "load_json", "read_table"]
 
 _DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)-?\d+,\d+(?:[eE][-+]?\d+)?")
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -8,6 +8,8 @@ from pydantic import model_validator
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import EvidenceState
 
+FAITHFULNESS = "faithfulness"
+
 
 class Status(StrEnum):
     SCORED = "scored"

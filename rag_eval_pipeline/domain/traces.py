@@ -9,7 +9,6 @@ from rag_eval_pipeline.domain.base import Record, Text
 from rag_eval_pipeline.domain.replies import Context, Reply, Usage
 from rag_eval_pipeline.domain.scores import Score
 
-FAITHFULNESS = "faithfulness"
 TOTAL = "total"
 """The stage that spans the whole request."""
 

@@ -7,8 +7,7 @@ from rag_eval_pipeline.corpus.matching import FOUND_AT
 from rag_eval_pipeline.domain.causes import Cause, CauseCount, Diagnosis
 from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.domain.runs import CaseResult
-from rag_eval_pipeline.domain.scores import Finding, Score, Status
-from rag_eval_pipeline.domain.traces import FAITHFULNESS
+from rag_eval_pipeline.domain.scores import FAITHFULNESS, Finding, Score, Status
 from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.shortfall import falls_short

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Outcome
 from rag_eval_pipeline.gates.pairs import Pairs, pair_up
 from rag_eval_pipeline.gates.policy import Rule
-from rag_eval_pipeline.metrics.metric import show
 from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.stats import power
 from rag_eval_pipeline.stats.estimates import Estimate, effective_size

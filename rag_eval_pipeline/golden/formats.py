@@ -9,8 +9,8 @@ from unicodedata import normalize
 from rag_eval_pipeline.corpus.quotes import quote_at
 from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.corpus.squad import Answer, Question, read_squad
-from rag_eval_pipeline.corpus.table_formats import is_saved_dataset
-from rag_eval_pipeline.corpus.tables import Row, column_name, read_table
+from rag_eval_pipeline.corpus.table_formats import column_name, is_saved_dataset
+from rag_eval_pipeline.corpus.tables import Row, read_table
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Evidence
 from rag_eval_pipeline.domain.documents import Document, Span

@@ -2,7 +2,7 @@
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.quotes import anchor
-from rag_eval_pipeline.corpus.tables import column_name
+from rag_eval_pipeline.corpus.table_formats import column_name
 from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Evidence
 from rag_eval_pipeline.domain.errors import UserError

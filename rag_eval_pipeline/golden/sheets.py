@@ -6,8 +6,9 @@ from unicodedata import normalize
 from pydantic import TypeAdapter, ValidationError
 
 from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.table_formats import column_name
 from rag_eval_pipeline.corpus.table_writing import ALTERED, csv_bytes, fitted, unguarded, xlsx_bytes
-from rag_eval_pipeline.corpus.tables import Row, column_name, read_table
+from rag_eval_pipeline.corpus.tables import Row, read_table
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden.draft import Draft, Task

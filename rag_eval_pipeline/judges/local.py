@@ -17,7 +17,7 @@ from rag_eval_pipeline.judges.language import is_english
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
 from rag_eval_pipeline.models.embedded import model_identity, model_source
 from rag_eval_pipeline.models.entailment import support
-from rag_eval_pipeline.settings.local_judge import DEFAULT_MODEL, LocalJudgeSettings
+from rag_eval_pipeline.settings.models import DEFAULT_JUDGE_MODEL, LocalJudgeSettings
 
 _VERSION = 2  # raised with any change that alters scores
 _SAMPLES_AT_ONCE = 16
@@ -48,7 +48,7 @@ class LocalJudge:
         self._settings = settings
         self._source = model_source(settings.model, project)
         credit = settings.word_credit
-        self._word_credit = settings.model == DEFAULT_MODEL if credit is None else credit
+        self._word_credit = settings.model == DEFAULT_JUDGE_MODEL if credit is None else credit
 
     def identity(self) -> dict[str, JsonValue]:
         resolved: dict[str, JsonValue] = {

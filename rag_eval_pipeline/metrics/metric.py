@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rag_eval_pipeline.domain.cases import Case
-from rag_eval_pipeline.domain.figures import show as show
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Finding
 from rag_eval_pipeline.domain.verdicts import Gate

@@ -8,6 +8,7 @@ from functools import partial
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics import ranking
 from rag_eval_pipeline.metrics.metric import Metric, has_reference
@@ -83,7 +84,7 @@ _FIXED = (
         judge_reads=("contexts", "reference"),
     ),
     Metric(
-        "faithfulness",
+        FAITHFULNESS,
         Gate.GENERATION,
         "The share of the answer's claims that its own contexts support.",
         judge_reads=("answer", "contexts"),

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 from math import floor
 
 from rag_eval_pipeline.domain.base import Record, now
-from rag_eval_pipeline.domain.traces import FAITHFULNESS, Alert
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
+from rag_eval_pipeline.domain.traces import Alert
 from rag_eval_pipeline.production.alert_rules import Floor, Rule, reach, rules_on, spell
 from rag_eval_pipeline.production.scoring import RECENT, TraceScorer
 from rag_eval_pipeline.production.webhook import post

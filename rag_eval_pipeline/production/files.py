@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rag_eval_pipeline.corpus.tables import column_name
+from rag_eval_pipeline.corpus.table_formats import column_name
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.traces import Rating, Trace

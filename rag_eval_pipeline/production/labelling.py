@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from rag_eval_pipeline.calibration.labels import Drawn, draw, read_labels
-from rag_eval_pipeline.domain.traces import FAITHFULNESS
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.production.masking import mask
 from rag_eval_pipeline.production.scoring import readable, sample_of
 from rag_eval_pipeline.store import trace_lists

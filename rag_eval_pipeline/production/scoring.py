@@ -11,8 +11,8 @@ from pydantic import Field
 from rag_eval_pipeline.domain.base import Record, digest, now
 from rag_eval_pipeline.domain.progress import silent
 from rag_eval_pipeline.domain.protocols import Judge, Sample
-from rag_eval_pipeline.domain.scores import Score, Status
-from rag_eval_pipeline.domain.traces import FAITHFULNESS, Trace
+from rag_eval_pipeline.domain.scores import FAITHFULNESS, Score, Status
+from rag_eval_pipeline.domain.traces import Trace
 from rag_eval_pipeline.evaluation.judging import Judging
 from rag_eval_pipeline.judges.opening import open_judge
 from rag_eval_pipeline.metrics.table import MetricTable

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rag_eval_pipeline.metrics.metric import show
+from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.release.promotion import Shift
 from rag_eval_pipeline.report.table import Table
 

@@ -1,6 +1,6 @@
 """Repeated runs, side by side."""
 
-from rag_eval_pipeline.metrics.metric import show
+from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.release.spread import Repeated
 from rag_eval_pipeline.report.table import Table
 

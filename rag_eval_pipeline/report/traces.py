@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from rag_eval_pipeline.domain.figures import interval, show
-from rag_eval_pipeline.domain.traces import FAITHFULNESS, Alert, TraceRow
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
+from rag_eval_pipeline.domain.traces import Alert, TraceRow
 from rag_eval_pipeline.production.feedback import Queued
 from rag_eval_pipeline.production.intake import Received
 from rag_eval_pipeline.production.pushing import Pushed

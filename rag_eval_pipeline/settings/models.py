@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rag_eval_pipeline.domain.base import Text
-from rag_eval_pipeline.settings.base import Section, Target
+from rag_eval_pipeline.settings.base import Section, Share, Target
 from rag_eval_pipeline.settings.endpoints import EndpointSettings
-from rag_eval_pipeline.settings.local_judge import LocalJudgeSettings
+
+DEFAULT_JUDGE_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 
 
 class PluginSettings(Section):
@@ -32,6 +33,22 @@ class EndpointGeneratorSettings(EndpointSettings):
     """A model behind an OpenAI-compatible endpoint."""
 
     kind: Literal["openai"]
+
+
+class LocalJudgeSettings(Section):
+    """An entailment model that runs in this process and needs no key."""
+
+    kind: Literal["local"] = "local"
+    model: str = DEFAULT_JUDGE_MODEL
+    """A sequence classifier: a Hugging Face name or a folder."""
+    threshold: Share = 0.5
+    """The probability from which a claim counts as supported."""
+    word_credit: bool | None = None
+    """Let shared words offset the model's doubt. Unset, only the default model gets this."""
+    quantise: bool = True
+    """Run a DeBERTa-v3 model in 8-bit integers on an x86 processor, which is faster."""
+    english_only: bool = True
+    """Report other languages as judge errors. Set to false for a multilingual model."""
 
 
 class EndpointJudgeSettings(EndpointSettings):

@@ -8,12 +8,12 @@ from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Text
 from rag_eval_pipeline.settings.base import Section, Share
 from rag_eval_pipeline.settings.gates import DeploySettings, GateSettings
 from rag_eval_pipeline.settings.golden import GoldenSettings
-from rag_eval_pipeline.settings.local_judge import LocalJudgeSettings
 from rag_eval_pipeline.settings.metrics import CustomMetrics
 from rag_eval_pipeline.settings.models import (
     GeneratorSettings,
     JudgeSettings,
     LocalGeneratorSettings,
+    LocalJudgeSettings,
 )
 from rag_eval_pipeline.settings.orchestration import ExecutionSettings, SensorSettings
 from rag_eval_pipeline.settings.production import ProductionSettings

@@ -7,7 +7,7 @@ from datetime import date, datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_eval_pipeline.domain.traces import FAITHFULNESS
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.store.database import Store
 from rag_eval_pipeline.store.trace_scores import POPULATION, sampling

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from rag_eval_pipeline.domain.scores import Score
-from rag_eval_pipeline.domain.traces import FAITHFULNESS, TraceFilter, TraceRow
+from rag_eval_pipeline.domain.scores import FAITHFULNESS, Score
+from rag_eval_pipeline.domain.traces import TraceFilter, TraceRow
 from rag_eval_pipeline.settings.production import ProductionSettings
 from rag_eval_pipeline.store.database import Store, insert, utc
 from rag_eval_pipeline.store.trace_scores import POPULATION, sampling

@@ -6,7 +6,7 @@ import pytest
 
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.judges.local import LocalJudge
-from rag_eval_pipeline.settings.local_judge import LocalJudgeSettings
+from rag_eval_pipeline.settings.models import LocalJudgeSettings
 
 POLICY = "Items can be returned within 30 days. Shipping is paid by the buyer."
 

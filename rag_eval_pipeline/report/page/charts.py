@@ -7,7 +7,8 @@ from operator import attrgetter
 
 from rag_eval_pipeline.analysis.history import History
 from rag_eval_pipeline.domain.figures import interval, show
-from rag_eval_pipeline.domain.traces import FAITHFULNESS, TOTAL
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
+from rag_eval_pipeline.domain.traces import TOTAL
 from rag_eval_pipeline.production.trends import Figure, Period, Trends
 from rag_eval_pipeline.report.page.words import when
 
