@@ -5,6 +5,7 @@ import typer
 from rag_eval_pipeline.cli import (
     evaluate,
     exchange,
+    gate,
     golden,
     judge,
     release,
@@ -23,5 +24,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (start, golden, exchange, review, evaluate, release, report, judge, traces, schema):
+for group in (
+    start,
+    golden,
+    exchange,
+    review,
+    evaluate,
+    gate,
+    release,
+    report,
+    judge,
+    traces,
+    schema,
+):
     app.add_typer(group.commands)

@@ -45,6 +45,7 @@ _MAX_COST = inspect.Parameter(
     ],
 )
 
+Config = Annotated[str, typer.Argument(help="A name from `configs`.")]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Estimate calls, tokens and cost, and make no call.")
 ]

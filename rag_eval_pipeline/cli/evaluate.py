@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rag_eval_pipeline.cli.console import MISTAKE, DryRun, Terminal, paid_command
+from rag_eval_pipeline.cli.console import MISTAKE, Config, DryRun, Terminal, paid_command
 from rag_eval_pipeline.domain.errors import UserError
 
 if TYPE_CHECKING:
@@ -16,9 +16,7 @@ commands = typer.Typer()
 
 @commands.command()
 @paid_command
-def check(
-    terminal: Terminal, config: Annotated[str, typer.Argument(help="A name from `configs`.")]
-) -> int:
+def check(terminal: Terminal, config: Config) -> int:
     """Ask a config five questions, and show how its replies are read."""
     from rag_eval_pipeline.report.checkup import contexts_table, reading_of
 

@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from rag_eval_pipeline.cli.console import BLOCKED, UNDECIDED, DryRun, Terminal, paid_command
+from rag_eval_pipeline.cli.console import BLOCKED, UNDECIDED, Config, DryRun, Terminal, paid_command
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.domain.verdicts import Verdict
 
 commands = typer.Typer()
-
-Config = Annotated[str, typer.Argument(help="A name from `configs`.")]
 
 
 @commands.command()

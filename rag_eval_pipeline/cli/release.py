@@ -5,13 +5,9 @@ from typing import Annotated
 
 import typer
 
-from rag_eval_pipeline.cli import gate
-from rag_eval_pipeline.cli.console import Terminal, command, paid_command
+from rag_eval_pipeline.cli.console import Config, Terminal, command, paid_command
 
 commands = typer.Typer()
-commands.add_typer(gate.commands)
-
-Config = Annotated[str, typer.Argument(help="A name from `configs`.")]
 
 
 @commands.command()

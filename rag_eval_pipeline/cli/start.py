@@ -7,6 +7,7 @@ import typer
 
 from rag_eval_pipeline.cli.console import Terminal, command, progress_bar
 from rag_eval_pipeline.cli.review import Port
+from rag_eval_pipeline.domain.addresses import LOOPBACK
 from rag_eval_pipeline.domain.errors import UserError
 
 commands = typer.Typer()
@@ -95,7 +96,7 @@ def ui(
     from rag_eval_pipeline.orchestration.instance import serve
     from rag_eval_pipeline.web.server import serving
 
-    url = f"http://127.0.0.1:{port}"
+    url = f"http://{LOOPBACK}:{port}"
     with serving(terminal.project.root, review_port) as review_url:
         terminal.data({"dagster": url, "review": review_url})
         terminal.say(f"Starting Dagster at {url}. Review at {review_url}. Stop both with Ctrl-C.")

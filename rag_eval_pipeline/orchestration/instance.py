@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rag_eval_pipeline.domain.addresses import REVIEW_URL_VARIABLE
+from rag_eval_pipeline.domain.addresses import LOOPBACK, REVIEW_URL_VARIABLE
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.project import Project
 from rag_eval_pipeline.release.bench import Bench
@@ -36,7 +36,7 @@ def dagster_home(project: Project) -> Path:
 def serve(project: Project, port: int, review_url: str) -> None:
     """Run the UI and the sensors until interrupted."""
     home = dagster_home(project)
-    address = ["--host", "127.0.0.1", "--port", str(port)]
+    address = ["--host", LOOPBACK, "--port", str(port)]
     # In a script's background SIGINT is ignored. Dagster would inherit that, and never stop.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
