@@ -9,7 +9,7 @@ from rag_eval_pipeline.domain.runs import FULL, Run, RunInfo
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.release.bench import Bench
-from rag_eval_pipeline.store.lookback import PastRun, means_of
+from rag_eval_pipeline.store.history import PastRun, means_of
 
 MOST_RUNS = 60
 

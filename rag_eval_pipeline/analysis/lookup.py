@@ -10,7 +10,7 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.golden.versions import latest_version
 from rag_eval_pipeline.release.bench import Bench
-from rag_eval_pipeline.store.lookback import past_runs
+from rag_eval_pipeline.store.history import past_runs
 
 _FEW = 12
 

@@ -17,7 +17,7 @@ from rag_eval_pipeline.evaluation.diagnosis import count_causes
 from rag_eval_pipeline.production.scoring import RECENT
 from rag_eval_pipeline.production.trends import Trends, trends_of
 from rag_eval_pipeline.release.bench import Bench
-from rag_eval_pipeline.store.lookback import past_runs
+from rag_eval_pipeline.store.history import past_runs
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from rag_eval_pipeline.domain.verdicts import FAST, RETRIEVAL_ONLY, Verdict
 from rag_eval_pipeline.golden.versions import load_version
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.release.bench import Bench
-from rag_eval_pipeline.store.comparisons import compared_with
-from rag_eval_pipeline.store.lookback import PastRun, stored_cases
-from rag_eval_pipeline.store.releases import verdict_of
+from rag_eval_pipeline.store.golden import stored_cases
+from rag_eval_pipeline.store.history import PastRun
+from rag_eval_pipeline.store.releases import compared_with, verdict_of
 from rag_eval_pipeline.store.runs import load_run
 
 Doubt = tuple[str, str]

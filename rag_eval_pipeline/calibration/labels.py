@@ -13,7 +13,7 @@ from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.golden.versions import load_version
-from rag_eval_pipeline.store.files import read_lines, to_json, validate, write_lines
+from rag_eval_pipeline.store.files import read_all, to_json, validate, write_lines
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -43,9 +43,8 @@ def labels_path(workspace: Workspace) -> Path:
 
 def read_labels(workspace: Workspace) -> list[Drawn]:
     """Every drawn reply, in the order of drawing. Of lines that a merge doubled, a label wins."""
-    path, found = labels_path(workspace), dict[tuple[str, str], Drawn]()
-    for line in read_lines(path) if path.exists() else []:
-        reply = validate(Drawn, line, path)
+    found: dict[tuple[str, str], Drawn] = {}
+    for reply in read_all(Drawn, labels_path(workspace)):
         if reply.faithful is not None or (reply.sample, reply.id) not in found:
             found[reply.sample, reply.id] = reply
     return list(found.values())

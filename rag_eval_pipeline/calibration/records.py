@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.calibration import Calibration
 from rag_eval_pipeline.store.calibrations import record_calibration
-from rag_eval_pipeline.store.files import read_lines, validate, write_lines
+from rag_eval_pipeline.store.files import read_all, write_lines
 from rag_eval_pipeline.store.workspace import Workspace
 
 Identity = Mapping[str, JsonValue]
@@ -44,5 +44,4 @@ def calibration_note(workspace: Workspace, judge: Identity) -> str | None:
 
 
 def _read(workspace: Workspace) -> list[Calibration]:
-    path = calibrations_path(workspace)
-    return [validate(Calibration, line, path) for line in read_lines(path)] if path.exists() else []
+    return read_all(Calibration, calibrations_path(workspace))

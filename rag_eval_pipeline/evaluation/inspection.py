@@ -9,7 +9,7 @@ from rag_eval_pipeline.corpus.snapshots import is_current
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.domain.runs import Baseline, CaseResult
-from rag_eval_pipeline.store.former import former_documents
+from rag_eval_pipeline.store.snapshots import former_documents
 from rag_eval_pipeline.store.workspace import Workspace
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.writing.library import Library
 from rag_eval_pipeline.golden.writing.passages import Passage, passages_of
-from rag_eval_pipeline.store.texts import stored_documents
+from rag_eval_pipeline.store.snapshots import stored_documents
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rag_eval_pipeline.domain.cases import Case, Evidence, GoldenSet, Split
 from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.domain.runs import FULL
 from rag_eval_pipeline.golden.versions import golden_folder, load_version
-from rag_eval_pipeline.store.files import read_lines, to_json, validate, write_lines
+from rag_eval_pipeline.store.files import read_all, to_json, write_lines
 from rag_eval_pipeline.store.git import current_user
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -103,8 +103,7 @@ def open_split(
 
 
 def looks_at_test(workspace: Workspace) -> list[Look]:
-    path = _looks_path(workspace)
-    return [validate(Look, line, path) for line in (read_lines(path) if path.exists() else [])]
+    return read_all(Look, _looks_path(workspace))
 
 
 def _looks_path(workspace: Workspace) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rag_eval_pipeline.domain.runs import Fingerprint, RunInfo
 from rag_eval_pipeline.store.database import Store
-from rag_eval_pipeline.store.history import corpus_diff
+from rag_eval_pipeline.store.snapshots import corpus_diff
 
 _NAMED = 5
 _LONGEST_VALUE = 60

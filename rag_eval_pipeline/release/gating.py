@@ -15,8 +15,7 @@ from rag_eval_pipeline.release.against import Standard, standard_at
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.trial import Trial
 from rag_eval_pipeline.release.verdict_files import sealed
-from rag_eval_pipeline.store.comparisons import record_comparison
-from rag_eval_pipeline.store.releases import record_verdict
+from rag_eval_pipeline.store.releases import record_comparison, record_verdict
 
 
 @dataclass(frozen=True)

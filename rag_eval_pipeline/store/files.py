@@ -47,6 +47,11 @@ def read_lines(path: Path) -> list[Json]:
     return [parse_json(line, f"{path}, line {number}") for number, line in lines if line.strip()]
 
 
+def read_all(model: type[ModelT], path: Path) -> list[ModelT]:
+    """Each line of a file of ours, which need not exist yet."""
+    return [validate(model, line, path) for line in read_lines(path)] if path.exists() else []
+
+
 def parse_json(text: str, where: str) -> Json:
     """One of our own records, unless a newer release wrote it."""
     try:

@@ -1,6 +1,6 @@
 """Copies of golden versions, for queries. The files in `golden/` are the originals."""
 
-from rag_eval_pipeline.domain.cases import GoldenSet
+from rag_eval_pipeline.domain.cases import Case, GoldenSet
 from rag_eval_pipeline.store.database import Store, insert, utc
 
 
@@ -35,3 +35,11 @@ def record_golden(store: Store, golden: GoldenSet) -> None:
         ]
         if rows:
             insert(db, "cases", rows)
+
+
+def stored_cases(store: Store, golden_hash: str) -> tuple[Case, ...]:
+    """The cases that a run was on, even if they came from another branch."""
+    with store.transaction() as db:
+        query = "SELECT record FROM cases WHERE golden_hash = ? ORDER BY rowid"
+        rows = db.execute(query, [golden_hash]).fetchall()
+    return tuple(Case.model_validate_json(record) for (record,) in rows)

@@ -1,11 +1,18 @@
-"""What the store remembers of the time before a run."""
+"""Past runs: which there were, their verdicts, and their means."""
 
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import UTC
 
-from rag_eval_pipeline.domain.documents import CorpusDiff
 from rag_eval_pipeline.domain.runs import RunInfo
-from rag_eval_pipeline.domain.verdicts import EarlierRun
+from rag_eval_pipeline.domain.verdicts import Decision, EarlierRun
 from rag_eval_pipeline.store.database import Store, utc
+
+_RUNS = """
+    SELECT any_value(runs.record), arg_max(verdict, decided_at),
+           run_id IN (SELECT run_id FROM promotions)
+    FROM runs LEFT JOIN verdicts USING (run_id)
+    GROUP BY run_id, created_at ORDER BY created_at"""
 
 _EARLIER_RUNS = """
     SELECT run_id, created_at, scope, arg_max(verdict, decided_at)
@@ -13,12 +20,25 @@ _EARLIER_RUNS = """
     WHERE runs.config = ? AND fingerprint = ? AND snapshot_id = ? AND golden_hash = ?
       AND created_at < ?
     GROUP BY ALL ORDER BY created_at"""
+_MEANS = """
+    SELECT run_id, metric, sum(value * weight) / sum(weight) FILTER (value IS NOT NULL),
+           count(*) FILTER (status IN ('system_error', 'judge_error'))
+    FROM scores JOIN results USING (run_id, case_id)
+    WHERE run_id IN (SELECT unnest(?::TEXT[])) GROUP BY ALL HAVING count(value) > 0"""
 
-_CHANGED_DOCUMENTS = """
-    SELECT doc_id, old.digest IS NOT NULL, new.digest IS NOT NULL
-    FROM (FROM snapshot_documents WHERE snapshot_id = ?) old
-    FULL JOIN (FROM snapshot_documents WHERE snapshot_id = ?) new USING (doc_id)
-    WHERE old.digest IS DISTINCT FROM new.digest ORDER BY doc_id"""
+
+@dataclass(frozen=True)
+class PastRun:
+    info: RunInfo
+    verdict: Decision | None = None
+    promoted: bool = False
+
+
+def past_runs(store: Store) -> list[PastRun]:
+    """Oldest first, each with its last verdict."""
+    with store.transaction() as db:
+        rows = db.execute(_RUNS).fetchall()
+    return [PastRun(RunInfo.model_validate_json(record), *rest) for record, *rest in rows]
 
 
 def earlier_runs(store: Store, info: RunInfo, baseline_hash: str) -> tuple[EarlierRun, ...]:
@@ -32,14 +52,8 @@ def earlier_runs(store: Store, info: RunInfo, baseline_hash: str) -> tuple[Earli
     )
 
 
-def corpus_diff(store: Store, old: str, new: str) -> CorpusDiff | None:
-    """What changed between two snapshots, unless this store never saw the old one."""
+def means_of(store: Store, run_ids: Collection[str]) -> dict[tuple[str, str], tuple[float, int]]:
+    """By run and metric: the weighted mean, and the number of cases with an error."""
     with store.transaction() as db:
-        if not db.execute("SELECT 1 FROM snapshots WHERE snapshot_id = ?", [old]).fetchone():
-            return None
-        rows = db.execute(_CHANGED_DOCUMENTS, [old, new]).fetchall()
-    return CorpusDiff(
-        added=tuple(name for name, was, _ in rows if not was),
-        changed=tuple(name for name, was, still in rows if was and still),
-        removed=tuple(name for name, _, still in rows if not still),
-    )
+        rows = db.execute(_MEANS, [list(run_ids)]).fetchall()
+    return {(run_id, metric): (mean, errors) for run_id, metric, mean, errors in rows}

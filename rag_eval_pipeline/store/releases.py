@@ -2,8 +2,8 @@
 
 from operator import attrgetter
 
-from rag_eval_pipeline.domain.base import now
-from rag_eval_pipeline.domain.runs import Baseline
+from rag_eval_pipeline.domain.base import digest, now
+from rag_eval_pipeline.domain.runs import Baseline, Run
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.store.database import Store, utc
 
@@ -43,6 +43,28 @@ def blocked_since(store: Store, verdict: Verdict) -> Verdict | None:
     same = attrgetter("fingerprint", "corpus", "baseline", "gates")
     blocks = (Verdict.model_validate_json(record) for (record,) in rows)
     return next((block for block in blocks if same(block.basis) == same(verdict.basis)), None)
+
+
+def record_comparison(store: Store, run_id: str, baseline: Run) -> None:
+    """The baseline that a run was really held against, which `baselines/` may not hold.
+
+    Each is kept once, however many runs are held against it.
+    """
+    record = baseline.model_dump_json(exclude_none=True)
+    key = digest(record)
+    with store.transaction() as db:
+        query = "SELECT 1 FROM compared_baselines WHERE baseline_id = ?"
+        if not db.execute(query, [key]).fetchone():
+            db.execute("INSERT INTO compared_baselines VALUES (?, ?)", [key, record])
+        db.execute("INSERT OR REPLACE INTO comparisons VALUES (?, ?)", [run_id, key])
+
+
+def compared_with(store: Store, run_id: str) -> Run | None:
+    with store.transaction() as db:
+        query = """SELECT record FROM compared_baselines JOIN comparisons USING (baseline_id)
+                   WHERE run_id = ?"""
+        row = db.execute(query, [run_id]).fetchone()
+    return Run.model_validate_json(row[0]) if row else None
 
 
 def record_promotion(store: Store, baseline: Baseline) -> None:

@@ -38,6 +38,34 @@ def record_snapshot(
         return snapshot
 
 
+def corpus_diff(store: Store, old: str, new: str) -> CorpusDiff | None:
+    """What changed between two snapshots, unless this store never saw the old one."""
+    with store.transaction() as db:
+        before = _members(db, old)
+        return _diff(before, _members(db, new)) if before else None
+
+
+def stored_documents(store: Store, snapshot_id: str) -> dict[str, Document]:
+    """Empty if this store never held the snapshot, as in a fresh clone."""
+    query = (
+        "SELECT doc_id, text, title FROM snapshot_documents JOIN documents USING (digest) "
+        "WHERE snapshot_id = ?"
+    )
+    with store.transaction() as db:
+        return {row[0]: Document(*row) for row in db.execute(query, [snapshot_id]).fetchall()}
+
+
+def former_documents(store: Store, snapshot_id: str) -> list[str]:
+    """The text of each document, or version of one, that only other snapshots hold."""
+    with store.transaction() as db:
+        rows = db.execute(
+            """SELECT text FROM documents
+               WHERE digest NOT IN (SELECT digest FROM snapshot_documents WHERE snapshot_id = ?)""",
+            [snapshot_id],
+        ).fetchall()
+    return [text for (text,) in rows]
+
+
 def _latest(db: Connection) -> Snapshot | None:
     row = db.execute("SELECT record FROM snapshots ORDER BY rowid DESC LIMIT 1").fetchone()
     return Snapshot.model_validate_json(row[0]) if row else None
