@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from rag_eval_pipeline.cli.console import BLOCKED, UNDECIDED, Config, DryRun, Terminal, paid_command
+from rag_eval_pipeline.store.outputs import format_of
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.domain.verdicts import Verdict
@@ -97,11 +98,8 @@ def drill(terminal: Terminal, config: Config) -> int:
 def _clear(path: Path) -> None:
     """Make room for a report now: a run that fails must not leave an earlier pass in its place."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_file():
-        with path.open("rb") as file:
-            ours = b"rag-eval/verdict" in file.read(512)
-        if ours:
-            path.unlink()
+    if format_of(path) == "rag-eval/verdict":
+        path.unlink()
 
 
 def _next_command(verdict: "Verdict") -> str:

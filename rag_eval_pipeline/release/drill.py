@@ -40,7 +40,7 @@ class DamageResult(Record):
 
 
 class Drill(Record):
-    format: Literal["rag-eval/report"] = "rag-eval/report"
+    format: Literal["rag-eval/drill"] = "rag-eval/drill"
     schema_version: int = SCHEMA_VERSION
     config: str
     golden: str

@@ -1,7 +1,6 @@
 """What can be seen of a system from outside: its settings, its files and its code."""
 
 import hashlib
-import re
 from pathlib import Path
 
 from rag_eval_pipeline.domain.base import digest
@@ -9,11 +8,10 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import Fingerprint
 from rag_eval_pipeline.settings.systems import Config
 from rag_eval_pipeline.store.git import git
+from rag_eval_pipeline.store.outputs import format_of
 from rag_eval_pipeline.store.tree import walk
 from rag_eval_pipeline.store.workspace import OWN_FILES, Workspace
 
-# Every verdict, report or export names its format near its top: "rag-eval/verdict" and the like.
-_OUR_OUTPUT = re.compile(rb"rag-eval/(?:verdict|report|run|export)\b")
 _NOT_THE_SYSTEM = {"compare_to", "answer_model"}
 
 
@@ -84,9 +82,7 @@ def _is_source(path: Path) -> bool:
     """An untracked file counts, unless it is bytecode, empty, or something that we wrote."""
     if path.suffix == ".pyc" or not path.is_file():
         return False
-    with path.open("rb") as file:
-        top = file.read(512)
-    return bool(top) and not _OUR_OUTPUT.search(top)
+    return path.stat().st_size > 0 and format_of(path) is None
 
 
 def _hash(path: str) -> str:

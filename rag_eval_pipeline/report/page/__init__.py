@@ -18,6 +18,7 @@ from rag_eval_pipeline.report.page import charts, plots, words
 from rag_eval_pipeline.report.page.payload import payload_of
 from rag_eval_pipeline.report.summary import summary_of
 from rag_eval_pipeline.store.files import write_atomically
+from rag_eval_pipeline.store.outputs import format_of
 
 FORMAT = "rag-eval/report"
 FOLDER = Path(__file__).parent
@@ -63,13 +64,10 @@ def render(report: Report, links: Mapping[str, str] | None = None) -> Page:
 
 def write_page(path: Path, make: Callable[[], Report]) -> Report:
     """An earlier report goes first, so that a failure cannot leave an old pass in its place."""
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as file:
-            ours = FORMAT.encode() in file.read(512)
-        if not ours and path.suffix.lower() not in (".html", ".htm"):
-            raise UserError(f"{path} exists and is no report. Name another file, ending in .html.")
-        if ours:
-            path.unlink()
+    if format_of(path) == FORMAT:
+        path.unlink()
+    elif path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"{path} exists and is no report. Name another file, ending in .html.")
     report = make()
     write_atomically(path, render(report).html.encode(errors="replace"))
     return report
