@@ -13,6 +13,7 @@ from rag_eval_pipeline.domain.verdicts import FAST, RETRIEVAL_ONLY, Verdict
 from rag_eval_pipeline.golden.versions import load_version
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.caveats import provisional_note, scope_notes
 from rag_eval_pipeline.store.golden import stored_cases
 from rag_eval_pipeline.store.history import PastRun
 from rag_eval_pipeline.store.releases import compared_with, verdict_of
@@ -85,6 +86,13 @@ class Standing:
         if info.stale_versions or any(result.stale for result in self.run.results):
             doubts.append(("stale index", "Some replies rest on an older corpus. Re-index."))
         return doubts
+
+    @property
+    def caveats(self) -> list[str]:
+        """The verdict's notes that `doubts` already covers."""
+        info, total = self.run.info, len(self._golden.gated.cases)
+        notes = scope_notes(info.scope, len(self.run.results), total)
+        return [provisional_note(info.golden.name), *notes] if info.golden.provisional else notes
 
     @cached_property
     def _golden(self) -> GoldenSet:

@@ -13,6 +13,7 @@ from rag_eval_pipeline.gates.sample import Sample
 from rag_eval_pipeline.judges.opening import prefers_labels
 from rag_eval_pipeline.release.against import Standard, standard_at
 from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.caveats import scope_notes
 from rag_eval_pipeline.release.trial import Trial
 from rag_eval_pipeline.release.verdict_files import sealed
 from rag_eval_pipeline.store.releases import record_comparison, record_verdict
@@ -89,15 +90,9 @@ def _sampled(trial: Trial, options: GateOptions) -> Run:
 
 
 def _caveats(options: GateOptions, verdict: Verdict, trial: Trial) -> list[str]:
-    notes, total = [], len(trial.evaluator.golden.cases)
-    if options.only:
-        notes.append("Answers were not checked: this run looked only at retrieval and budgets.")
-    if verdict.cases_used < total:
-        notes.append(f"The verdict was clear after {verdict.cases_used:,} of {total:,} cases.")
+    notes = scope_notes(options.scope, verdict.cases_used, len(trial.evaluator.golden.cases))
     if options.repeat > 1:
         notes.append(f"Each case's scores are the mean of {options.repeat} repeats.")
-    if options.scope != FULL:
-        notes.append("Only a full gate run can authorise a deploy or a promotion.")
     return notes
 
 

@@ -16,6 +16,7 @@ from rag_eval_pipeline.gates.pairs import pair_up
 from rag_eval_pipeline.gates.policy import RetrievalPolicy
 from rag_eval_pipeline.gates.rule import decide, run_gate
 from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.release.caveats import provisional_note
 from rag_eval_pipeline.release.differences import differences
 from rag_eval_pipeline.stats.significance import ROUNDING
 from rag_eval_pipeline.store.history import earlier_runs
@@ -111,9 +112,7 @@ class Trial:
         info = run.info
         notes, promotion = list(info.warnings), self.baseline.promotion
         if info.golden.provisional:
-            notes.append(
-                f"Golden {info.golden.name} is provisional: nobody has reviewed its cases."
-            )
+            notes.append(provisional_note(info.golden.name))
         if promotion.reason:
             notes.append(
                 f"{promotion.by} promoted the baseline with the reason: {promotion.reason}"

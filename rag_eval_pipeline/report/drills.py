@@ -1,5 +1,6 @@
 """What a drill found."""
 
+from rag_eval_pipeline.release.caveats import provisional_note
 from rag_eval_pipeline.release.drill import DamageResult, Drill
 from rag_eval_pipeline.report.table import Table
 
@@ -21,7 +22,7 @@ def conclusion(drill: Drill) -> list[str]:
     elif not lines:
         lines.append("These replies hold nothing to spoil, so the drill proves nothing.")
     if drill.provisional:
-        lines.append(f"Golden {drill.golden} is provisional: nobody has reviewed its cases.")
+        lines.append(provisional_note(drill.golden))
     return lines
 
 

@@ -58,8 +58,7 @@ def remarks(verdict: Verdict) -> list[str]:
         lines.append(f"Warning: worse on some types, though that could be chance: {doubts}.")
     if small := _too_small(verdict.checks):
         lines.append(f"Types too small to ever block (too few cases could get worse): {small}.")
-    differences = "; ".join(verdict.differences) or "nothing in corpus, settings or watched files"
-    lines.append(f"Changed since the baseline: {differences}.")
+    lines.append(differences_line(verdict))
     if judged := [run for run in verdict.earlier_runs if run.verdict]:
         shown = [f"{run.verdict} ({run.evaluated_at:%b %d %H:%M})" for run in judged[-_RUNS_SHOWN:]]
         stops = sum(run.verdict != "pass" for run in judged)
@@ -68,6 +67,11 @@ def remarks(verdict: Verdict) -> list[str]:
             f"{', '.join(shown)}."
         )
     return lines
+
+
+def differences_line(verdict: Verdict) -> str:
+    differences = "; ".join(verdict.differences) or "nothing in corpus, settings or watched files"
+    return f"Changed since the baseline: {differences}."
 
 
 def _doubtful_types(checks: Sequence[Check]) -> str:

@@ -1,6 +1,5 @@
 """How a result is named, so that it never appears without what qualifies it."""
 
-import re
 from datetime import UTC, datetime
 
 from markupsafe import Markup, escape
@@ -9,13 +8,9 @@ from rag_eval_pipeline.analysis.report import ConfigReport
 from rag_eval_pipeline.analysis.standing import Standing
 from rag_eval_pipeline.domain.causes import CauseCount
 from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Gate, Outcome, Verdict
-from rag_eval_pipeline.report.verdicts import remarks
+from rag_eval_pipeline.report.verdicts import differences_line, remarks
 
 _TONES = {"pass": "good", "undecided": "warn", "blocked": "bad"}
-_SHOWN_ELSEWHERE = re.compile(
-    r"Golden \w+ is provisional|Answers were not checked|The verdict was clear|Only a full gate"
-    r"|Changed since the baseline"
-)
 
 
 def tone(standing: Standing) -> str:
@@ -64,9 +59,8 @@ def notes(config: ConfigReport) -> list[str]:
     if verdict is None:
         return []
     shown = {*(c.reason for c in verdict.checks), *standing.run.info.warnings, *config.on_judge}
-    return [
-        line for line in remarks(verdict) if line not in shown and not _SHOWN_ELSEWHERE.match(line)
-    ]
+    shown |= {*standing.caveats, differences_line(verdict)}
+    return [line for line in remarks(verdict) if line not in shown]
 
 
 def when(moment: datetime) -> str:
