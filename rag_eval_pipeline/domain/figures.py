@@ -1,4 +1,6 @@
-"""How figures are written for people."""
+"""How figures and times are written for people."""
+
+from datetime import UTC, datetime
 
 
 def show(value: float | None, *, signed: bool = False) -> str:
@@ -12,3 +14,7 @@ def show(value: float | None, *, signed: bool = False) -> str:
 
 def interval(ci: tuple[float, float] | None, *, signed: bool = False) -> str:
     return f"{show(ci[0], signed=signed)} to {show(ci[1], signed=signed)}" if ci else "-"
+
+
+def when(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.figures import when
 from rag_eval_pipeline.gates.coverage import incomplete
 from rag_eval_pipeline.orchestration import keys
 from rag_eval_pipeline.orchestration.checks import gate_results, gate_specs
@@ -58,7 +59,7 @@ def baseline_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinitio
                 data_version=dg.DataVersion(found.hash),
                 metadata={
                     "of config": owner,
-                    "promoted": f"by {promotion.by} on {promotion.at:%Y-%m-%d %H:%M} UTC",
+                    "promoted": f"by {promotion.by} on {when(promotion.at)}",
                     "reason": promotion.reason or "none needed",
                     "file": dg.MetadataValue.path(baseline_path(bench.workspace, owner)),
                     **describe_run(bench, found.run, bench.golden(name)),
@@ -135,7 +136,7 @@ def deployment_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinit
             data_version=dg.DataVersion(f"{release.fingerprint}-{release.snapshot}"),
             metadata={
                 "this run": "nothing: the release is already current" if current else "deployed",
-                "released": f"by {release.by} on {release.deployed_at:%Y-%m-%d %H:%M} UTC",
+                "released": f"by {release.by} on {when(release.deployed_at)}",
                 "golden": passed.golden + (" (provisional)" if passed.provisional else ""),
                 "corpus": release.snapshot,
                 "verdict": dg.MetadataValue.asset(keys.VERDICT),

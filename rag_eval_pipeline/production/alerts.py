@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from math import floor
 
 from rag_eval_pipeline.domain.base import Record, now
+from rag_eval_pipeline.domain.figures import when
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import Alert
 from rag_eval_pipeline.production.alert_rules import Floor, Rule, reach, rules_on, spell
@@ -68,7 +69,7 @@ class Alerts:
         if (expected := count_traces(self._store, last - shift, at - shift)) < rule.min_count:
             return []
         message = (
-            f"No trace has arrived for {spell(gap)}, since {last:%Y-%m-%d %H:%M} UTC. "
+            f"No trace has arrived for {spell(gap)}, since {when(last)}. "
             f"The same stretch {spell(shift)} earlier held {expected}."
         )
         return self.report("silence", message, at)
@@ -103,8 +104,9 @@ class Alerts:
         return None
 
     def _text(self, alert: Alert) -> str:
-        when = f"{alert.started_at:%Y-%m-%d %H:%M} UTC"
-        return f"[{alert.rule}] {self._workspace.root.name}, {when}: {alert.message}"
+        return (
+            f"[{alert.rule}] {self._workspace.root.name}, {when(alert.started_at)}: {alert.message}"
+        )
 
     def _open(self) -> dict[str, Alert]:
         return {alert.rule: alert for alert in load_alerts(self._store) if not alert.ended_at}

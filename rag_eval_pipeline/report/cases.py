@@ -9,7 +9,7 @@ from rag_eval_pipeline.analysis.cases import CaseFile, Side
 from rag_eval_pipeline.analysis.lookup import ShownCase
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.documents import Span
-from rag_eval_pipeline.domain.figures import show
+from rag_eval_pipeline.domain.figures import show, when
 from rag_eval_pipeline.report.excerpts import excerpt, worth_showing
 from rag_eval_pipeline.report.table import Table, printable
 
@@ -27,8 +27,10 @@ def case_parts(shown: ShownCase) -> Iterator[Part]:
     if file.baseline:
         yield f"\nBaseline of {run.compared_to}", "bold"
         yield from _reply(file.baseline)
-    when = f"{run.evaluated_at:%Y-%m-%d %H:%M} UTC"
-    yield f"\n{run.config}, run {run.run_id} of {when}, on golden {run.golden}", "bold"
+    yield (
+        f"\n{run.config}, run {run.run_id} of {when(run.evaluated_at)}, on golden {run.golden}",
+        "bold",
+    )
     yield from _reply(file.candidate)
     yield Table(("metric", *["baseline"] * bool(file.baseline), "now"), score_rows(file)), ""
     yield "« » is evidence in a context, and an unsupported claim in an answer.", "dim"

@@ -1,10 +1,11 @@
 """How the replies of a `check` were read."""
 
 from rag_eval_pipeline.domain.runs import CaseResult
-from rag_eval_pipeline.report.table import Table
+from rag_eval_pipeline.report.table import Table, shortened
 
 _IN_CORPUS = {"current": "yes", "stale": "no longer", "unknown": "no"}
 _SHOWN_CONTEXTS = 10
+_LONGEST_ID = 32
 
 
 def reading_of(result: CaseResult) -> list[str]:
@@ -46,11 +47,10 @@ def contexts_table(result: CaseResult) -> Table:
     )
 
 
-def _tail(doc_id: str, limit: int = 32) -> str:
+def _tail(doc_id: str) -> str:
     """A long path says most at its end."""
-    return doc_id if len(doc_id) <= limit else f"…{doc_id[1 - limit :]}"
+    return doc_id if len(doc_id) <= _LONGEST_ID else f"…{doc_id[1 - _LONGEST_ID :]}"
 
 
 def _short(text: str | None, limit: int) -> str:
-    line = " ".join((text or "").split()) or "(none)"
-    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+    return shortened(text or "", limit) or "(none)"

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from rag_eval_pipeline.calibration.comparing import Comparison, Contender
 from rag_eval_pipeline.domain.calibration import Agreement, Calibration
 from rag_eval_pipeline.domain.figures import interval, show
-from rag_eval_pipeline.report.table import Table
+from rag_eval_pipeline.report.table import Table, shortened
 
 _FIGURES = {
     "auc": "AUC",
@@ -43,8 +43,8 @@ def disagreements_table(calibration: Calibration) -> Table:
                 d.id,
                 "faithful" if d.faithful else "unfaithful",
                 show(d.score),
-                _excerpt(d.question),
-                _excerpt(d.claim),
+                shortened(d.question, _EXCERPT),
+                shortened(d.claim, _EXCERPT),
             )
             for d in calibration.disagreements
         ],
@@ -88,8 +88,3 @@ def between_table(comparison: Comparison) -> Table:
 
 def _cost(dollars: float | None) -> str:
     return "no price set" if dollars is None else f"{dollars:.4f}"
-
-
-def _excerpt(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= _EXCERPT else f"{text[: _EXCERPT - 1]}…"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from rag_eval_pipeline.domain.figures import interval, show
+from rag_eval_pipeline.domain.figures import interval, show, when
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import Alert, TraceRow
 from rag_eval_pipeline.production.feedback import Queued
@@ -11,7 +11,7 @@ from rag_eval_pipeline.production.intake import Received
 from rag_eval_pipeline.production.pushing import Pushed
 from rag_eval_pipeline.production.scoring import UTILISATION, Scored
 from rag_eval_pipeline.production.trends import Period, RatingLink
-from rag_eval_pipeline.report.table import Table
+from rag_eval_pipeline.report.table import Table, shortened
 from rag_eval_pipeline.store.trace_figures import COST, NEGATIVE, REFUSALS
 
 _COLUMNS = {"utilisation": UTILISATION, "refused": REFUSALS, "rated down": NEGATIVE, "USD": COST}
@@ -58,14 +58,14 @@ def trace_lines(row: TraceRow) -> list[str]:
     score = row.faithfulness.value if row.faithfulness else None
     facts = (
         row.id,
-        f"{_minute(row.time)} UTC",
+        when(row.time),
         row.corpus_version and f"corpus {row.corpus_version}",
         f"rated {'down' if row.rating < 0 else 'up'}" if row.rating else None,
         None if score is None else f"faithfulness {show(score)}",
         row.case_id and f"case {row.case_id}",
     )
-    answer = [f"  A: {_shortened(row.answer)}"] if row.answer else []
-    return ["  ".join(filter(None, facts)), f"  Q: {_shortened(row.question)}", *answer]
+    answer = [f"  A: {shortened(row.answer, _TEXT_WIDTH)}"] if row.answer else []
+    return ["  ".join(filter(None, facts)), f"  Q: {shortened(row.question, _TEXT_WIDTH)}", *answer]
 
 
 def periods_table(periods: Sequence[Period]) -> Table:
@@ -132,8 +132,3 @@ def _quality(period: Period) -> list[str]:
 
 def _minute(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M}"
-
-
-def _shortened(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _TEXT_WIDTH else f"{line[: _TEXT_WIDTH - 1]}…"

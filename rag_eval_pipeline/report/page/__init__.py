@@ -12,7 +12,7 @@ from markupsafe import Markup
 from rag_eval_pipeline.analysis.leaderboard import group_of
 from rag_eval_pipeline.analysis.report import Report
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.figures import interval, show
+from rag_eval_pipeline.domain.figures import interval, show, when
 from rag_eval_pipeline.report import traces
 from rag_eval_pipeline.report.page import charts, plots, words
 from rag_eval_pipeline.report.page.payload import payload_of
@@ -47,7 +47,7 @@ def render(report: Report, links: Mapping[str, str] | None = None) -> Page:
     )
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     templates.filters |= {"show": show, "interval": interval, "count": "{:,}".format}
-    templates.filters |= {"when": words.when, "prose": words.prose, "group": group_of}
+    templates.filters |= {"when": when, "prose": words.prose, "group": group_of}
     templates.globals |= {"charts": charts, "plots": plots, "words": words, "traces": traces}
     templates.globals["summary_of"] = summary_of
     html = templates.get_template("page.html").render(

@@ -6,11 +6,10 @@ from itertools import pairwise
 from operator import attrgetter
 
 from rag_eval_pipeline.analysis.history import History
-from rag_eval_pipeline.domain.figures import interval, show
+from rag_eval_pipeline.domain.figures import interval, show, when
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import TOTAL
 from rag_eval_pipeline.production.trends import Figure, Period, Trends
-from rag_eval_pipeline.report.page.words import when
 
 TOP, BOTTOM = 26, 126
 _LEFT, _RIGHT = 4, 96

@@ -1,7 +1,5 @@
 """How a result is named, so that it never appears without what qualifies it."""
 
-from datetime import UTC, datetime
-
 from markupsafe import Markup, escape
 
 from rag_eval_pipeline.analysis.report import ConfigReport
@@ -61,10 +59,6 @@ def notes(config: ConfigReport) -> list[str]:
     shown = {*(c.reason for c in verdict.checks), *standing.run.info.warnings, *config.on_judge}
     shown |= {*standing.caveats, differences_line(verdict)}
     return [line for line in remarks(verdict) if line not in shown]
-
-
-def when(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def prose(sentence: str) -> Markup:
