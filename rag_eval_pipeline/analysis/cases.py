@@ -138,9 +138,8 @@ def _lacking(result: CaseResult, names: Sequence[str]) -> tuple[Claim, ...]:
 
 def _passages(case: Case, result: CaseResult) -> Iterator[Passage]:
     """Only what earned credit is marked, so a twin of the quote on another page is not."""
-    reply = result.attempt.reply
     labelled = list(zip(case.relevant_evidence, result.findings, strict=True))
-    for rank, context in enumerate(reply.contexts if reply else (), 1):
+    for rank, context in enumerate(result.attempt.contexts, 1):
         text = context.text or ""
         held = [(evidence, found) for evidence, found in labelled if rank in found.sources]
         yield Passage(

@@ -144,7 +144,7 @@ def standing_of(bench: Bench, config: str, past: Sequence[PastRun]) -> Standing 
 
     Only a trial that no gate would read, on another golden version or split, is passed over.
     """
-    store, baseline = bench.workspace.store, bench.baseline(bench.compared_to(config))
+    store, baseline = bench.workspace.store, bench.reference_if_any(config)
     pinned = baseline and baseline.run.info.golden.hash
     if not (own := [run for run in past if run.info.config == config]):
         return None

@@ -76,6 +76,15 @@ class Case(Record):
         return self.type != UNANSWERABLE
 
     @property
+    def unlabelled(self) -> bool:
+        """It has an answer, and nothing yet says what that is or where it stands."""
+        return self.answerable and not (self.reference or self.evidence)
+
+    @property
+    def from_production(self) -> bool:
+        return self.origin is not None and self.origin.kind == "trace"
+
+    @property
     def relevant_evidence(self) -> tuple[Evidence, ...]:
         """The evidence that a reply should retrieve. Grade 0 marks a passage as not relevant."""
         return tuple(item for item in self.evidence if item.grade) if self.answerable else ()

@@ -51,6 +51,11 @@ class Reply(Record):
     cost_usd: float | None = Field(default=None, ge=0)
 
     @property
+    def answers(self) -> bool:
+        """It holds an answer or a refusal, as a retriever's reply does not."""
+        return self.answer is not None or bool(self.abstained)
+
+    @property
     def passages(self) -> tuple[str, ...]:
         """The text of each context, in rank order; empty where there is none."""
         return tuple(context.text or "" for context in self.contexts)
@@ -68,3 +73,7 @@ class Attempt(Record):
     """Requests that failed and were sent again."""
     model: str | None = None
     """The model that the builtin answerer's endpoint says it served."""
+
+    @property
+    def contexts(self) -> tuple[Context, ...]:
+        return self.reply.contexts if self.reply else ()

@@ -38,10 +38,7 @@ def with_freshness(
         return texts
 
     by_id = {case.id: case for case in cases}
-    retrieved = [
-        (by_id[result.case_id], reply.contexts if (reply := result.attempt.reply) else ())
-        for result in results
-    ]
+    retrieved = [(by_id[result.case_id], result.attempt.contexts) for result in results]
     return tuple(
         result.model_copy(update={"freshness": found})
         for result, found in zip(

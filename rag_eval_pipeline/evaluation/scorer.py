@@ -139,7 +139,7 @@ class Scorer:
 def gives_answers(results: Sequence[CaseResult]) -> bool:
     """False for a system that only retrieves."""
     replies = [result.attempt.reply for result in results if result.attempt.reply]
-    return not replies or any(reply.answer is not None or reply.abstained for reply in replies)
+    return not replies or any(reply.answers for reply in replies)
 
 
 def _same(then: Identity, now: Identity) -> bool:

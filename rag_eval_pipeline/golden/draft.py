@@ -176,6 +176,6 @@ def _raw(case: Case) -> Reason | None:
     """Why a sample cannot speak for this case, if it cannot."""
     if case.human_verified:
         return None
-    if case.origin and case.origin.kind == "trace":
+    if case.from_production:
         return "trace"
-    return "unlabelled" if case.answerable and not (case.evidence or case.reference) else None
+    return "unlabelled" if case.unlabelled else None

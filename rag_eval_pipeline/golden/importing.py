@@ -69,7 +69,7 @@ def import_cases(
         replaced=replaced,
         unchanged=len(cases) - len(fresh),
         types=Counter(case.type for case in cases),
-        unlabelled=sum(map(_is_bare, fresh)),
+        unlabelled=sum(case.unlabelled for case in fresh),
         chunk_labels=sum(bool(item.chunk_id) for case in cases for item in case.evidence),
         ignored_columns=file.ignored_columns,
         skipped=tuple(faults),
@@ -81,7 +81,7 @@ def _anchored(file: Iterable[Placed], passages: Passages) -> tuple[list[Case], l
     seen: dict[str, Placed] = {}
     for where, case in file:
         first_at, first = seen.setdefault(case.id, (where, case))
-        if first is not case and _is_bare(case) and case.id == case_id(case.question):
+        if first is not case and case.unlabelled and case.id == case_id(case.question):
             continue  # real users ask the same thing again
         try:
             if first is not case:
@@ -97,18 +97,14 @@ def _anchored(file: Iterable[Placed], passages: Passages) -> tuple[list[Case], l
 
 def _news(cases: list[Case], known: dict[str, Case]) -> list[Case]:
     """The cases that add something. A bare question never replaces one that has labels."""
-    labelled = [case for case in known.values() if not _is_bare(case)]
+    labelled = [case for case in known.values() if not case.unlabelled]
     taken = {key for case in labelled for key in (case.id, case_id(case.question))}
     return [
         case
         for case in cases
-        if not (_is_bare(case) and case.id in taken)
+        if not (case.unlabelled and case.id in taken)
         and (case.id not in known or _differs(case, known[case.id]))
     ]
-
-
-def _is_bare(case: Case) -> bool:
-    return case.answerable and not (case.reference or case.evidence)
 
 
 def _differs(new: Case, old: Case) -> bool:

@@ -74,9 +74,8 @@ def _tidied(edit: Correction, case: Case, corpus: Corpus) -> Correction:
 def _require_labels(case: Case, *, had_evidence: bool) -> None:
     if not case.answerable:
         return
-    from_production = case.origin is not None and case.origin.kind == "trace"
     otherwise = f"If the corpus has no answer, make its type {UNANSWERABLE}."
-    if from_production and not (case.reference and case.relevant_evidence):
+    if case.from_production and not (case.reference and case.relevant_evidence):
         raise UserError(f"A case from production needs a reference and evidence. {otherwise}")
     if had_evidence and not case.relevant_evidence:
         raise UserError(f"The case has no evidence left. Choose some. {otherwise}")

@@ -21,7 +21,7 @@ def _labelled(case: Case) -> bool:
 
 
 def _context_chars(result: CaseResult) -> float | None:
-    contexts = result.attempt.reply.contexts if result.attempt.reply else ()
+    contexts = result.attempt.contexts
     if contexts and all(context.text is None for context in contexts):
         return None
     return sum(len(context.text or "") for context in contexts)

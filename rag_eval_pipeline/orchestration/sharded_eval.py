@@ -84,5 +84,5 @@ def commit(
 
 def _evaluator(bench: Bench, corpus: Corpus, shard: Shard) -> Evaluator:
     config, golden = shard.info.config, bench.pinned(shard.info.golden)
-    baseline = bench.baseline(bench.compared_to(config))
+    baseline = bench.reference_if_any(config)
     return Evaluator(bench.workspace, config, corpus, golden, bench.scorer, baseline, prepared=True)

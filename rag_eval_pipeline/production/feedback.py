@@ -41,7 +41,7 @@ class FeedbackQueue:
         with self._workspace.records_lock:
             found = trace_lists.complaints(store, self._settings.queue_below)
             draft = Draft.load(self._workspace)
-            waiting = sum(_is_trace(case) for case in draft.held.values())
+            waiting = sum(case.from_production for case in draft.held.values())
             fresh, repeats = _without_repeats(found, draft, self._settings.max_waiting - waiting)
             cases = self._queue(fresh, "rated_down")
             trace_lists.record_queued(store, list(repeats.items()), duplicate=True)
@@ -136,7 +136,3 @@ def _excerpt(text: str) -> str:
 
 def _case_id(trace_id: str) -> str:
     return f"trace-{digest(trace_id)[:10]}"
-
-
-def _is_trace(case: Case) -> bool:
-    return case.origin is not None and case.origin.kind == "trace"

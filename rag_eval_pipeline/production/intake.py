@@ -100,7 +100,7 @@ class Intake:
         )
 
     def _refused(self, trace: Trace) -> bool | None:
-        if trace.answer is None and not trace.abstained:
+        if not trace.answers:
             return None
         return has_abstained(trace, self.workspace.settings.refusal_phrases)
 

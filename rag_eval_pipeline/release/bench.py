@@ -39,6 +39,9 @@ class Bench:
     def compared_to(self, config: str) -> str:
         return self.workspace.config(config).compare_to or config
 
+    def reference_if_any(self, config: str) -> Baseline | None:
+        return self.baseline(self.compared_to(config))
+
     def reference(self, config: str) -> Baseline:
         """The baseline that the config is gated against."""
         name = self.compared_to(config)
@@ -55,7 +58,7 @@ class Bench:
         """
         if name:
             return load_version(self.workspace, name).gated
-        if baseline := self.baseline(self.compared_to(config)):
+        if baseline := self.reference_if_any(config):
             return self.pinned(baseline.run.info.golden)
         if golden := latest_version(self.workspace):
             return golden.gated
@@ -76,7 +79,7 @@ class Bench:
     def evaluator(self, config: str, golden: GoldenSet | None = None) -> Evaluator:
         self.workspace.config(config)
         golden = golden or self.golden(config)
-        baseline = self.baseline(self.compared_to(config))
+        baseline = self.reference_if_any(config)
         return Evaluator(self.workspace, config, self.corpus, golden, self.scorer, baseline)
 
     def fingerprint(self, config: str) -> str:

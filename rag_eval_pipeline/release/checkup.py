@@ -55,7 +55,7 @@ def check(bench: Bench, config: str) -> Checkup:
     with closing(open_system(workspace, config, corpus, known)) as system:
         attempts = {attempt.case_id: attempt for attempt in system.ask(cases, fresh=True)}
     matched = [_read(bench, match(case, attempts[case.id], corpus)) for case in cases]
-    baseline = bench.baseline(bench.compared_to(config))
+    baseline = bench.reference_if_any(config)
     results = with_freshness(workspace, corpus, baseline, cases, matched)
     gated = [bench.policy.table[name] for name in workspace.settings.gates or ()]
     wiring = Wiring(settings, corpus, cases, results, stale_versions(workspace, corpus, results))

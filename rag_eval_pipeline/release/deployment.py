@@ -86,7 +86,7 @@ def latest_verdict(bench: Bench, config: str) -> Verdict | None:
 
 
 def _latest_run(bench: Bench, config: str) -> RunInfo | None:
-    if (pinned := bench.baseline(bench.compared_to(config))) is None:
+    if (pinned := bench.reference_if_any(config)) is None:
         return None
     return latest_full_run(bench.workspace.store, config, pinned.run.info.golden.hash)
 

@@ -68,7 +68,7 @@ def forecast(
 
 def _stand_ins(bench: Bench, config: str, cases: Sequence[Case]) -> tuple[list[Attempt], str]:
     """Replies of about the size that the real ones will have, and where they come from."""
-    baseline = bench.baseline(bench.compared_to(config))
+    baseline = bench.reference_if_any(config)
     earlier = [r.attempt for r in baseline.run.results if r.attempt.reply] if baseline else []
     if earlier:
         by_id = {attempt.case_id: attempt for attempt in earlier}

@@ -29,7 +29,7 @@ def reading_of(result: CaseResult) -> list[str]:
 
 
 def contexts_table(result: CaseResult) -> Table:
-    contexts = result.attempt.reply.contexts if result.attempt.reply else ()
+    contexts = result.attempt.contexts
     return Table(
         ("rank", "doc_id", "in corpus", "chars", "text"),
         [

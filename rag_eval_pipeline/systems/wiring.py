@@ -117,7 +117,7 @@ class Wiring:
 
     @property
     def _answers(self) -> bool:
-        return any(reply.answer is not None or reply.abstained for reply in self._replies)
+        return any(reply.answers for reply in self._replies)
 
     @property
     def _an_id(self) -> str:

@@ -70,8 +70,7 @@ def cases(desk: AtDesk, query: str = "") -> list[views.Entry]:
 def case(desk: AtDesk, case_id: str) -> views.Shown:
     draft = desk.draft
     found = _case(draft, case_id)
-    from_production = found.origin is not None and found.origin.kind == "trace"
-    seen = seen_by_users(draft.workspace).get(case_id) if from_production else None
+    seen = seen_by_users(draft.workspace).get(case_id) if found.from_production else None
     return views.shown(draft, found, seen)
 
 
