@@ -11,7 +11,7 @@ from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.stats import agreement
 from rag_eval_pipeline.stats.agreement import Rows, by_group
 from rag_eval_pipeline.stats.estimates import Estimate
-from rag_eval_pipeline.stats.significance import Vector
+from rag_eval_pipeline.stats.significance import ROUNDING, Vector
 
 GATE_WORTHY = 0.75
 _NOTABLE_BIAS = 0.1
@@ -28,7 +28,7 @@ def strength(score: Score) -> float:
 
 def passes(score: Score) -> bool:
     """An answer is faithful when all of it is."""
-    return score.value is not None and score.value > 1 - 1e-9
+    return score.value is not None and score.value > 1 - ROUNDING
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,8 @@ from rag_eval_pipeline.gates.sample import Sample
 from rag_eval_pipeline.gates.slices import slices
 from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.stats.estimates import Z, effective_size
-from rag_eval_pipeline.stats.power import critical_z
 from rag_eval_pipeline.stats.sampling import Forecast, forecast
-from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING
+from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING, critical_z
 
 # In standard errors. A type blocks only on strong evidence, so less is needed to clear one.
 _CLEAR = 2.5

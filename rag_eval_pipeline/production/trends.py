@@ -7,13 +7,13 @@ from math import sqrt
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record, now
 from rag_eval_pipeline.domain.traces import Alert, Moment
 from rag_eval_pipeline.production.scoring import judged_metrics
 from rag_eval_pipeline.stats.agreement import auc, by_group
-from rag_eval_pipeline.stats.significance import ALPHA
+from rag_eval_pipeline.stats.estimates import Z, wilson
+from rag_eval_pipeline.stats.significance import critical_t
 from rag_eval_pipeline.store import trace_figures as figures
 from rag_eval_pipeline.store.alerts import load_alerts
 from rag_eval_pipeline.store.trace_figures import COST, LATENCY, NEGATIVE, Aggregate, Selection
@@ -129,12 +129,9 @@ def _interval(row: Aggregate) -> tuple[float, float] | None:
         return None
     if row.metric == COST:
         error = sqrt(max(0.0, row.mean_square - mean**2) / (n - 1))
-        margin = float(stdtrit(n - 1, 1 - ALPHA / 2)) * error
+        margin = critical_t(n) * error
         return max(0.0, mean - margin), mean + margin
-    pull = float(ndtri(1 - ALPHA / 2)) ** 2 / n
-    margin = sqrt(pull * max(0.0, mean * (1 - mean)) + pull**2 / 4)
-    low, high = ((mean + pull / 2 + side * margin) / (1 + pull) for side in (-1, 1))
-    return max(0.0, low), min(1.0, high)
+    return wilson(mean, Z**2 / n)
 
 
 def _link(metric: str, ratings: Sequence[bool], measured: Sequence[float]) -> RatingLink:

@@ -6,12 +6,11 @@ from math import hypot, sqrt
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from rag_eval_pipeline.stats import significance
-from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING, Vector
+from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING, Vector, critical_t, critical_z
 
-Z = float(ndtri(1 - ALPHA / 2))
+Z = critical_z(ALPHA)
 _RESAMPLES = 1000
 _UNSEEN_CASES = 3  # the rule of three: so many could have been missed by chance
 _COMMON = 0.2  # once this share of the cases stands out, they show how large such cases are
@@ -89,6 +88,13 @@ def effective_size(weights: Numbers) -> float:
     return float(w.sum() ** 2 / (w @ w))
 
 
+def wilson(rate: float, pull: float) -> tuple[float, float]:
+    """Wilson's interval on a share. `pull` is the squared quantile over the number of cases."""
+    margin = sqrt(pull * max(0.0, rate * (1 - rate)) + pull**2 / 4)
+    low, high = ((rate + pull / 2 + side * margin) / (1 + pull) for side in (-1, 1))
+    return max(0.0, low), min(1.0, high)
+
+
 def _mean(values: Vector, weights: Vector, reach: float) -> Estimate:
     """The t interval, padded where most values are the same.
 
@@ -107,7 +113,7 @@ def _mean(values: Vector, weights: Vector, reach: float) -> Estimate:
     unusual = n - int(counts.max())
     size = max(float(gaps @ gaps) / max(1, unusual), reach**2 * (1 - unusual / n / _COMMON))
     padding = sqrt(_UNSEEN_CASES * (1 - unusual / (n - 1)) * size * np.mean(shares**2))
-    margin = _critical_t(weights) * hypot(error, padding)
+    margin = critical_t(effective_size(weights)) * hypot(error, padding)
     return Estimate(mean, (mean - margin, mean + margin), None, error, padding)
 
 
@@ -115,14 +121,9 @@ def _in_step(found: Estimate, weights: Vector) -> Estimate:
     """Padding must not stretch an interval back over the zero that the test has ruled out."""
     if not (found.significant and found.ci and found.ci[0] <= 0 <= found.ci[1]):
         return found
-    (low, high), margin = found.ci, _critical_t(weights) * found.error
+    (low, high), margin = found.ci, critical_t(effective_size(weights)) * found.error
     ci = (low, found.value + margin) if found.value < 0 else (found.value - margin, high)
     return replace(found, ci=ci)
-
-
-def _critical_t(weights: Vector) -> float:
-    # Weights far apart can leave two cases worth barely one.
-    return float(stdtrit(max(1, effective_size(weights) - 1), 1 - ALPHA / 2))
 
 
 def _within(low: float, high: float, found: Estimate) -> Estimate:

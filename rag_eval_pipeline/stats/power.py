@@ -5,13 +5,9 @@ from math import ceil, floor, hypot, log2, log10, sqrt
 from scipy.special import ndtri
 
 from rag_eval_pipeline.stats.estimates import Estimate, Z
-from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING
+from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING, critical_z
 
 _Z_POWER = float(ndtri(0.8))
-
-
-def critical_z(alpha: float) -> float:
-    return float(ndtri(1 - alpha / 2))
 
 
 def detectable_drop(

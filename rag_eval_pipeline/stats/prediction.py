@@ -5,14 +5,12 @@ a sample drawn without replacement. The labels remove the judge's bias, whatever
 narrows the interval as far as it agrees with them, and a useless one is given no weight.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
 
-from rag_eval_pipeline.stats.estimates import Estimate
-from rag_eval_pipeline.stats.significance import ALPHA
+from rag_eval_pipeline.stats.estimates import Estimate, wilson
+from rag_eval_pipeline.stats.significance import critical_t
 
 MIN_LABELS = 10
 
@@ -39,8 +37,6 @@ def powered_rate(
 
 def _wilson(rate: float, n: int, population: int, *, variance_left: float) -> Estimate:
     """Wilson's interval, for the number of plain labels that would be as precise."""
-    quantile = float(stdtrit(max(1, n - 1), 1 - ALPHA / 2))
-    pull = quantile**2 * variance_left * (1 - n / population) / n
-    centre = (rate + pull / 2) / (1 + pull)
-    margin = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return Estimate(rate, (max(0.0, centre - margin), min(1.0, centre + margin)))
+    return Estimate(
+        rate, wilson(rate, critical_t(n) ** 2 * variance_left * (1 - n / population) / n)
+    )

@@ -5,13 +5,22 @@ from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, stdtr
+from scipy.special import bdtr, ndtri, stdtr, stdtrit
 
 ALPHA = 0.05
 ROUNDING = 1e-9
 _MOST_OUTCOMES = 200_000
 
 Vector = NDArray[np.float64]
+
+
+def critical_z(alpha: float) -> float:
+    return float(ndtri(1 - alpha / 2))
+
+
+def critical_t(size: float) -> float:
+    """For a 95% interval on `size` cases. Weights far apart can leave two worth barely one."""
+    return float(stdtrit(max(1, size - 1), 1 - ALPHA / 2))
 
 
 def t_test(mean: float, error: float, freedom: float) -> float:
