@@ -44,6 +44,13 @@ class Judge(Protocol):
         """Yield judgements as they are ready, in any order. What is left out is a judge error."""
 
 
+def chat(system: str, examples: Sequence[tuple[str, str]], text: str) -> list[dict[str, str]]:
+    turns = [("system", system)] if system else []
+    for asked, reply in examples:
+        turns += [("user", asked), ("assistant", reply)]
+    return [{"role": role, "content": said} for role, said in [*turns, ("user", text)]]
+
+
 class Prompt(Record):
     """What to do, with which text, and the words with which the reply should begin."""
 
@@ -56,10 +63,7 @@ class Prompt(Record):
     @property
     def messages(self) -> list[dict[str, str]]:
         """All but the opening, as a chat."""
-        turns = [("system", self.instruction)]
-        for text, reply in self.examples:
-            turns += [("user", text), ("assistant", reply)]
-        return [{"role": role, "content": said} for role, said in [*turns, ("user", self.text)]]
+        return chat(self.instruction, self.examples, self.text)
 
 
 class Generator(Protocol):

@@ -4,23 +4,19 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
-
-_EXTRA = ("torch", "transformers", "sentence_transformers")
+from rag_eval_pipeline.domain.extras import require_extra
 
 
 @contextmanager
 def loading(model: str) -> Iterator[None]:
     """Wrap the imports and calls that load a model."""
-    if missing := [package for package in _EXTRA if find_spec(package) is None]:
-        raise UserError(
-            f"The embedded model {model} needs the `local` extra ({missing[0]} is missing). "
-            'In a clone of rag-eval-pipeline, run: pip install ".[local]"'
-        )
+    require_extra("local", f"The embedded model {model}")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from transformers.utils import logging
 
@@ -33,6 +29,18 @@ def loading(model: str) -> Iterator[None]:
             f"Cannot load the model {model}: {str(error).splitlines()[0]}\n"
             "Check its name, and that huggingface.co can be reached; or name a folder with it."
         ) from error
+
+
+@cache
+def pretrained(model: str, kind: str) -> tuple[Any, Any]:
+    """A tokeniser, and its network as the class `kind` of transformers, ready for inference."""
+    with loading(model):
+        import torch
+        import transformers
+
+        tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+        network = getattr(transformers, kind).from_pretrained(model, dtype=torch.float32)
+    return tokenizer, network.to(device()).eval().requires_grad_(False)
 
 
 def device() -> str:

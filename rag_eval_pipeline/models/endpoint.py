@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from rag_eval_pipeline.domain.base import Record, digest
+from rag_eval_pipeline.domain.protocols import chat
 from rag_eval_pipeline.domain.replies import Usage
 from rag_eval_pipeline.domain.spending import Spending
 from rag_eval_pipeline.models import wire
@@ -58,12 +59,6 @@ class _Request:
     shape: type[BaseModel] | None = None
     repeat: int = 0
     examples: Sequence[tuple[str, str]] = ()
-
-    def messages(self, advice: str) -> list[dict[str, str]]:
-        turns = [("system", system)] if (system := f"{self.system}\n{advice}".strip()) else []
-        for asked, reply in self.examples:
-            turns += [("user", asked), ("assistant", reply)]
-        return [{"role": role, "content": said} for role, said in [*turns, ("user", self.prompt)]]
 
 
 class Endpoint:
@@ -190,9 +185,8 @@ class Endpoint:
     def _chat(self, request: _Request, advice: str, room: int) -> tuple[Completion, str | None]:
         known = self.served
         dialect = known.parameters if known else Dialect.of(self.settings)
-        reply, dialect, spent, seconds = self._negotiate(
-            request.messages(advice), dialect, request.shape, room
-        )
+        messages = chat(f"{request.system}\n{advice}".strip(), request.examples, request.prompt)
+        reply, dialect, spent, seconds = self._negotiate(messages, dialect, request.shape, room)
         served = Served(model=reply.model or self.settings.model, parameters=dialect)
         if served != known:  # a late reply from before a change is no news, and must not undo it
             self.served = served

@@ -1,9 +1,8 @@
 """An extractive question-answering model: where in a passage the answer stands, if anywhere."""
 
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rag_eval_pipeline.models.embedded import device, loading
+from rag_eval_pipeline.models.embedded import device, pretrained
 
 _MAX_TOKENS = 512
 
@@ -16,7 +15,7 @@ class Extract(NamedTuple):
 
 def extract(model: str, question: str, passage: str) -> Extract:
     """The likeliest answer to a question in a passage, which must be a short one."""
-    tokenizer, reader = _load(model)
+    tokenizer, reader = pretrained(model, "AutoModelForQuestionAnswering")
     import torch
 
     encoded = tokenizer(
@@ -37,14 +36,3 @@ def extract(model: str, question: str, passage: str) -> Extract:
     first, last = divmod(int(spans.argmax()), len(starts))
     margin = float(spans.max() - starts[0] - ends[0])
     return Extract(passage[offsets[first][0] : offsets[last][1]], margin)
-
-
-@cache
-def _load(model: str) -> tuple[Any, Any]:
-    with loading(model):
-        import torch
-        from transformers import AutoModelForQuestionAnswering, AutoTokenizer
-
-        tokenizer = AutoTokenizer.from_pretrained(model)
-        reader = AutoModelForQuestionAnswering.from_pretrained(model, dtype=torch.float32)
-    return tokenizer, reader.to(device()).eval()

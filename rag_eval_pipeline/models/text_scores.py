@@ -1,12 +1,11 @@
 """Embedded models that score whole texts. One longer than a model reads is taken in windows."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.models.embedded import device, loading
+from rag_eval_pipeline.models.embedded import device, pretrained
 from rag_eval_pipeline.models.embeddings import embed_whole
 
 _MAX_TOKENS = 512
@@ -33,7 +32,7 @@ def bert_score(model: str, layer: int, candidate: str, reference: str) -> float:
 
 def label_probability(model: str, label: str, text: str) -> float:
     """The highest probability that a classifier gives `label` anywhere in the text."""
-    tokenizer, classifier = _load(model, "AutoModelForSequenceClassification")
+    tokenizer, classifier = pretrained(model, "AutoModelForSequenceClassification")
     labels = {name.lower(): number for number, name in classifier.config.id2label.items()}
     if label.lower() not in labels:
         raise UserError(f"{model} has no label '{label}'. Set `label` to one of {list(labels)}.")
@@ -49,7 +48,7 @@ def label_probability(model: str, label: str, text: str) -> float:
 
 def _token_vectors(model: str, layer: int, text: str) -> tuple[Any, Any]:
     """A unit vector for each token, and which of the tokens are the text's own."""
-    tokenizer, encoder = _load(model, "AutoModel")
+    tokenizer, encoder = pretrained(model, "AutoModel")
     vectors, own = [], []
     for window, special in _windows(tokenizer, text.strip(), _MAX_TOKENS, 0):
         layers = encoder(**window, output_hidden_states=True).hidden_states
@@ -81,14 +80,3 @@ def _windows(tokenizer: Any, text: str, size: int, overlap: int) -> list[tuple[A
 
 def _unit(value: Any) -> float:
     return float(np.clip(round(float(value), 6), 0, 1))
-
-
-@cache
-def _load(model: str, kind: str) -> tuple[Any, Any]:
-    with loading(model):
-        import torch
-        import transformers
-
-        tokenizer = transformers.AutoTokenizer.from_pretrained(model)
-        network = getattr(transformers, kind).from_pretrained(model, dtype=torch.float32)
-    return tokenizer, network.to(device()).eval().requires_grad_(False)

@@ -1,12 +1,12 @@
 """From the `execution` settings to a Dagster executor."""
 
 import os
-from importlib.util import find_spec
 from typing import Any
 
 import dagster as dg
 
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.settings.orchestration import ExecutionSettings
 
 STORE_QUEUE = "store"
@@ -20,7 +20,7 @@ def executor_for(settings: ExecutionSettings) -> dg.ExecutorDefinition:
         case "multiprocess":
             return dg.multiprocess_executor.configured({"max_concurrent": settings.shards})
         case "celery":
-            _require_cluster()
+            require_extra("cluster", "`execution.executor: celery`")
             from dagster_celery import celery_executor
 
             # By the variable's name, so that Dagster stores no password with a run.
@@ -32,7 +32,7 @@ def executor_for(settings: ExecutionSettings) -> dg.ExecutorDefinition:
 
 def celery_arguments(settings: ExecutionSettings) -> dict[str, Any]:
     """For a worker's app, which must agree with the executor's."""
-    _require_cluster()
+    require_extra("cluster", "`execution.executor: celery`")
     redis = os.environ.get(settings.broker_env, "")
     if not redis.startswith(("redis://", "rediss://")):
         raise UserError(f"Set {settings.broker_env} to Redis's address: redis://HOST:6379/0.")
@@ -58,10 +58,3 @@ def _options(settings: ExecutionSettings) -> dict[str, Any]:
         "worker_max_tasks_per_child": 1,
         "worker_redirect_stdouts": False,
     }
-
-
-def _require_cluster() -> None:
-    if not find_spec("dagster_celery"):
-        raise UserError(
-            "`execution.executor: celery` needs: pip install 'rag-eval-pipeline[cluster]'"
-        )

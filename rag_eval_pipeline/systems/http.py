@@ -13,6 +13,7 @@ from rag_eval_pipeline.domain import nesting
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Attempt
+from rag_eval_pipeline.models.connection import retry_after
 from rag_eval_pipeline.settings.systems import HttpConfig
 from rag_eval_pipeline.systems.asking import (
     MAX_REPLY_BYTES,
@@ -116,9 +117,7 @@ class HttpRespondent:
             raise UserError(f"{config.url} answers HTTP {status}: {said} Check {_SET_UP[status]}.")
         hint = f" Check {_HINTS[status]}." if status in _HINTS else ""
         retries = config.retries if status in (408, 429) or status >= 500 else 0
-        after = response.headers.get("retry-after", "")
-        wait = float(after) if after.replace(".", "", 1).isdecimal() else 0
-        raise _Failure(f"HTTP {status}: {said}{hint}", retries, wait)
+        raise _Failure(f"HTTP {status}: {said}{hint}", retries, retry_after(response.headers))
 
     def _receive(self, request: httpx2.Request) -> tuple[httpx2.Response, bytes]:
         """The client's time-out is for each read, which a reply that trickles in never meets."""
