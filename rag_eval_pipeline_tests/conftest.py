@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 from hypothesis import settings
 
-from rag_eval_pipeline.corpus import suites
+from rag_eval_pipeline.corpus import suite as corpus_suite
 from rag_eval_pipeline.golden import suite as golden_suite
 from rag_eval_pipeline_tests.support.shop import Shop
 
@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def _each_suite_runs_once():
     """Hundreds of tests freeze the same shop, so Great Expectations sees each table only once."""
-    real, results = suites.run_suite, {}
+    real, results = corpus_suite.run_suite, {}
 
     def remembered(table, suite):
         if (key := repr((table, suite))) not in results:
@@ -33,7 +33,7 @@ def _each_suite_runs_once():
         return list(results[key])
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in (suites, golden_suite):
+        for module in (corpus_suite, golden_suite):
             patch.setattr(module, "run_suite", remembered)
         yield
 

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from rapidfuzz import fuzz
-
-from rag_eval_pipeline.corpus.folding import MARKUP, Folded, fold, splits_a_word
+from rag_eval_pipeline.corpus.folding import MARKUP, Folded, fold
 from rag_eval_pipeline.domain.documents import Span
 
 _ALIKE = 70  # of 100
@@ -21,7 +19,7 @@ def find_quote(text: str, quote: str, *, reworded: bool = False) -> Span | None:
     if size and context.text in wanted:
         return context.unfold(Span(0, size))
     if reworded:
-        return _likest(context, wanted)
+        return context.likest(wanted, _ALIKE)
     for length in range(min(size, len(wanted)), _SHORTEST_PIECE - 1, -1):
         if context.text.endswith(wanted[:length]):
             return context.unfold(Span(size - length, size))
@@ -33,7 +31,7 @@ def find_quote(text: str, quote: str, *, reworded: bool = False) -> Span | None:
 def find_claim(answer: str, claim: str) -> Span | None:
     """A judge may put a claim in its own words; then the likest stretch stands for it."""
     folded = Folded(answer, MARKUP)
-    return next(folded.find(claim), None) or _likest(folded, fold(claim, MARKUP))
+    return next(folded.find(claim), None) or folded.likest(fold(claim, MARKUP), _ALIKE)
 
 
 def merged(spans: Iterable[Span | None]) -> tuple[Span, ...]:
@@ -50,15 +48,3 @@ def merged(spans: Iterable[Span | None]) -> tuple[Span, ...]:
 @lru_cache(maxsize=4096)
 def _folded(text: str) -> Folded:
     return Folded(text, MARKUP)
-
-
-def _likest(text: Folded, wanted: str) -> Span | None:
-    match = fuzz.partial_ratio_alignment(wanted, text.text, score_cutoff=_ALIKE)
-    if not match or match.dest_start == match.dest_end:
-        return None
-    start, end = text.unfold(Span(match.dest_start, match.dest_end))
-    while splits_a_word(text.original, Span(start, start)):
-        start -= 1
-    while splits_a_word(text.original, Span(end, end)):
-        end += 1
-    return Span(start, end)

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import accumulate, chain
 from operator import sub
 
+from rapidfuzz import fuzz
+
 from rag_eval_pipeline.domain.documents import Span
 
 SPACE = re.compile(r"\s+")
@@ -65,6 +67,18 @@ class Folded:
         while at >= 0:
             yield self.unfold(Span(at, at + len(needle)))
             at = self.text.find(needle, at + 1)
+
+    def likest(self, folded: str, at_least: float) -> Span | None:
+        """The stretch of the original most like a folded text, in whole words."""
+        match = fuzz.partial_ratio_alignment(folded, self.text, score_cutoff=at_least)
+        if not match or match.dest_start == match.dest_end:
+            return None
+        start, end = self.unfold(Span(match.dest_start, match.dest_end))
+        while splits_a_word(self.original, Span(start, start)):
+            start -= 1
+        while splits_a_word(self.original, Span(end, end)):
+            end += 1
+        return Span(start, end)
 
     def unfold(self, span: Span) -> Span:
         """From positions in the folded text to positions in the original."""

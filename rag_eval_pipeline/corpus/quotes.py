@@ -142,15 +142,9 @@ def _edited_in_place(evidence: Evidence, doc_id: str, corpus: Corpus) -> Span | 
 def _close_match(evidence: Evidence, doc_id: str, corpus: Corpus) -> Span | None:
     """The passage most like the quote, in whole words, or whole sentences if the quote was."""
     folded, quote = corpus.folded(doc_id, SPACE), fold(evidence.quote or "", SPACE)
-    match = fuzz.partial_ratio_alignment(quote, folded.text, score_cutoff=_CLOSE_MATCH)
-    if match is None:
+    if (match := folded.likest(quote, _CLOSE_MATCH)) is None:
         return None
-    text, (start, end) = folded.original, folded.unfold(Span(match.dest_start, match.dest_end))
-    while splits_a_word(text, Span(start, start)):
-        start -= 1
-    while splits_a_word(text, Span(end, end)):
-        end += 1
-    spans = [Span(start, end)]
+    text, (start, end), spans = folded.original, match, [match]
     if (evidence.quote or "").endswith(_STOPS):
         touched = [span for span in sentence_spans(text) if span.start < end and start < span.end]
         spans = [Span(a.start, b.end) for a in touched[:2] for b in touched[-2:] if a <= b] or spans

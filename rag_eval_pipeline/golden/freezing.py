@@ -1,7 +1,7 @@
 """Turning the draft into the next golden version."""
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.suites import check_snapshot
+from rag_eval_pipeline.corpus.suite import check_snapshot
 from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import GoldenSet, Manifest
 from rag_eval_pipeline.domain.errors import UserError

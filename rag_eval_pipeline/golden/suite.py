@@ -1,8 +1,8 @@
 """The Great Expectations suite for a golden version."""
 
 from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.expecting import Expect, filled, run_suite
 from rag_eval_pipeline.corpus.quotes import evidence_states
-from rag_eval_pipeline.corpus.suites import Expect, filled, run_suite
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.expectations import Expectation
 from rag_eval_pipeline.golden.splits import passage_groups

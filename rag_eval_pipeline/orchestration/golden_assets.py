@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import dagster as dg
 
-from rag_eval_pipeline.corpus.suites import check_snapshot
+from rag_eval_pipeline.corpus.suite import check_snapshot
 from rag_eval_pipeline.domain.addresses import review_url
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case

@@ -2,7 +2,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rag_eval_pipeline.corpus.suites import check_snapshot
+from rag_eval_pipeline.corpus.suite import check_snapshot
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline_tests.support.shop import page, write_jsonl
 

@@ -1,10 +1,9 @@
-"""Running Great Expectations, and the suite for a corpus snapshot."""
+"""Running Great Expectations."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.expectations import Expectation
 
 
@@ -55,29 +54,3 @@ def _detail(result: Mapping[str, Any], names: Any) -> str:
     if rows := result.get("partial_unexpected_index_list"):
         return f"{result['unexpected_count']} failing: {', '.join(map(str, names[rows[:5]]))}"
     return f"found {result.get('observed_value')}"
-
-
-def check_snapshot(corpus: Corpus) -> list[Expectation]:
-    documents = list(corpus.documents.values())
-    diff = corpus.snapshot.diff
-    before = len(documents) - len(diff.added) + len(diff.removed)
-    table = {
-        "id": [document.id for document in documents],
-        "text": [document.text for document in documents],
-        "content": [document.digest for document in documents],
-    }
-    rows, unique = "ExpectTableRowCountToBeBetween", "ExpectColumnValuesToBeUnique"
-    suite = [
-        Expect("has documents", rows, {"min_value": 1}),
-        Expect("document ids are unique", unique, {"column": "id"}),
-        *filled("id", "no blank id"),
-        *filled("text", "no blank document"),
-        Expect("no two documents are the same", unique, {"column": "content"}, blocking=False),
-        Expect(
-            f"kept at least half of the last snapshot's {before} documents",
-            rows,
-            {"min_value": (before + 1) // 2},
-            blocking=False,
-        ),
-    ]
-    return run_suite(table, suite)
