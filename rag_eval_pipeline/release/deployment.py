@@ -1,6 +1,5 @@
 """Deploying. It checks for itself: Dagster's checks hold only within one run."""
 
-import os
 import subprocess
 from pathlib import Path
 
@@ -18,8 +17,8 @@ from rag_eval_pipeline.store.releases import (
     verdict_of,
 )
 from rag_eval_pipeline.store.runs import latest_full_run
+from rag_eval_pipeline.systems.commands import run_command
 
-_STANDARD_ERROR = 2
 _BASIS_WORDS = {
     "fingerprint": "the config or its files",
     "corpus": "the corpus",
@@ -55,7 +54,7 @@ def deploy(
         provisional=bool(verdict and verdict.provisional),
         override=override,
     )
-    _run_command(bench, release)
+    _ship(bench, release)
     record_release(workspace.store, release)
     return release
 
@@ -121,18 +120,12 @@ def current_release(bench: Bench, config: str) -> Release | None:
     return release if release and (release.fingerprint, release.snapshot) == today else None
 
 
-def _run_command(bench: Bench, release: Release) -> None:
+def _ship(bench: Bench, release: Release) -> None:
     if not (command := bench.workspace.settings.deploy.command):
         return
     names = {"RAG_EVAL_CONFIG": release.config, "RAG_EVAL_RUN_ID": release.run_id or ""}
     try:
-        subprocess.run(
-            command,
-            cwd=bench.workspace.root,
-            env={**os.environ, **names},
-            stdout=_STANDARD_ERROR,  # standard output may be reserved for JSON
-            check=True,
-        )
+        run_command(command, bench.workspace.root, names, may_ask=True)
     except (OSError, subprocess.CalledProcessError) as error:
         raise UserError(
             f"The deploy command failed, and no release was recorded: {error}"

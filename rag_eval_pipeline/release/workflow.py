@@ -13,6 +13,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.release.baselines import baseline_path
 from rag_eval_pipeline.settings.endpoints import EndpointSettings
+from rag_eval_pipeline.settings.http import VARIABLE
 from rag_eval_pipeline.settings.loading import FILE_NAME
 from rag_eval_pipeline.store.git import git
 from rag_eval_pipeline.store.workspace import STATE, Workspace
@@ -22,7 +23,6 @@ _PACKAGE = "rag-eval-pipeline"
 _LOCATION = Path(".github", "workflows", "rag-eval.yml")
 _DEPENDENCIES = ("pyproject.toml", "requirements*.txt", "*.lock")
 _GLOB_MARK = re.compile(r"([*?+\[\]!\\])")
-_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 
 
 class _Workflow(Template):
@@ -86,7 +86,7 @@ def _secrets(workspace: Workspace, configs: list[str]) -> list[str]:
     systems = [workspace.config(name) for name in configs]
     sections = [workspace.settings.judge, *(getattr(s, "answerer", None) for s in systems)]
     keys = {s.secret_variable for s in sections if isinstance(s, EndpointSettings)}
-    named = {name for s in systems for name in _VARIABLE.findall(s.model_dump_json())}
+    named = {name for s in systems for name in VARIABLE.findall(s.model_dump_json())}
     return sorted(filter(None, keys | named))
 
 

@@ -1,6 +1,5 @@
 """Running the command that rebuilds a user's index."""
 
-import os
 import shlex
 import subprocess
 
@@ -8,8 +7,7 @@ from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.settings.systems import LiveConfig
 from rag_eval_pipeline.store.workspace import Workspace
-
-_STANDARD_ERROR = 2  # standard output may be reserved for JSON
+from rag_eval_pipeline.systems.commands import run_command
 
 
 def prepare(workspace: Workspace, name: str, snapshot: Snapshot) -> bool:
@@ -24,15 +22,11 @@ def prepare(workspace: Workspace, name: str, snapshot: Snapshot) -> bool:
     }
     what = f"The `prepare` of '{name}' ({shlex.join(config.prepare)})"
     try:
-        status = subprocess.run(
-            config.prepare,
-            cwd=workspace.root,
-            env=os.environ | told,
-            stdin=subprocess.DEVNULL,
-            stdout=_STANDARD_ERROR,
-        ).returncode
+        run_command(config.prepare, workspace.root, told, may_ask=False)
     except OSError as error:
         raise UserError(f"{what} cannot be started: {error.strerror}.") from None
-    if status:
-        raise UserError(f"{what} ended with status {status}, so nothing was evaluated.")
+    except subprocess.CalledProcessError as error:
+        raise UserError(
+            f"{what} ended with status {error.returncode}, so nothing was evaluated."
+        ) from None
     return True
