@@ -136,10 +136,10 @@ class Project:
         return overview_of(run, bench.policy.metrics, correction.judge_notes(bench.workspace, run))
 
     def eval_repeatedly(
-        self, config: str, times: int, *, golden: str | None = None
+        self, config: str, repeat: int, *, golden: str | None = None
     ) -> spread.Repeated:
         """Run a config several times without caches, to see how much its scores move by chance."""
-        return spread.evaluate_repeatedly(self._bench(), config, golden, times)
+        return spread.evaluate_repeatedly(self._bench(), config, golden, repeat)
 
     def forecast(self, config: str, *, golden: str | None = None, gate: bool = False) -> Forecast:
         """The calls, tokens and cost that `eval`, or `gate`, would take. It makes no call."""
@@ -181,18 +181,18 @@ class Project:
         return deployment.deploy(self._bench(), config, override=override, verdict_file=file)
 
     def report(self) -> Report:
-        """What the HTML report shows. It runs no system and no judge."""
+        """What the HTML report is drawn from. It writes no file, and its result is not API."""
         return report_of(self._bench())
 
-    def show(self, case: str, *, config: str | None = None) -> ShownCase:
+    def show(self, case_id: str, *, config: str | None = None) -> ShownCase:
         """One case in a config's latest run, beside the baseline, with the cause if it fails."""
-        return show_case(self._bench(), case, config)
+        return show_case(self._bench(), case_id, config)
 
     def sample_answers(self, config: str, *, size: int = labels.SAMPLE_SIZE) -> list[labels.Drawn]:
         """Draw answers of the config's latest run at random, for people to label."""
         return labels.draw_from_run(self._bench().workspace, config, size)
 
-    def calibrate(self, path: StrPath | None = None) -> Calibration:
+    def calibrate_judge(self, path: StrPath | None = None) -> Calibration:
         """Measure the judge on labelled replies, by default the project's, and keep the result."""
         return calibrating.calibrate(self._bench().workspace, Path(path) if path else None)
 

@@ -42,7 +42,7 @@ def calibrate(terminal: Terminal, file: Replies = None) -> None:
     """Measure how far the judge agrees with people, and keep the result beside its scores."""
     from rag_eval_pipeline.report.judges import agreement_table, disagreements_table, judge_name
 
-    found = terminal.project.calibrate(file)
+    found = terminal.project.calibrate_judge(file)
     terminal.data(found)
     terminal.say(
         f"{judge_name(found.judge)} against {found.n} labels in {found.groups} groups", style="bold"

@@ -28,7 +28,7 @@ def rows(passed_good=27, failed_good=3, passed_bad=4, failed_bad=16):
 
 
 def calibrate(shop, records):
-    return shop.project.calibrate(write_jsonl(shop.root / "people.jsonl", records))
+    return shop.project.calibrate_judge(write_jsonl(shop.root / "people.jsonl", records))
 
 
 def test_the_command_gives_the_figures_of_the_confusion_table(shop):
@@ -89,7 +89,7 @@ def test_a_spreadsheet_gives_the_same_figures(shop):
         for r in rows():
             label = "Yes" if r["faithful"] else "NO "
             writer.writerow([r["question"], r["contexts"], r["answer"], label, r["group"]])
-    found = shop.project.calibrate(shop.root / "people.csv")
+    found = shop.project.calibrate_judge(shop.root / "people.csv")
     assert (found.n, found.ci) == (50, calibrate(shop, rows()).ci)
 
 
@@ -152,7 +152,7 @@ def test_labels_calibrate_the_judge_and_correct_only_the_run_that_they_came_from
     for n, reply in enumerate(shop.project.sample_answers("app", size=20)):
         save_label(workspace, reply.sample, reply.id, faithful=n >= 5, reviewer="a test")
     assert sum(line.faithful for line in read_labels(workspace)) == 15
-    assert (shop.project.calibrate().n, shop.project.calibrate().missed) == (20, 1)
+    assert (shop.project.calibrate_judge().n, shop.project.calibrate_judge().missed) == (20, 1)
     _, corrected = shop.project.eval("app").judge_notes
     assert "corrected by 20 labels: 75%" in corrected
     assert "judge alone says 100%" in corrected
