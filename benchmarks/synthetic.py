@@ -13,6 +13,9 @@ from functools import cache
 from itertools import chain, islice, product
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rag_eval_pipeline.corpus.terms import stop_words
 from rag_eval_pipeline.settings.loading import FILE_NAME
 
@@ -24,12 +27,12 @@ _VOCABULARY = 100_000
 
 
 @cache
-def _words() -> list[str]:
+def _words() -> NDArray[np.object_]:
     """Each word as often as Zipf's law has it, so that a plain draw follows that law."""
     common = sorted(filter(str.isalpha, stop_words("english")), key=lambda word: (len(word), word))
     coined = ("".join(parts) for size in (1, 2, 3) for parts in product(_SYLLABLES, repeat=size))
     ranked = enumerate(islice(chain(common, coined), _VOCABULARY), 1)
-    return [word for rank, word in ranked for _ in range(round(_VOCABULARY / rank))]
+    return np.array([word for rank, word in ranked for _ in range(_VOCABULARY // rank)], object)
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,12 @@ class Page:
 
     @classmethod
     def numbered(cls, number: int) -> "Page":
-        chance = random.Random(number)
+        chance = np.random.default_rng(number)
+        words = iter(chance.choice(_words(), PAGE_BYTES // 2).tolist())
+        lengths = iter(chance.integers(10, 23, 100).tolist())
 
         def sentence() -> str:
-            words = chance.choices(_words(), k=chance.randint(10, 22))
-            return " ".join(words).capitalize() + "."
+            return " ".join(islice(words, next(lengths))).capitalize() + "."
 
         title, paragraphs = sentence()[:30].strip(), list[str]()
         while sum(map(len, paragraphs)) < PAGE_BYTES - 200:

@@ -1,9 +1,10 @@
 """The DuckDB file: short transactions behind one file lock, and numbered migrations."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from time import monotonic, sleep
 
@@ -18,6 +19,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 # Our own processes queue on the lock and soon let go. Another program's hold may never end.
 LOCK_WAIT_SECONDS = 120.0
 HOLDER_WAIT_SECONDS = 10.0
+_STREAMED_ROWS = 2048
 
 
 class Store:
@@ -98,6 +100,20 @@ def insert(db: Connection, table: str, rows: Sequence[Mapping[str, object]]) -> 
         db.register("batch", pa.Table.from_pylist(list(rows)))
         db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM batch")
         db.unregister("batch")
+
+
+def stream(
+    db: Connection, table: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
+) -> None:
+    """`insert` for much text. DuckDB holds on to each inserted batch until the transaction ends."""
+    import pyarrow as pa
+
+    schema, waiting = pa.schema((name, pa.string()) for name in columns), iter(rows)
+    parts = iter(lambda: list(islice(waiting, _STREAMED_ROWS)), [])
+    batches = (pa.RecordBatch.from_pylist(part, schema) for part in parts)
+    db.register("batch", pa.RecordBatchReader.from_batches(schema, batches))
+    db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM batch")
+    db.unregister("batch")
 
 
 def utc(moment: datetime) -> datetime:

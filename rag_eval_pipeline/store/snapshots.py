@@ -1,14 +1,11 @@
 """Corpus snapshots in the store."""
 
 from collections.abc import Mapping
-from itertools import islice
 
 from duckdb import DuckDBPyConnection as Connection
 
 from rag_eval_pipeline.domain.documents import CorpusDiff, Document, Snapshot
-from rag_eval_pipeline.store.database import Store, insert, utc
-
-_BATCH = 5000
+from rag_eval_pipeline.store.database import Store, insert, stream, utc
 
 
 def record_snapshot(
@@ -81,9 +78,9 @@ def _add_documents(
 ) -> None:
     stored = {digest for (digest,) in db.execute("SELECT digest FROM documents").fetchall()}
     new = {digest: documents[id_] for id_, digest in digests.items() if digest not in stored}
-    rows = ({"digest": key, "title": doc.title, "text": doc.text} for key, doc in new.items())
-    while batch := list(islice(rows, _BATCH)):
-        insert(db, "documents", batch)
+    # Given a `str` outside ASCII, Arrow makes Python keep a UTF-8 copy for as long as it lives.
+    rows = ({"digest": k, "title": doc.title, "text": doc.text.encode()} for k, doc in new.items())
+    stream(db, "documents", ("digest", "title", "text"), rows)
     insert(
         db,
         "snapshot_documents",

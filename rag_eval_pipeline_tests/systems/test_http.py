@@ -136,7 +136,7 @@ def test_a_service_that_goes_down_midway_leaves_a_run_to_resume():
         (Raw(0), "the connection failed", 4),
         (Raw(422, "field required"), "HTTP 422: field required Check `body`", 1),
         (Raw(text="data: {}\n\n"), "not JSON: data: {}", 1),
-        (Raw(text="[" * 100_000), "not JSON", 1),
+        (Raw(text="[" * 100_000), "nested deeper", 1),
         (Raw(text=" " * 20_000_001), "over the limit", 1),
         (Raw(text=" " * 1000, seconds_a_byte=0.05), "no reply within 1 seconds", 2),
         ({"hits": [{"body": "x"}]}, "`paths.contexts` must lead to a list in {hits: [{body:", 1),
