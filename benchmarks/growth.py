@@ -5,6 +5,7 @@ Every command is a whole process, run once, in the order of a project's life.
 
 import json
 from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,18 +52,15 @@ def life(made: Synthetic) -> Iterator[tuple[str, Timed]]:
 
 def main() -> None:
     with TemporaryDirectory() as small, TemporaryDirectory() as large:
-        print(f"{'':36}{'seconds':>24}{'MB':>24}\n{'':36}{'   a tenth     all  times' * 2}")
+        print(f"{'':36}{'seconds':>24}{'seconds of CPU':>24}{'MB':>24}")
+        print(f"{'':36}{' a tenth     all   times' * 3}")
         lives = (
             life(Synthetic(Path(small), PAGES // 10, CASES // 10)),
             life(Synthetic(Path(large), PAGES, CASES)),
         )
         for (command, tenth), (_, whole) in zip(*lives, strict=True):
-            print(
-                f"{command:36}{tenth.seconds:10.1f}{whole.seconds:8.1f}"
-                f"{whole.seconds / tenth.seconds:7.1f}{tenth.megabytes:10.0f}"
-                f"{whole.megabytes:8.0f}{whole.megabytes / tenth.megabytes:7.1f}",
-                flush=True,
-            )
+            pairs = zip(astuple(tenth)[:3], astuple(whole)[:3], strict=True)
+            print(f"{command:36}" + "".join(f"{a:8.1f}{b:8.1f}{b / a:8.1f}" for a, b in pairs))
 
 
 if __name__ == "__main__":
