@@ -75,7 +75,7 @@ def gate(
         with open(summary, "a", encoding="utf-8") as file:
             file.write(ci.as_markdown(verdict) + "\n")
     terminal.data(verdict)
-    terminal.next(_next_command(verdict), "rag-eval report")
+    terminal.next(*_next_commands(verdict))
     return {"pass": 0, "blocked": BLOCKED, "undecided": UNDECIDED}[verdict.verdict]
 
 
@@ -102,11 +102,15 @@ def _clear(path: Path) -> None:
         path.unlink()
 
 
-def _next_command(verdict: "Verdict") -> str:
+def _next_commands(verdict: "Verdict") -> list[str]:
     import shlex
 
+    config, report = verdict.config, "rag-eval report"
     if verdict.passed:
-        return f"rag-eval {'deploy' if verdict.scope == 'full' else 'gate'} {verdict.config}"
-    if verdict.worse_cases:
-        return f"rag-eval show {shlex.quote(verdict.worse_cases[0].id)} --config {verdict.config}"
-    return f"rag-eval eval {verdict.config}"
+        return [f"rag-eval {'deploy' if verdict.scope == 'full' else 'gate'} {config}", report]
+    examples = [case.id for case in verdict.worse_cases]
+    examples += [count.example for count in verdict.causes if count.example]
+    return [
+        report,
+        *(f"rag-eval show {shlex.quote(id_)} --config {config}" for id_ in examples[:1]),
+    ]

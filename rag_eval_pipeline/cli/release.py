@@ -28,13 +28,14 @@ def promote(
     made = {"config": config, "run_id": info.id, "golden": info.golden.name}
     promotion = baseline.promotion.model_dump(mode="json")
     shifts = [shift.model_dump() for shift in baseline.shifts]
-    terminal.data({**made, "provisional": info.golden.provisional, **promotion, "shifts": shifts})
+    found = {"shifts": shifts, "breaches": baseline.breaches}
+    terminal.data({**made, "provisional": info.golden.provisional, **promotion, **found})
     if baseline.shifts:
         terminal.say(
             "How much of each shift is the system, and how much the new set:", style="bold"
         )
         terminal.say(shifts_table(baseline.shifts))
-    terminal.say(*info.warnings, style="yellow")
+    terminal.say(*info.warnings, *baseline.breaches, style="yellow")
     terminal.say(
         f"Run {info.id} on golden {info.golden.label} is now the baseline of {config}. "
         f"Commit baselines/{config}.jsonl."

@@ -8,6 +8,7 @@ from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Outcome
 from rag_eval_pipeline.gates.pairs import Pairs, pair_up
 from rag_eval_pipeline.gates.policy import Rule
 from rag_eval_pipeline.metrics.summaries import value_of
+from rag_eval_pipeline.settings.loading import FILE_NAME
 from rag_eval_pipeline.stats import power
 from rag_eval_pipeline.stats.estimates import Estimate, effective_size
 from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING
@@ -29,11 +30,12 @@ def compare(rule: Rule, baseline: Sequence[CaseResult], candidate: Sequence[Case
             reason=f"{metric.name} is {show(overall)}.",
             candidate=overall,
         )
-    if overall is not None and (breach := _breach(rule, overall)):
-        return check.model_copy(
-            update={"outcome": breach[0], "reason": breach[1], "cases_needed": None}
-        )
-    return check
+    if (found := breach(rule, overall)) is None:
+        return check
+    outcome, reason = found
+    if breach(rule, before := value_of(metric, baseline)):
+        reason += f" So is the baseline, at {show(before)}. {breach_remedy(rule)}"
+    return check.model_copy(update={"outcome": outcome, "reason": reason, "cases_needed": None})
 
 
 def paired_check(
@@ -92,16 +94,25 @@ def paired_check(
     )
 
 
-def _remedy(needed: int | None, cases: int) -> str:
-    if needed is None:
-        return "Mend the cases that got worse, or add cases"
-    return f"About {needed:,} cases would settle it, in place of {cases:,}"
-
-
-def _breach(rule: Rule, value: float) -> tuple[Outcome, str] | None:
+def breach(rule: Rule, value: float | None) -> tuple[Outcome, str] | None:
+    """The outcome and its reason, if a value is past the rule's floor or ceiling."""
+    if value is None:
+        return None
     found, limits = f"{rule.metric.name} is {show(value)}", rule.limits
     if limits.floor is not None and value < limits.floor - ROUNDING:
         return Outcome.BELOW_FLOOR, f"{found}, below its floor of {show(limits.floor)}."
     if limits.ceiling is not None and value > limits.ceiling + ROUNDING:
         return Outcome.ABOVE_CEILING, f"{found}, above its ceiling of {show(limits.ceiling)}."
     return None
+
+
+def breach_remedy(rule: Rule) -> str:
+    """For a limit that the baseline does not meet, so that undoing a change will not clear it."""
+    limit = "floor" if rule.metric.higher_is_better else "ceiling"
+    return f"Improve the system, or change that {limit} under `gates` in {FILE_NAME}."
+
+
+def _remedy(needed: int | None, cases: int) -> str:
+    if needed is None:
+        return "Mend the cases that got worse, or add cases"
+    return f"About {needed:,} cases would settle it, in place of {cases:,}"

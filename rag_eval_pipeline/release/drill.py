@@ -15,9 +15,10 @@ from rag_eval_pipeline.domain.replies import Reply
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check
 from rag_eval_pipeline.evaluation.evaluator import Evaluator
-from rag_eval_pipeline.gates.comparison import compare
+from rag_eval_pipeline.gates.comparison import breach, compare
 from rag_eval_pipeline.gates.policy import Rule
 from rag_eval_pipeline.gates.slices import type_checks
+from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.damage import DAMAGES, Damage, Victim
 from rag_eval_pipeline.release.promotion import current_run, gaps_in
@@ -74,7 +75,7 @@ def drill(bench: Bench, config: str) -> Drill:
 
 def _unbreached(rule: Rule, run: Run) -> Rule:
     """A floor that the run is already under would block any damage, and none."""
-    if compare(rule, run.results, run.results).outcome.decision != "blocked":
+    if breach(rule, value_of(rule.metric, run.results)) is None:
         return rule
     return replace(rule, limits=rule.limits.model_copy(update={"floor": None, "ceiling": None}))
 

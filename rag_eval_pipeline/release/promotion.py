@@ -5,6 +5,7 @@ from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.runs import Baseline, Promotion, Run
 from rag_eval_pipeline.domain.verdicts import Gate, Verdict
+from rag_eval_pipeline.gates.comparison import breach, breach_remedy
 from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
 from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.release.baselines import load_baseline, write_baseline
@@ -29,6 +30,8 @@ class Shift(Record):
 class Promoted(Baseline):
     shifts: tuple[Shift, ...] = ()
     """Empty unless the golden version changed."""
+    breaches: tuple[str, ...] = ()
+    """A sentence for each floor or ceiling by which the gate would block this very run."""
 
 
 def promote(
@@ -58,7 +61,7 @@ def promote(
     )
     baseline = _replace(bench, config, old, promotion, run)
     record_promotion(workspace.store, baseline)
-    return Promoted(**dict(baseline), shifts=shifts)
+    return Promoted(**dict(baseline), shifts=shifts, breaches=_breaches(bench, run))
 
 
 def rescore(bench: Bench, config: str) -> Baseline:
@@ -101,6 +104,15 @@ def _verdict_on(trial: Trial, run: Run) -> Verdict:
         if given.verdict == "blocked" or not gaps:
             return given
     return trial.verdict(run)
+
+
+def _breaches(bench: Bench, run: Run) -> tuple[str, ...]:
+    return tuple(
+        f"{found[1]} The gate will block even an unchanged system. {breach_remedy(rule)}"
+        for rule in bench.policy.rules(run.results)
+        if rule.limits.severity == "block"
+        and (found := breach(rule, value_of(rule.metric, run.results)))
+    )
 
 
 def _shifts(bench: Bench, *runs: Run) -> tuple[Shift, ...]:

@@ -58,3 +58,23 @@ def test_a_baseline_that_was_renamed_with_its_config_can_be_rescored(shop):
     shop.configure(configs={"web": shop.settings["configs"]["app"]}, deploy={})
     shop.project.rescore("web")
     assert [path.name for path in baselines.iterdir()] == ["web.jsonl"]
+
+
+def test_a_limit_that_the_baseline_misses_is_named_with_its_remedy(shop):
+    remedy = "Improve the system, or change that floor under `gates` in rag-eval.yaml."
+    shop.configure(gates={"recall@5": {"floor": 0.9}}).frozen()
+    assert remedy not in shop.cli("promote", "app").stdout
+    fell = shop.reply(missed_reply, 10).project.gate("app")
+    assert fell.reason == "recall@5 is 0.750, below its floor of 0.900."
+
+    assert remedy in shop.cli("promote", "app", "--reason", "smaller index").stdout
+    unchanged = shop.project.gate("app")
+    assert unchanged.verdict == "blocked"
+    assert unchanged.reason == f"{fell.reason} So is the baseline, at 0.750. {remedy}"
+
+
+def test_a_stop_leads_to_the_report_and_a_failed_case_though_none_got_worse(shop):
+    shop.configure(gates={"recall@5": {"floor": 0.9}}).reply(missed_reply, 10).promoted()
+    first, second = shop.cli("gate", "app").stdout.splitlines()[-2:]
+    assert first.startswith("Next: rag-eval report")
+    assert second.startswith("  or: rag-eval show c0 --config app")
