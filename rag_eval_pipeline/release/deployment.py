@@ -9,6 +9,7 @@ from rag_eval_pipeline.domain.runs import FULL, RunInfo
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.verdict_files import read_verdict
+from rag_eval_pipeline.settings.systems import LiveConfig
 from rag_eval_pipeline.store.git import current_user
 from rag_eval_pipeline.store.releases import (
     blocked_since,
@@ -99,7 +100,11 @@ def objection_to(bench: Bench, config: str, verdict: Verdict) -> str | None:
         return f"its verdict is {verdict.verdict}. {verdict.reason}"
     today = dict(bench.basis(config))
     if changed := [_BASIS_WORDS[name] for name, value in verdict.basis if value != today[name]]:
-        return f"{' and '.join(changed)} changed since it passed. {again}"
+        why = f"{' and '.join(changed)} changed since it passed."
+        live = isinstance(bench.workspace.config(config), LiveConfig)
+        if live and verdict.basis.fingerprint != today["fingerprint"]:
+            why += " In a repository, any file that git does not ignore counts: see `git status`."
+        return f"{why} {again}"
     # A service can change without any sign of it here, and then only a later run knows.
     if block := blocked_since(bench.workspace.store, verdict):
         return f"a gate run since its pass was blocked. {block.reason} {again}"

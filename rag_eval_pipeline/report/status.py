@@ -32,7 +32,7 @@ def configs_table(status: Status) -> Table:
 
 def _row(config: ConfigStatus) -> tuple[str, ...]:
     verdict, release = config.verdict, config.release
-    why = verdict.reason if verdict else "Its latest run has no verdict."
+    why = verdict.reason if verdict else "Not gated."
     if verdict and not config.verdict_is_current:
         why = f"Out of date: things have changed since. {why}"
     if release and release.override:

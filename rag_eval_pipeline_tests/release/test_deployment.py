@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from rag_eval_pipeline.domain.errors import Refused, UserError
+from rag_eval_pipeline_tests.support.service import Service
 from rag_eval_pipeline_tests.support.shop import missed_reply
 
 NOTE = "import os; open('deployed', 'a').write(os.environ['RAG_EVAL_RUN_ID'])"
@@ -63,3 +64,13 @@ def test_a_failed_command_records_no_release(shop):
     with pytest.raises(UserError, match="status 4"):
         shop.project.deploy("app")
     assert shop.project.status().configs[0].release is None
+
+
+def test_a_stray_file_that_outdates_a_pass_is_explained(shop):
+    with Service() as service:
+        shop.configure(configs={"app": service.config()}).commit()
+        assert "Not gated." in shop.cli("status").stdout
+        assert shop.promoted().project.gate("app").passed
+    (shop.root / "server.log").write_text("started")
+    with pytest.raises(Refused, match="any file that git does not ignore"):
+        shop.project.deploy("app")
