@@ -38,14 +38,16 @@ def ticks(root: Path) -> list[tuple[float, int]]:
     sys.addaudithook(lambda event, given: opened.append(given[0]) if event == "open" else None)
     definitions = build_definitions(Project(root))
     sensor = definitions.resolve_sensor_def("corpus_changed")
-    context = dg.build_sensor_context(
-        dg.DagsterInstance.ephemeral(), resources=definitions.resources, definitions=definitions
-    )
+    instance, cursor = dg.DagsterInstance.ephemeral(), None
 
     def tick() -> tuple[float, int]:
+        nonlocal cursor
+        context = dg.build_sensor_context(
+            instance, cursor, resources=definitions.resources, definitions=definitions
+        )
         opened.clear()
         start = perf_counter()
-        context.update_cursor(sensor.evaluate_tick(context).cursor)
+        cursor = sensor.evaluate_tick(context).cursor
         return perf_counter() - start, sum(str(path).endswith(".md") for path in opened)
 
     assert tick()[1] >= PAGES, "the first tick reads the corpus, so the count must see that"
