@@ -82,7 +82,10 @@ def test_ctrl_c_does_not_wait_for_a_slow_question(shop, service):
 
     service.respond = respond
     shop.configure(configs={"app": service.config(concurrency=1, timeout_seconds=600)}).frozen()
+    # A suite that is run in the background ignores Ctrl-C, and the child would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = start(shop, "eval", "app")
+    signal.signal(signal.SIGINT, before)
     try:
         _, said = process.communicate(timeout=180)
     finally:
