@@ -59,8 +59,10 @@ def gate(bench: Bench, config: str, options: GateOptions | None = None) -> Verdi
 
 
 def give_verdict(bench: Bench, run: Run) -> Verdict:
-    """Judge a stored run against its config's baseline, and store the verdict."""
+    """Judge a stored run against its config's baseline, unless the gate has done so already."""
     trial = Trial(bench, run.info.config, bench.reference(run.info.config))
+    if earlier := trial.earlier_verdict(run):
+        return earlier
     verdict = trial.verdict(run)
     record_comparison(bench.workspace.store, verdict.run_id, trial.before)
     return _record(bench, verdict)

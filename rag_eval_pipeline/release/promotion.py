@@ -4,7 +4,7 @@ from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.runs import Baseline, Promotion, Run
-from rag_eval_pipeline.domain.verdicts import Gate, Verdict
+from rag_eval_pipeline.domain.verdicts import Verdict
 from rag_eval_pipeline.gates.comparison import breach, breach_remedy
 from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
 from rag_eval_pipeline.metrics.summaries import value_of
@@ -12,7 +12,7 @@ from rag_eval_pipeline.release.baselines import load_baseline, write_baseline
 from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.trial import Trial
 from rag_eval_pipeline.store.git import current_user
-from rag_eval_pipeline.store.releases import record_promotion, verdict_of
+from rag_eval_pipeline.store.releases import record_promotion
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 
 
@@ -49,11 +49,8 @@ def promote(
     if old and pinned:
         trial, moving = Trial(bench, config, old), pinned.manifest.hash != target.manifest.hash
         on_old_cases = current_run(bench, config, pinned) if moving else run
-        if not reason and not (verdict := _verdict_on(trial, on_old_cases)).passed:
-            raise Refused(
-                f"'{config}' was not promoted: against its baseline it is {verdict.verdict}. "
-                f"{verdict.reason}\nTo accept that, add --reason and say why."
-            )
+        if not reason:
+            _require_pass(trial.earlier_verdict(on_old_cases) or trial.verdict(on_old_cases))
         if moving:
             shifts = _shifts(bench, trial.before, on_old_cases, run)
     promotion = Promotion(
@@ -92,18 +89,12 @@ def current_run(bench: Bench, config: str, golden: GoldenSet) -> Run:
     return bench.evaluator(config, golden).run()
 
 
-def _verdict_on(trial: Trial, run: Run) -> Verdict:
-    """The gate's own, if it still holds: that may rest on repeats of which this run is only one.
-
-    One that lacked scores is given afresh, since the judge may have recovered.
-    """
-    given = verdict_of(trial.bench.workspace.store, run.info.id)
-    today = trial.baseline.hash, trial.bench.policy.id
-    if given and (given.basis.baseline, given.basis.gates) == today:
-        gaps = [c for c in given.checks if c.gate is Gate.COVERAGE and c.decision != "pass"]
-        if given.verdict == "blocked" or not gaps:
-            return given
-    return trial.verdict(run)
+def _require_pass(verdict: Verdict) -> None:
+    if not verdict.passed:
+        raise Refused(
+            f"'{verdict.config}' was not promoted: against its baseline it is {verdict.verdict}. "
+            f"{verdict.reason}\nTo accept that, add --reason and say why."
+        )
 
 
 def _breaches(bench: Bench, run: Run) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from rag_eval_pipeline.corpus.quotes import count_states
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Run
-from rag_eval_pipeline.domain.verdicts import Basis, Check, Verdict, WorseCase
+from rag_eval_pipeline.domain.verdicts import Basis, Check, Gate, Verdict, WorseCase
 from rag_eval_pipeline.evaluation.diagnosis import count_causes
 from rag_eval_pipeline.evaluation.scorer import gives_answers
 from rag_eval_pipeline.gates.must_pass import must_pass_check
@@ -20,6 +20,7 @@ from rag_eval_pipeline.release.caveats import provisional_note
 from rag_eval_pipeline.release.differences import differences
 from rag_eval_pipeline.stats.significance import ROUNDING
 from rag_eval_pipeline.store.history import earlier_runs
+from rag_eval_pipeline.store.releases import verdict_of
 
 _WORSE_CASES = 20
 
@@ -55,6 +56,19 @@ class Trial:
             return []
         rules = self.bench.policy.rules(self.before.results)
         return [must_pass_check(rules, own, partial(self._repeat, results))]
+
+    def earlier_verdict(self, run: Run) -> Verdict | None:
+        """The gate's own, if it still holds: that may rest on repeats of which `run` is only one.
+
+        One that lacked scores does not hold, since the judge may have recovered.
+        """
+        given = verdict_of(self.bench.workspace.store, run.info.id)
+        if given is None or not self.bench.scorer.is_current(run):
+            return None
+        if (given.basis.baseline, given.basis.gates) != (self.baseline.hash, self.bench.policy.id):
+            return None
+        gaps = any(c.gate is Gate.COVERAGE and c.decision != "pass" for c in given.checks)
+        return given if given.verdict == "blocked" or not gaps else None
 
     def verdict(self, run: Run) -> Verdict:
         """`run` may hold a sample of the cases, or several results for each."""

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from rag_eval_pipeline.orchestration import build_definitions
+from rag_eval_pipeline_tests.support.moody import promote_moody
 from rag_eval_pipeline_tests.support.shop import case, missed_reply
 
 GATES = ["abstention_gate", "budget_gate", "coverage_gate", "generation_gate", "retrieval_gate"]
@@ -64,6 +65,14 @@ def test_a_failed_gate_stops_deployment(shop, materialize):
     shop.promoted().reply(missed_reply, 10)
     result = materialize()
     assert (result.success, stopped_by(result)) == (False, ["retrieval_gate"])
+    assert "deployment" not in made(result)
+
+
+def test_the_lucky_last_repeat_of_a_blocked_gate_is_not_deployed(shop, materialize):
+    promote_moody(shop)(10)
+    assert shop.project.gate("app", repeat=2).verdict == "blocked"
+    result = materialize("verdict", "deployment")
+    assert stopped_by(result) == ["retrieval_gate"]
     assert "deployment" not in made(result)
 
 

@@ -3,27 +3,12 @@
 import pytest
 
 from rag_eval_pipeline.domain.errors import Refused
-from rag_eval_pipeline_tests.support.shop import case
-
-SERVICE = """
-from pathlib import Path
-
-def answer(question):
-    debt = Path("failures")
-    if left := int(debt.read_text()):
-        debt.write_text(str(left - 1))
-        return {"contexts": []}
-    return {"contexts": [Path("docs", question.split()[-1][:-1] + ".md").read_text()]}
-"""
+from rag_eval_pipeline_tests.support.moody import promote_moody
 
 
 @pytest.fixture
 def fail_next(shop):
-    (shop.root / "moody.py").write_text(SERVICE)
-    (failures := shop.root / "failures").write_text("0")
-    shop.configure(configs={"app": {"kind": "python", "target": "moody:answer"}})
-    shop.promoted([case(n) for n in range(10)])
-    return lambda count: failures.write_text(str(count))
+    return promote_moody(shop)
 
 
 def test_a_pass_does_not_outlive_a_later_run(shop, fail_next, tmp_path):
