@@ -20,6 +20,8 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 LOCK_WAIT_SECONDS = 120.0
 HOLDER_WAIT_SECONDS = 10.0
 _STREAMED_ROWS = 2048
+_ROW_GROUP = 8192
+"""Rows that DuckDB holds in memory before it writes them. Its default would be a whole corpus."""
 
 
 class Store:
@@ -33,7 +35,8 @@ class Store:
     def transaction(self) -> Iterator[Connection]:
         """A connection whose writes all land, or none of them."""
         try:
-            with self._lock.acquire(LOCK_WAIT_SECONDS, poll_interval=0.02), self._connect() as db:
+            with self._lock.acquire(LOCK_WAIT_SECONDS, poll_interval=0.02), self._engine() as db:
+                self._attach(db)
                 self._migrate(db)
                 db.begin()
                 yield db
@@ -47,21 +50,26 @@ class Store:
                 "seconds. Let it finish, or stop it, and run this again."
             ) from None
 
-    def _connect(self) -> Connection:
-        deadline = monotonic() + HOLDER_WAIT_SECONDS
+    def _engine(self) -> Connection:
+        return duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                # Users query the store with whichever DuckDB shell they have.
+                "storage_compatibility_version": "v1.4.0",
+                "temp_directory": f"{self.path}.tmp",
+            }
+        )
+
+    def _attach(self, db: Connection) -> None:
+        """Only `ATTACH` can set the size of a row group, and it takes no parameters."""
+        deadline, quoted = monotonic() + HOLDER_WAIT_SECONDS, str(self.path).replace("'", "''")
         while True:
             try:
-                return duckdb.connect(
-                    self.path,
-                    config={
-                        "autoinstall_known_extensions": False,
-                        # Users query the store with whichever DuckDB shell they have.
-                        "storage_compatibility_version": "v1.4.0",
-                    },
-                )
-            except (duckdb.IOException, duckdb.ConnectionException) as error:
+                db.execute(f"ATTACH '{quoted}' AS store (ROW_GROUP_SIZE {_ROW_GROUP}); USE store")
+                return
+            except (duckdb.IOException, duckdb.ResourceInUseException) as error:
                 _raise_if_full(error, self.path)
-                held = "lock" in str(error) or isinstance(error, duckdb.ConnectionException)
+                held = "lock" in str(error) or isinstance(error, duckdb.ResourceInUseException)
                 if not held or monotonic() > deadline:
                     fix = "Close the program that holds it" if held else "Move it aside"
                     raise UserError(

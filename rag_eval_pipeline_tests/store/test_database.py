@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
@@ -33,6 +34,32 @@ def test_a_shell_that_holds_the_store_is_named(shop, monkeypatch):
         with pytest.raises(UserError, match=f"PID {holder.pid}"):
             shop.project.snapshot()
         holder.communicate(b"\n")
+
+
+def test_a_connection_in_the_same_program_is_not_written_over(shop, monkeypatch):
+    monkeypatch.setattr(database, "HOLDER_WAIT_SECONDS", 0.3)
+    shop.project.snapshot()
+    with (
+        duckdb.connect(shop.root / ".rag-eval/store.duckdb"),
+        pytest.raises(UserError, match="Close the program that holds it"),
+    ):
+        shop.project.snapshot()
+
+
+def test_a_store_that_duckdb_wrote_with_its_defaults_grows_whole(tmp_path):
+    (folder := tmp_path / "Ann's; größe").mkdir()
+    store = database.Store(folder / "store.duckdb")
+    add = "INSERT INTO documents SELECT range::TEXT, '', 'text' FROM range(?, ?)"
+    with store.transaction() as db:
+        db.execute(add, [0, 10])
+    with duckdb.connect(store.path) as db:
+        db.execute(add, [10, 20_000])
+    with store.transaction() as db:
+        db.execute(add, [20_000, 40_000])
+    with duckdb.connect(store.path) as db:
+        assert db.execute("SELECT count(DISTINCT digest) FROM documents").fetchone() == (40_000,)
+        tags = db.execute("SELECT tags FROM duckdb_databases() WHERE database_name = 'store'")
+        assert tags.fetchone() == ({"storage_version": "v1.4.0+"},)
 
 
 def test_a_failed_transaction_leaves_nothing(tmp_path):
