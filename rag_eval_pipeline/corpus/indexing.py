@@ -13,7 +13,7 @@ from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.store.arrays import Arrays, kept_arrays
 from rag_eval_pipeline.store.cache import Cache
 
-_VERSION = 1  # raised with any change to chunks or terms
+_VERSION = 2  # raised with any change to chunks, terms or weights
 _LIBRARIES = ("bm25s", "pystemmer", "semantic-text-splitter")
 
 

@@ -1,16 +1,24 @@
 """BM25 over a list of texts."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import chain
 from itertools import count as counter
-from math import log
 from operator import call
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rag_eval_pipeline.corpus.terms import term_splitter
 from rag_eval_pipeline.store.arrays import Arrays
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
+
+_K1, _B = 1.5, 0.75
 
 
 class LexicalIndex:
@@ -25,21 +33,20 @@ class LexicalIndex:
         self.terms = term_splitter(language)
         vocabulary = weights["vocabulary"].tobytes().decode().split(" ")
         self._columns = {term: column for column, term in enumerate(vocabulary)}
-        self._size, self._bounds = int(weights["num_docs"]), weights["indptr"]
-        self._texts, self._weights = weights["indices"], weights["data"]
+        self._size, self._bounds = int(weights["size"]), weights["bounds"]
+        self._texts, self._weights = weights["texts"], weights["weights"]
 
     def search(self, query: str, count: int) -> list[int]:
         """The positions of the best texts, best first. One that shares no term is never found."""
         scores = np.zeros(self._size, np.float32)
         for entries in map(self._entries, self.terms(query)):
-            scores[self._texts[entries]] += self._weights[entries]
+            np.add.at(scores, self._texts[entries], self._weights[entries])
         found = np.flatnonzero(scores > 0)
         return [int(found[at]) for at in best_first(scores[found], count)] if len(found) else []
 
     def rarity(self, term: str) -> float:
         """Inverse document frequency; highest for a term that no text holds."""
-        frequency = len(self._texts[self._entries(term)])
-        return log(1 + (self._size - frequency + 0.5) / (frequency + 0.5))
+        return float(_rarity(len(self._texts[self._entries(term)]), self._size))
 
     def _entries(self, term: str) -> slice:
         column = self._columns.get(term)
@@ -47,16 +54,42 @@ class LexicalIndex:
 
 
 def weigh(texts: Iterable[str], language: str) -> Arrays:
-    """Each term's weight in each text: a sparse matrix with a column for each term."""
-    import bm25s
+    """Each term's weight in each text, as Lucene has it: a sparse matrix with a column a term.
+
+    bm25s gives the same weights, but a text at a time, which takes minutes on a large corpus.
+    """
+    vocabulary, counts = _count(texts, language)
+    size, lengths, holders = counts.shape[0], counts.sum(axis=1), np.diff(counts.indptr)
+    damping = (_K1 * (1 - _B + _B * lengths / lengths.mean())).astype(np.float32)
+    weights = counts.data / (counts.data + damping[counts.indices])
+    weights *= np.repeat(_rarity(holders, size).astype(np.float32), holders)
+    return {
+        "vocabulary": np.frombuffer(" ".join(vocabulary).encode(), np.uint8),
+        "size": np.array(size),
+        "bounds": counts.indptr,
+        "texts": counts.indices,
+        "weights": weights,
+    }
+
+
+def _count(texts: Iterable[str], language: str) -> tuple[list[str], "csc_array"]:
+    """The terms, and how often each stands in each text. A text with none holds the empty term."""
+    from scipy.sparse import csr_array
 
     terms, columns = term_splitter(language), defaultdict[str, int](counter().__next__)
-    rows = [[columns[term] for term in terms(text) or [""]] for text in texts]
-    matrix = bm25s.BM25(csc_backend="scipy").build_index_from_ids(
-        list(columns.values()), rows, show_progress=False
-    )
-    vocabulary = np.frombuffer(" ".join(columns).encode(), np.uint8)
-    return {"vocabulary": vocabulary, **{name: np.asarray(a) for name, a in matrix.items()}}
+    columns_of = cache(lambda word: tuple(columns[term] for term in terms(word)))
+    found, ends = array("i"), array("i", [0])
+    for text in texts:
+        found.fromlist([*chain.from_iterable(map(columns_of, text.split()))] or [columns[""]])
+        ends.append(len(found))
+    shape = len(ends) - 1, len(columns)
+    counts = csr_array((np.ones(len(found), np.float32), found, ends), shape).tocsc()
+    counts.sum_duplicates()
+    return list(columns), counts
+
+
+def _rarity(holders: int | NDArray[np.int32], size: int) -> NDArray[np.float64]:
+    return np.asarray(np.log(1 + (size - holders + 0.5) / (holders + 0.5)))
 
 
 def best_first(scores: NDArray[np.float32], count: int) -> list[int]:

@@ -5,14 +5,24 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csc_array
 
 from rag_eval_pipeline.corpus import indexing, lexical
 from rag_eval_pipeline.corpus.chunking import chunk
 from rag_eval_pipeline.corpus.folding import MARKUP, SPACE, fold
 from rag_eval_pipeline.corpus.lexical import LexicalIndex
 from rag_eval_pipeline.corpus.substrings import SubstringIndex
+from rag_eval_pipeline.corpus.terms import term_splitter
 
-MARKDOWN = [*" \t\n\u00a0\u2028*_`#|[]()\\~<>/!-+=:.1a", "```", "](x)", "<b>", "<a\n", "1. ", "---"]
+MARKDOWN = [
+    *" \t\n\u00a0\u2028*_`#|[]()\\~<>/!-+=:.1a語\ud800",
+    "```",
+    "](x)",
+    "<b>",
+    "<a\n",
+    "1. ",
+    "---",
+]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
@@ -48,6 +58,23 @@ def test_lexical_search_ranks_as_bm25s_does(shop):
         scores = theirs.get_scores(ours.terms(query))
         assert ours.search(query, 10) == np.argsort(-scores, kind="stable")[:10].tolist()
     assert ours.search("unheard", 10) == []
+
+
+WORDS = ["Cats", "cat's", "the", "x_y", "run,running", "語彙語", "ΟΔΟΣ", "—", "a\u00a0b", "\n"]
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(WORDS)).map(" ".join), min_size=1, max_size=8))
+def test_every_weight_is_that_of_bm25s(texts):
+    terms, ours, theirs = term_splitter(), lexical.weigh(texts, "english"), bm25s.BM25()
+    theirs.index([terms(text) or [""] for text in texts], show_progress=False)
+    vocabulary = ours["vocabulary"].tobytes().decode().split(" ")
+    assert set(vocabulary) - {""} == theirs.vocab_dict.keys() - {""}
+    matrix = csc_array(
+        (ours["weights"], ours["texts"], ours["bounds"]), (len(texts), len(vocabulary))
+    )
+    for term, weights in zip(vocabulary, matrix.toarray().T, strict=True):
+        assert weights == pytest.approx(theirs.get_scores([term]), rel=1e-6)
 
 
 @pytest.fixture
