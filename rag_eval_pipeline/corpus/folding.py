@@ -45,11 +45,11 @@ _INSIDE_WORD = re.compile(
 
 def fold(text: str, dropped: re.Pattern[str]) -> str:
     """`dropped.sub("", text)` for `SPACE` or `MARKUP`, at several times the speed."""
+    common = " \n"
     if dropped is MARKUP:
-        text = _STRUCTURE.sub("", f"\n{text}")
-        for mark in _MARKS:
-            text = text.replace(mark, "")
-    return "".join(text.split())
+        text, common = _STRUCTURE.sub("", f"\n{text}"), common + _MARKS
+    kept = text.encode(errors="surrogatepass").translate(None, common.encode())
+    return "".join(kept.decode(errors="surrogatepass").split())
 
 
 class Folded:

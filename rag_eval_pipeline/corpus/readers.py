@@ -50,7 +50,7 @@ def read_corpus(
 
 
 def _read_file(name: str, path: str, cache: Cache | None) -> Document | Skipped:
-    suffix = os.path.splitext(name)[1].lower()  # pathlib would cost more than reading the file
+    suffix = name[name.rfind(".") :].lower()  # pathlib would cost more than reading the file
     if suffix not in _TEXT_SUFFIXES and suffix not in CONVERTERS:
         return Skipped(name, "not a Markdown, text, HTML, PDF or DOCX file")
     with open(path, "rb", buffering=0) as file:

@@ -9,8 +9,9 @@ def decode(data: bytes) -> str:
     """Text from UTF-8, UTF-16 with a byte order mark, or Windows-1252, with `\\n` line ends."""
     from bs4 import UnicodeDammit
 
-    text = data and UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
+    read = data and UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    text = read or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text(path: Path) -> str:
