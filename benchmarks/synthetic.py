@@ -1,4 +1,4 @@
-"""A seeded project of any size: Markdown pages of 2 KB, cases, and recorded replies.
+"""A seeded project of any size: Markdown pages of 2 KB, cases, recorded replies and traces.
 
 It has what makes real projects slow: characters outside ASCII, quotes without a `doc_id`, and
 contexts to which the system added a heading. Words follow Zipf's law, with English stop words as
@@ -24,6 +24,7 @@ CONTEXTS = 5
 _PAGES_IN_A_FOLDER = 500
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 _VOCABULARY = 100_000
+_FIRST_TRACE = 1_740_000_000
 
 
 @cache
@@ -82,6 +83,7 @@ class Synthetic:
         asked = [Page.numbered(number) for number in range(self.cases)]
         _write_lines(self.root / "cases.jsonl", _cases(asked))
         _write_lines(self.root / "replies.jsonl", _replies(asked))
+        _write_lines(self.root / "traces.jsonl", _traces(asked))
         (self.root / FILE_NAME).write_text(
             json.dumps({"corpus": "docs", "configs": configs, **settings})
         )
@@ -121,6 +123,18 @@ def _replies(pages: list[Page]) -> Iterator[dict[str, object]]:
             for each in found
         ]
         yield {"id": f"case-{number}", "answer": page.quote, "contexts": contexts}
+
+
+def _traces(pages: list[Page]) -> Iterator[dict[str, object]]:
+    """A week of questions that no case asks."""
+    for number, page in enumerate(pages):
+        yield {
+            "id": f"trace-{number}",
+            "time": _FIRST_TRACE + number * 7 * 86_400 // len(pages),
+            "question": f"Why {' '.join(page.paragraphs[0].lower().split()[:8])}?",
+            "contexts": page.paragraphs,
+            "answer": page.quote,
+        }
 
 
 def _write_lines(path: Path, records: Iterable[object]) -> None:
