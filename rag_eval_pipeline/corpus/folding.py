@@ -1,13 +1,11 @@
 """Text with its layout taken out, so that a passage is found however it was wrapped."""
 
 import re
-from array import array
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain
-from operator import sub
 
+import numpy as np
 from rapidfuzz import fuzz
 
 from rag_eval_pipeline.domain.documents import Span
@@ -82,31 +80,23 @@ class Folded:
 
     def unfold(self, span: Span) -> Span:
         """From positions in the folded text to positions in the original."""
-        starts, folded_starts = self._runs
-
-        def original(position: int) -> int:
-            run = bisect_right(folded_starts, position, hi=len(starts)) - 1
-            return starts[run] + position - folded_starts[run]
-
-        return Span(original(span.start), original(span.end - 1) + 1)
+        return Span(self._origins[span.start], self._origins[span.end - 1] + 1)
 
     def positions(self, span: Span) -> range:
         """The positions in the folded text that a span of the original holds."""
-        starts, folded_starts = self._runs
-
-        def folded(position: int) -> int:
-            run = bisect_right(starts, position) - 1
-            return min(folded_starts[run] + position - starts[run], folded_starts[run + 1])
-
-        return range(folded(span.start), folded(span.end))
+        return range(bisect_left(self._origins, span.start), bisect_left(self._origins, span.end))
 
     @cached_property
-    def _runs(self) -> tuple[Sequence[int], Sequence[int]]:
-        """Where each run of kept characters starts: in the original, and in the folded text."""
-        gaps = map(re.Match.span, self.dropped.finditer(self.original))
-        edges = [0, *chain.from_iterable(gaps), len(self.original)]
-        starts, ends = edges[::2], edges[1::2]
-        return array("I", starts), array("I", accumulate(map(sub, ends, starts), initial=0))
+    def _origins(self) -> Sequence[int]:
+        """Where each character of the folded text stands in the original."""
+        text = self.original
+        if self.dropped is MARKUP:
+            text = _STRUCTURE.sub(lambda found: " " * len(found[0]), f"\n{text}")[1:]
+            for mark in _MARKS:
+                text = text.replace(mark, " ")
+        characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1")
+        kept = np.flatnonzero(~np.strings.isspace(characters))
+        return kept.astype(np.min_scalar_type(len(text))).data
 
 
 def words(text: str) -> list[str]:

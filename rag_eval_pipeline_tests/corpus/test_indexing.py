@@ -9,13 +9,14 @@ from scipy.sparse import csc_array
 
 from rag_eval_pipeline.corpus import indexing, lexical
 from rag_eval_pipeline.corpus.chunking import chunk
-from rag_eval_pipeline.corpus.folding import MARKUP, SPACE, fold
+from rag_eval_pipeline.corpus.folding import MARKUP, SPACE, Folded, fold
 from rag_eval_pipeline.corpus.lexical import LexicalIndex
 from rag_eval_pipeline.corpus.substrings import SubstringIndex
 from rag_eval_pipeline.corpus.terms import term_splitter
+from rag_eval_pipeline.domain.documents import Span
 
 MARKDOWN = [
-    *" \t\n\u00a0\u2028*_`#|[]()\\~<>/!-+=:.1a語\ud800",
+    *" \t\n\u00a0\u2028*_`#|[]()\\~<>/!-+=:.1a語\ud800\0\x1c",
     "```",
     "](x)",
     "<b>",
@@ -28,8 +29,13 @@ MARKDOWN = [
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(st.lists(st.sampled_from(MARKDOWN), max_size=25).map("".join))
 def test_folding_drops_exactly_what_its_pattern_matches(text):
-    assert fold(text, MARKUP) == MARKUP.sub("", text)
-    assert fold(text, SPACE) == SPACE.sub("", text)
+    for dropped in (MARKUP, SPACE):
+        assert fold(text, dropped) == dropped.sub("", text)
+        gone = {at for gap in dropped.finditer(text) for at in range(*gap.span())}
+        kept, folded = [at for at in range(len(text)) if at not in gone], Folded(text, dropped)
+        for position, at in enumerate(kept):
+            assert folded.unfold(Span(position, position + 1)) == (at, at + 1)
+            assert folded.positions(Span(at, len(text))) == range(position, len(kept))
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
