@@ -2,7 +2,9 @@
 
 import json
 import multiprocessing
+from functools import partial
 from multiprocessing.connection import Connection
+from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 from rag_eval_pipeline_tests.support.model_server import ModelServer, Request
@@ -43,6 +45,13 @@ def _respond(request: Request) -> Any:
     return _DEEPEVAL_REPLIES[request.body["response_format"]["json_schema"]["name"]]
 
 
+def _on_time(latency: float, request: Request) -> Any:
+    """The stand-in's own work is part of the delay, so that it is not charged to the client."""
+    reply = _respond(request)
+    sleep(max(0, request.at + latency - monotonic()))
+    return reply
+
+
 def _size(request: Request) -> int:
     return len(
         request.text + json.dumps(request.body.get("response_format"), separators=(",", ":"))
@@ -50,7 +59,7 @@ def _size(request: Request) -> int:
 
 
 def _serve(pipe: Connection, latency: float) -> None:
-    with ModelServer(_respond, latency) as server:
+    with ModelServer(partial(_on_time, latency)) as server:
         pipe.send(server.url)
         while pipe.recv():
             requests = server.take()
