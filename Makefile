@@ -20,7 +20,7 @@ ui: $(INSTALLED)
 	$(BIN)/rag-eval ui --project demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -q -ra
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -q -ra
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
