@@ -1,6 +1,7 @@
 """What every command shares: `--project`, `--json`, progress, and how failures end."""
 
 import functools
+import gc
 import inspect
 import json
 import os
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 BLOCKED, MISTAKE, UNDECIDED = 1, 2, 3
 _LOG_WIDTH = 120
 _LOG_EVERY_SECONDS = 5
+_COLLECT_EVERY = 20_000
+"""Allocations. At Python's default, a large run spends seconds on looking for cycles."""
 
 _SHARED_OPTIONS = [
     inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
@@ -109,6 +112,7 @@ def command(function: Callable[..., int | None], *more: inspect.Parameter) -> Ca
 
     @functools.wraps(function)
     def run(folder: Path, as_json: bool, max_cost: float | None = None, **arguments: Any) -> None:
+        gc.set_threshold(_COLLECT_EVERY)
         terminal = Terminal(folder, as_json, max_cost)
         try:
             with redirect_stdout(sys.stderr):  # whatever a library or a plug-in prints

@@ -14,12 +14,15 @@ class Corpus:
         self.documents = documents
         self._folded: dict[tuple[str, re.Pattern[str]], Folded] = {}
         self._indexes: dict[re.Pattern[str], tuple[SubstringIndex, list[str]]] = {}
+        self._held: dict[str, bool] = {}
 
     def resolve(self, doc_id: str | None) -> str | None:
         """The document that an id names: as it is, or at the end of a longer path or address."""
+        if doc_id in self.documents:
+            return doc_id
         parts = (doc_id or "").replace("\\", "/").split("/")
         tails = ("/".join(parts[start:]) for start in range(len(parts)))
-        return next((name for name in (doc_id, *tails) if name in self.documents), None)
+        return next((name for name in tails if name in self.documents), None)
 
     def folded(self, doc_id: str, dropped: re.Pattern[str]) -> Folded:
         if (doc_id, dropped) not in self._folded:
@@ -31,6 +34,12 @@ class Corpus:
         return list(self.folded(doc_id, SPACE).find(passage)) or list(
             self.folded(doc_id, MARKUP).find(passage)
         )
+
+    def holds(self, passage: str) -> bool:
+        """Whether it has any `holders`. Many cases retrieve the same passage, so this is kept."""
+        if passage not in self._held:
+            self._held[passage] = next(self.holders(passage), None) is not None
+        return self._held[passage]
 
     def holders(self, passage: str) -> Iterator[str]:
         """Each document that holds a passage, white space and Markdown marks aside."""

@@ -94,7 +94,7 @@ class _Quote:
             return max(overlaps, key=len)
         part = self._inside(text, wanted)
         # Where the whole context stands in another document, these words are only a twin.
-        return part if part and next(corpus.holders(text), None) is None else range(0)
+        return part if part and not corpus.holds(text) else range(0)
 
     def _inside(self, text: str, wanted: range) -> range:
         """The quote within a context to which the system added something, such as a heading.

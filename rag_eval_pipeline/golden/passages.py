@@ -51,7 +51,7 @@ class Passages:
     def _as_in_corpus(self, text: str) -> str:
         """An accent is one character or two, depending on the program that saved it."""
         forms = dict.fromkeys((text, normalize("NFC", text), normalize("NFD", text)))
-        return next(filter(self._stands, forms), text) if len(forms) > 1 else text
+        return next(filter(self._corpus.holds, forms), text) if len(forms) > 1 else text
 
     def _anywhere(self, item: Evidence, text: str) -> Evidence:
         """A long passage that stands on several pages answers equally well on each."""
@@ -63,15 +63,12 @@ class Passages:
 
     def _unjoined(self, text: str) -> list[str]:
         """DeepEval's CSV files join passages with `|`, which a Markdown table also holds."""
-        if "|" not in text or self._stands(text):
+        if "|" not in text or self._corpus.holds(text):
             return [text]
         passages: list[str] = []
         for piece in text.split("|"):
-            if passages and self._stands(joined := f"{passages[-1]}|{piece}"):
+            if passages and self._corpus.holds(joined := f"{passages[-1]}|{piece}"):
                 passages[-1] = joined
             else:
                 passages.append(piece)
         return [passage.strip() for passage in passages if passage.strip()] or [text]
-
-    def _stands(self, text: str) -> bool:
-        return next(self._corpus.holders(text), None) is not None

@@ -174,9 +174,7 @@ def _edit(line: _Line, corpus: Corpus) -> Correction:
             raise UserError("this case has several quotes. Change them with `rag-eval review`.")
         # The right words may stand on another page than the one that was labelled.
         labelled = corpus.resolve(line.cell("doc_id"))
-        elsewhere = not (labelled and corpus.find_in(labelled, quote)) and any(
-            corpus.holders(quote)
-        )
+        elsewhere = not (labelled and corpus.find_in(labelled, quote)) and corpus.holds(quote)
         evidence = (Evidence(doc_id=None if elsewhere else line.cell("doc_id"), quote=quote),)
     try:
         must_pass = TypeAdapter(bool | None).validate_python(line.cell("must_pass"))
