@@ -1,13 +1,12 @@
 """What a set of cases can detect, and how many would settle a doubt."""
 
 from math import ceil, floor, hypot, log2, log10, sqrt
-
-from scipy.special import ndtri
+from statistics import NormalDist
 
 from rag_eval_pipeline.stats.estimates import Estimate, Z
 from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING, critical_z
 
-_Z_POWER = float(ndtri(0.8))
+_Z_POWER = NormalDist().inv_cdf(0.8)
 
 
 def detectable_drop(

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from math import prod
+from statistics import NormalDist
 
 import numpy as np
+import scipy  # it loads each subpackage on first use, which spares most commands a second
 from numpy.typing import NDArray
-from scipy.special import bdtr, ndtri, stdtr, stdtrit
 
 ALPHA = 0.05
 ROUNDING = 1e-9
@@ -15,24 +16,22 @@ Vector = NDArray[np.float64]
 
 
 def critical_z(alpha: float) -> float:
-    return float(ndtri(1 - alpha / 2))
+    return NormalDist().inv_cdf(1 - alpha / 2)
 
 
 def critical_t(size: float) -> float:
     """For a 95% interval on `size` cases. Weights far apart can leave two worth barely one."""
-    return float(stdtrit(max(1, size - 1), 1 - ALPHA / 2))
+    return float(scipy.special.stdtrit(max(1, size - 1), 1 - ALPHA / 2))
 
 
 def t_test(mean: float, error: float, freedom: float) -> float:
-    return 2 * float(stdtr(freedom, -abs(mean) / error))
+    return 2 * float(scipy.special.stdtr(freedom, -abs(mean) / error))
 
 
 def wilcoxon(differences: Vector) -> float:
-    from scipy import stats  # a second to import, so only for those who ask for this test
-
     # Rounded, so that differences that are equal on paper share a rank.
     moved = np.round(differences[np.abs(differences) > ROUNDING], 9)
-    return float(stats.wilcoxon(moved).pvalue) if len(moved) else 1.0
+    return float(scipy.stats.wilcoxon(moved).pvalue) if len(moved) else 1.0
 
 
 def sign_flip(differences: Vector) -> float:
@@ -50,7 +49,9 @@ def sign_flip(differences: Vector) -> float:
     sums, chances = _sums_of(others)
     # The commonest size need not be enumerated: its share of the tail is a binomial one.
     most_heads = np.floor(((-distance - sums) / size + count) / 2)
-    tails = np.where(most_heads < 0, 0.0, bdtr(np.clip(most_heads, 0, count), count, 0.5))
+    tails = np.where(
+        most_heads < 0, 0.0, scipy.special.bdtr(np.clip(most_heads, 0, count), count, 0.5)
+    )
     return min(1.0, 2 * float(chances @ tails))
 
 
@@ -65,7 +66,9 @@ def _sums_of(groups: Sequence[tuple[float, int]]) -> tuple[Vector, Vector]:
     for size, count in groups:
         heads = np.arange(count + 1)
         sums = np.add.outer(sums, size * (2 * heads - count)).ravel()
-        chances = np.outer(chances, np.diff(bdtr(heads, count, 0.5), prepend=0)).ravel()
+        chances = np.outer(
+            chances, np.diff(scipy.special.bdtr(heads, count, 0.5), prepend=0)
+        ).ravel()
     return sums, chances
 
 
