@@ -20,7 +20,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 LOCK_WAIT_SECONDS = 120.0
 HOLDER_WAIT_SECONDS = 10.0
 _STREAMED_ROWS = 2048
-_ROW_GROUP = 8192
+_ROW_GROUP = 4096
 """Rows that DuckDB holds in memory before it writes them. Its default would be a whole corpus."""
 
 
@@ -113,14 +113,16 @@ def insert(db: Connection, table: str, rows: Sequence[Mapping[str, object]]) -> 
 def stream(
     db: Connection, table: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
 ) -> None:
-    """`insert` for much text. DuckDB holds on to each inserted batch until the transaction ends."""
+    """`insert` for much text, a few rows at a time. They are stored in no particular order."""
     import pyarrow as pa
 
     schema, waiting = pa.schema((name, pa.string()) for name in columns), iter(rows)
     parts = iter(lambda: list(islice(waiting, _STREAMED_ROWS)), [])
     batches = (pa.RecordBatch.from_pylist(part, schema) for part in parts)
     db.register("batch", pa.RecordBatchReader.from_batches(schema, batches))
+    db.execute("SET preserve_insertion_order = false")  # so that all cores compress
     db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM batch")
+    db.execute("RESET preserve_insertion_order")
     db.unregister("batch")
 
 
