@@ -7,8 +7,7 @@ import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryFile
-from time import perf_counter
+from tempfile import NamedTemporaryFile
 
 import rag_eval_pipeline
 
@@ -20,6 +19,7 @@ NO_TELEMETRY = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "RAGAS_DO_NOT_TRACK": "true",
 }
+_STOPWATCH = Path(__file__).with_name("stopwatch.py")
 
 
 @dataclass(frozen=True, order=True)
@@ -27,27 +27,26 @@ class Timed:
     seconds: float
     cpu_seconds: float
     megabytes: float
-    """Peak resident memory. Linux starts the count at the parent's size, so keep that small."""
+    """Peak resident memory."""
     output: str
 
 
 def python(*arguments: object, exit_code: int = 0) -> Timed:
     """Run this interpreter. Any other exit code is an error, since failing is often quick."""
     command = [sys.executable, *map(str, arguments)]
-    with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
-        start = perf_counter()
-        child = subprocess.Popen(
-            command, stdout=output, stderr=errors, env=os.environ | NO_TELEMETRY
+    with NamedTemporaryFile("w+") as figures:
+        done = subprocess.run(
+            [sys.executable, "-I", _STOPWATCH, figures.name, *command],
+            capture_output=True,
+            text=True,
+            env=os.environ | NO_TELEMETRY,
+            check=False,
         )
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds, child.returncode = perf_counter() - start, os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if child.returncode != exit_code:
-            said = (output.read() + errors.read())[-2000:]
-            sys.exit(f"`{' '.join(command)}` exited with {child.returncode}:\n{said}")
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Timed(seconds, usage.ru_utime + usage.ru_stime, peak / 1e6, output.read())
+        if done.returncode != exit_code:
+            said = (done.stdout + done.stderr)[-2000:]
+            sys.exit(f"`{' '.join(command)}` exited with {done.returncode}:\n{said}")
+        seconds, cpu_seconds, megabytes = map(float, figures.read().split())
+    return Timed(seconds, cpu_seconds, megabytes, done.stdout)
 
 
 def rag_eval(*arguments: object, exit_code: int = 0) -> Timed:

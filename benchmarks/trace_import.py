@@ -1,13 +1,12 @@
 """Time and peak memory of `rag-eval traces import`, at two sizes and in both formats."""
 
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+
+from benchmarks.processes import python, rag_eval
 
 SIZES = (10_000, 100_000)
 MALFORMED_EVERY = 1000
@@ -56,15 +55,6 @@ def _otlp(number: int) -> dict[str, object]:
     return {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}
 
 
-def _run(*arguments: object) -> tuple[str, float, float]:
-    """The output, the CPU seconds and the peak memory in MB of a Python process."""
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as child:
-        assert child.stdout
-        output = child.stdout.read().decode()
-        usage = os.wait4(child.pid, 0)[2]
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def _measure(name: str, record: Callable[[int], object], size: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "traces.jsonl")
@@ -74,14 +64,14 @@ def _measure(name: str, record: Callable[[int], object], size: int) -> None:
                 lines.write(json.dumps(record(number)) + "\n")
                 if number % MALFORMED_EVERY == 0:
                     lines.write('{"id": "cut off\n')
-        command = ("-m", "rag_eval_pipeline", "traces", "import", file, "--json")
-        output, seconds, peak = _run(*command, "--project", folder)
-        whole = _run("-c", "import json, sys; rows = open(sys.argv[1]).readlines()", file)[2]
-        found = json.loads(output)
+        run = rag_eval("traces", "import", file, "--json", "--project", folder)
+        whole = python("-c", "import sys; rows = open(sys.argv[1]).readlines()", file)
+        found = json.loads(run.output)
         print(
             f"{name:5} {size:7,} traces, {file.stat().st_size / 1e6:4.0f} MB: "
-            f"{found['added']:7,} added, {found['malformed']:3} malformed, {seconds:5.1f} CPU-s, "
-            f"peak {peak:4.0f} MB (holding the file's lines alone: {whole:4.0f} MB)",
+            f"{found['added']:7,} added, {found['malformed']:3} malformed, "
+            f"{run.cpu_seconds:5.1f} CPU-s, peak {run.megabytes:4.0f} MB "
+            f"(holding the file's lines alone: {whole.megabytes:4.0f} MB)",
             flush=True,
         )
 
