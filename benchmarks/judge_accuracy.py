@@ -7,11 +7,11 @@ import numpy as np
 from benchmarks.labelled_sets import SETS, figure, judge, load
 from rag_eval_pipeline.calibration.measuring import Judged
 from rag_eval_pipeline.calibration.reading import LabelledReply
-from rag_eval_pipeline.corpus.sentences import sentences
-from rag_eval_pipeline.corpus.terms import term_splitter
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import Claim, Score
+from rag_eval_pipeline.search.terms import term_splitter
 from rag_eval_pipeline.stats.agreement import balanced_accuracy, by_group
+from rag_eval_pipeline.text.sentences import sentences
 
 
 def overlap(sample: Sample) -> float:

@@ -9,8 +9,8 @@ from benchmarks.alterations import change_number, flip_negation, names_in, swap_
 from benchmarks.labelled_sets import figure, judge, load
 from rag_eval_pipeline.calibration.measuring import passes
 from rag_eval_pipeline.calibration.reading import LabelledReply
-from rag_eval_pipeline.corpus.sentences import sentences
 from rag_eval_pipeline.stats.agreement import by_group, share
+from rag_eval_pipeline.text.sentences import sentences
 
 _OF_EACH_KIND = 100
 

@@ -12,7 +12,7 @@ from rag_eval_pipeline.cli.console import progress_bar
 from rag_eval_pipeline.domain.figures import interval, show
 from rag_eval_pipeline.domain.protocols import Judge, Sample
 from rag_eval_pipeline.domain.scores import Score
-from rag_eval_pipeline.judges.opening import open_judge
+from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.stats.estimates import Estimate
 from rag_eval_pipeline.store.workspace import Workspace
 

@@ -12,8 +12,8 @@ from unittest.mock import patch
 
 from benchmarks.synthetic import Synthetic
 from rag_eval_pipeline import Project
-from rag_eval_pipeline.corpus import chunking, indexing, lexical
 from rag_eval_pipeline.models import embeddings
+from rag_eval_pipeline.search import chunking, indexing, lexical
 from rag_eval_pipeline.systems import retrieval
 
 PAGES, CASES = 200, 20

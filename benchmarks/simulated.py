@@ -10,10 +10,10 @@ from rag_eval_pipeline.domain.replies import Attempt, Reply
 from rag_eval_pipeline.domain.runs import CaseResult, Fingerprint, Run, RunInfo, Scoring
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.domain.verdicts import Check, Decision
-from rag_eval_pipeline.gates.outlook import next_cases
+from rag_eval_pipeline.gates.early_stopping import next_cases
 from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.gates.rule import decide, run_gate
-from rag_eval_pipeline.gates.sample import Sample
+from rag_eval_pipeline.gates.sample import GrowingSample
 from rag_eval_pipeline.settings.loading import SettingsFile
 from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.stats.significance import Vector
@@ -59,7 +59,7 @@ class Gatekeeper:
         """The full verdict, that of `--fast`, and the number of cases that `--fast` used."""
         baseline, candidate = self.run(before), self.run(after)
         waiting = {result.case_id: result for result in candidate.results}
-        sample = Sample([_case(name, result.type) for name, result in waiting.items()], seed)
+        sample = GrowingSample([_case(name, result.type) for name, result in waiting.items()], seed)
         seen: list[CaseResult] = []
         while cases := next_cases(self.policy, baseline, sample, seen):
             seen += [waiting[case.id] for case in cases]

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from rag_eval_pipeline import Project
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.golden.formats import read_cases
-from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.settings.loading import FILE_NAME
 from rag_eval_pipeline.stats.significance import Vector
 from rag_eval_pipeline.store.workspace import Workspace
@@ -48,13 +48,13 @@ def squad_recall(data: Path) -> dict[str, Vector]:
         Project(root).import_cases(root / "cases.jsonl")
         Project(root).freeze(provisional=True)
         workspace = Workspace.open(root)
-        policy = Bench(workspace).policy
+        policy = Engine(workspace).policy
         scores = {}
         for name, change in changes.items():
             # Settings refuse recall@5 on a top_k under 5, so the policy stays the baseline's.
             config = workspace.config("app").model_copy(update=change)
             changed = workspace.settings.model_copy(update={"configs": {"app": config}})
-            bench = Bench(Workspace(root, changed, workspace.source, root), policy)
-            results = bench.evaluator("app").run().results
+            engine = Engine(Workspace(root, changed, workspace.source, root), policy)
+            results = engine.evaluator("app").run().results
             scores[name] = np.array([result.scores["recall@5"].value for result in results], float)
         return scores

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_eval_pipeline.corpus.terms import stop_words
+from rag_eval_pipeline.search.terms import stop_words
 from rag_eval_pipeline.settings.loading import FILE_NAME
 
 PAGE_BYTES = 2000

@@ -32,7 +32,7 @@ def timed_run(cluster: Cluster, shop: Shop) -> float:
     start = time.perf_counter()
     cluster.materialize("eval_results", "app")
     seconds = time.perf_counter() - start
-    store = shop.bench().workspace.store
+    store = shop.engine().workspace.store
     run = load_run(store, latest_full_run(store, "app").id)
     assert sum(result.attempt.reply is not None for result in run.results) == CASES
     return seconds

@@ -7,20 +7,22 @@ from typing import TYPE_CHECKING, Literal
 from rag_eval_pipeline.analysis.lookup import ShownCase, show_case
 from rag_eval_pipeline.analysis.report import Report, report_of
 from rag_eval_pipeline.calibration import calibrating, comparing, correction, labels
+from rag_eval_pipeline.diagnostics import checkup, spread
+from rag_eval_pipeline.diagnostics.drill import Drill, drill
+from rag_eval_pipeline.diagnostics.forecast import Forecast, forecast
 from rag_eval_pipeline.domain.calibration import Calibration
 from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.progress import Progress, silent
 from rag_eval_pipeline.domain.runs import FULL, Baseline
 from rag_eval_pipeline.domain.spending import Meter, Spending
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.overview import Overview, overview_of
-from rag_eval_pipeline.golden import exporting, freezing, generation, importing, sheets, splits
-from rag_eval_pipeline.release import checkup, deployment, gating, promotion, spread
-from rag_eval_pipeline.release.bench import Bench
-from rag_eval_pipeline.release.drill import Drill, drill
-from rag_eval_pipeline.release.forecast import Forecast, forecast
-from rag_eval_pipeline.release.status import Status, status_of
-from rag_eval_pipeline.release.workflow import write_workflow
+from rag_eval_pipeline.generation import generating
+from rag_eval_pipeline.golden import exporting, freezing, importing, sheets, splits
+from rag_eval_pipeline.release import deployment, gating, promotion
+from rag_eval_pipeline.release.scaffold import write_workflow
+from rag_eval_pipeline.release.status import ProjectStatus, status_of
 from rag_eval_pipeline.settings.template import write_template
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -52,18 +54,18 @@ class Project:
 
     def init_github(self) -> Path:
         """Write a GitHub Actions workflow that gates pull requests and releases."""
-        return write_workflow(self._bench().workspace)
+        return write_workflow(self._engine().workspace)
 
-    def status(self) -> Status:
-        return status_of(self._bench())
+    def status(self) -> ProjectStatus:
+        return status_of(self._engine())
 
     def snapshot(self) -> Snapshot:
-        return self._bench().corpus.snapshot
+        return self._engine().corpus.snapshot
 
-    def generate(self, count: int | None = None) -> generation.Generated:
+    def generate(self, count: int | None = None) -> generating.Generated:
         """Write candidate cases; by default `golden.questions`, or their share for new text."""
-        bench = self._bench()
-        return generation.generate(bench.workspace, bench.corpus, count)
+        engine = self._engine()
+        return generating.generate(engine.workspace, engine.corpus, count)
 
     def import_cases(
         self,
@@ -74,10 +76,10 @@ class Project:
         skip_faulty: bool = False,
     ) -> importing.Imported:
         """Add cases from a file. With the name of who checked them, they count as reviewed."""
-        bench = self._bench()
+        engine = self._engine()
         return importing.import_cases(
-            bench.workspace,
-            bench.corpus,
+            engine.workspace,
+            engine.corpus,
             Path(path),
             verified_by,
             chunks=Path(chunks) if chunks else None,
@@ -93,28 +95,28 @@ class Project:
         columns: exporting.Naming = "rag-eval",
     ) -> exporting.Exported:
         """Write a golden version, or the latest run of the config `results`, for other tools."""
-        workspace = self._bench().workspace
+        workspace = self._engine().workspace
         return exporting.export(
             workspace, Path(path), golden=golden, results=results, columns=columns
         )
 
     def export_review(self, path: StrPath) -> int:
         """Write the cases that wait for review to a spreadsheet, and give their number."""
-        return sheets.export_review(self._bench().workspace, Path(path))
+        return sheets.export_review(self._engine().workspace, Path(path))
 
     def import_review(self, path: StrPath, *, reviewer: str | None = None) -> int:
         """Save the decisions in a spreadsheet, and give their number."""
-        bench = self._bench()
-        return sheets.import_review(bench.workspace, bench.corpus, Path(path), reviewer)
+        engine = self._engine()
+        return sheets.import_review(engine.workspace, engine.corpus, Path(path), reviewer)
 
     def freeze(self, *, provisional: bool = False) -> freezing.Frozen:
         """Write the next golden version."""
-        bench = self._bench()
-        return freezing.freeze(bench.workspace, bench.corpus, provisional=provisional)
+        engine = self._engine()
+        return freezing.freeze(engine.workspace, engine.corpus, provisional=provisional)
 
     def check(self, config: str) -> checkup.Checkup:
         """Ask a config five questions, and report mistakes in how it is connected."""
-        return checkup.check(self._bench(), config)
+        return checkup.check(self._engine(), config)
 
     def eval(
         self,
@@ -128,32 +130,34 @@ class Project:
 
         Of a version with splits it reads validation, unless `split` names another.
         """
-        bench = self._bench()
-        cases, scope = bench.golden(config, golden), FULL
+        engine = self._engine()
+        cases, scope = engine.golden(config, golden), FULL
         if split:
-            cases, scope = splits.open_split(bench.workspace, cases.manifest.name, split, config)
-        run = bench.evaluator(config, cases).run(scope, resume=resume)
-        return overview_of(run, bench.policy.metrics, correction.judge_notes(bench.workspace, run))
+            cases, scope = splits.open_split(engine.workspace, cases.manifest.name, split, config)
+        run = engine.evaluator(config, cases).run(scope, resume=resume)
+        return overview_of(
+            run, engine.policy.metrics, correction.judge_notes(engine.workspace, run)
+        )
 
     def eval_repeatedly(
         self, config: str, repeat: int, *, golden: str | None = None
     ) -> spread.Repeated:
         """Run a config several times without caches, to see how much its scores move by chance."""
-        return spread.evaluate_repeatedly(self._bench(), config, golden, repeat)
+        return spread.evaluate_repeatedly(self._engine(), config, golden, repeat)
 
     def forecast(self, config: str, *, golden: str | None = None, gate: bool = False) -> Forecast:
         """The calls, tokens and cost that `eval`, or `gate`, would take. It makes no call."""
-        return forecast(self._bench(), config, golden=golden, gate=gate)
+        return forecast(self._engine(), config, golden=golden, gate=gate)
 
     def promote(
         self, config: str, *, reason: str | None = None, golden: str | None = None
     ) -> promotion.Promoted:
         """Move the config's baseline. Replacing one needs a pass against it, or a reason."""
-        return promotion.promote(self._bench(), config, reason=reason, golden=golden)
+        return promotion.promote(self._engine(), config, reason=reason, golden=golden)
 
     def rescore(self, config: str) -> Baseline:
         """Score the baseline's stored replies with today's judge and metrics, and save that."""
-        return promotion.rescore(self._bench(), config)
+        return promotion.rescore(self._engine(), config)
 
     def gate(
         self,
@@ -167,45 +171,45 @@ class Project:
     ) -> Verdict:
         """Evaluate a config and compare it with its baseline. The options are the command's."""
         options = gating.GateOptions(fast, only, against, repeat, resume)
-        return gating.gate(self._bench(), config, options)
+        return gating.gate(self._engine(), config, options)
 
     def drill(self, config: str) -> Drill:
         """Damage a config's replies on purpose, and find the least that the gate blocks."""
-        return drill(self._bench(), config)
+        return drill(self._engine(), config)
 
     def deploy(
         self, config: str, *, override: str | None = None, verdict: StrPath | None = None
     ) -> Release:
         """Run the deploy command, if the latest verdict, or the file's, is a pass that holds."""
         file = None if verdict is None else Path(verdict)
-        return deployment.deploy(self._bench(), config, override=override, verdict_file=file)
+        return deployment.deploy(self._engine(), config, override=override, verdict_file=file)
 
     def report(self) -> Report:
         """What the HTML report is drawn from. It writes no file, and its result is not API."""
-        return report_of(self._bench())
+        return report_of(self._engine())
 
     def show(self, case_id: str, *, config: str | None = None) -> ShownCase:
         """One case in a config's latest run, beside the baseline, with the cause if it fails."""
-        return show_case(self._bench(), case_id, config)
+        return show_case(self._engine(), case_id, config)
 
     def sample_answers(self, config: str, *, size: int = labels.SAMPLE_SIZE) -> list[labels.Drawn]:
         """Draw answers of the config's latest run at random, for people to label."""
-        return labels.draw_from_run(self._bench().workspace, config, size)
+        return labels.draw_from_run(self._engine().workspace, config, size)
 
     def calibrate_judge(self, path: StrPath | None = None) -> Calibration:
         """Measure the judge on labelled replies, by default the project's, and keep the result."""
-        return calibrating.calibrate(self._bench().workspace, Path(path) if path else None)
+        return calibrating.calibrate(self._engine().workspace, Path(path) if path else None)
 
     def compare_judges(self, other: str, path: StrPath | None = None) -> comparing.Comparison:
         """Put the judge and another, given as YAML or a file of it, on the same replies."""
-        return comparing.compare(self._bench().workspace, other, Path(path) if path else None)
+        return comparing.compare(self._engine().workspace, other, Path(path) if path else None)
 
     @property
     def traces(self) -> "Traces":
         """Live traffic, with a method for each `traces` command."""
         from rag_eval_pipeline.production.traces import Traces
 
-        return Traces(self._bench().workspace)
+        return Traces(self._engine().workspace)
 
-    def _bench(self) -> Bench:
-        return Bench(Workspace.open(self.root, self._progress, self._meter))
+    def _engine(self) -> Engine:
+        return Engine(Workspace.open(self.root, self._progress, self._meter))

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 from hypothesis import settings
 
-from rag_eval_pipeline.corpus import suite as corpus_suite
-from rag_eval_pipeline.golden import suite as golden_suite
+from rag_eval_pipeline.data_checks import corpus as corpus_suite
+from rag_eval_pipeline.data_checks import golden as golden_suite
 from rag_eval_pipeline_tests.support.shop import Shop
 
 REPOSITORY = Path(__file__).parents[1]

@@ -11,7 +11,7 @@ from rag_eval_pipeline.domain.nesting import MAX_NESTING
 from rag_eval_pipeline.domain.replies import MAX_CONTEXTS
 from rag_eval_pipeline.settings import loading
 from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES
-from rag_eval_pipeline.systems.opening import open_system
+from rag_eval_pipeline.systems.registry import open_system
 from rag_eval_pipeline_tests.support.service import Raw, Service
 from rag_eval_pipeline_tests.support.shop import case, write_jsonl
 
@@ -24,8 +24,8 @@ def nested(depth):
 
 
 def ask(shop):
-    bench, cases = shop.bench(), [Case.model_validate(case(0))]
-    system = open_system(bench.workspace, "app", bench.corpus, cases)
+    engine, cases = shop.engine(), [Case.model_validate(case(0))]
+    system = open_system(engine.workspace, "app", engine.corpus, cases)
     try:
         return next(system.ask(cases, fresh=True))
     finally:

@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from rag_eval_pipeline.analysis.marking import find_claim, find_quote, merged
-from rag_eval_pipeline.analysis.standing import Standing
+from rag_eval_pipeline.analysis.run_summary import RunSummary
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.causes import Diagnosis
 from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Claim, Finding, Score, Status
-from rag_eval_pipeline.evaluation.diagnosis import diagnose
+from rag_eval_pipeline.gates.diagnosis import diagnose
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.stats.significance import ROUNDING
 
 Change = Literal["worse", "same", "better"]
 
 
-class Passage(Record):
+class ShownContext(Record):
     """One context. `marks` are where evidence stands in it; a label on a document has none."""
 
     rank: int
@@ -41,7 +41,7 @@ class Side(Record):
     unstated: tuple[Claim, ...]
     """The claims of the reference that the answer does not make."""
     findings: tuple[Finding, ...]
-    contexts: tuple[Passage, ...]
+    contexts: tuple[ShownContext, ...]
     scores: dict[str, Score]
 
 
@@ -54,11 +54,11 @@ class CaseFile(Record):
     baseline: Side | None
 
 
-def case_file(standing: Standing, result: CaseResult) -> CaseFile:
-    case, old = standing.cases[result.case_id], standing.baseline_results.get(result.case_id)
-    candidate = _side(standing, case, result)
-    baseline = _side(standing, case, old) if old else None
-    losses = _losses(standing, result)
+def case_file(summary: RunSummary, result: CaseResult) -> CaseFile:
+    case, old = summary.cases[result.case_id], summary.baseline_results.get(result.case_id)
+    candidate = _side(summary, case, result)
+    baseline = _side(summary, case, old) if old else None
+    losses = _losses(summary, result)
     change: Change | None = None
     if baseline:
         change = "better" if baseline.diagnosis and not candidate.diagnosis else "same"
@@ -69,26 +69,26 @@ def case_file(standing: Standing, result: CaseResult) -> CaseFile:
     )
 
 
-def case_files(standing: Standing) -> list[CaseFile]:
+def case_files(summary: RunSummary) -> list[CaseFile]:
     """Those that fail in either run, or lost marks. Must-pass cases and the worst come first."""
     ranked = []
-    for result in standing.run.results:
-        losses, old = _losses(standing, result), standing.baseline_results.get(result.case_id)
-        if losses or any(side and diagnose(side, standing.gated) for side in (result, old)):
-            file = case_file(standing, result)
+    for result in summary.run.results:
+        losses, old = _losses(summary, result), summary.baseline_results.get(result.case_id)
+        if losses or any(side and diagnose(side, summary.gated) for side in (result, old)):
+            file = case_file(summary, result)
             fails = file.candidate.diagnosis is not None
             urgency = (fails and file.case.must_pass, file.change == "worse", fails)
-            ranked.append(((*urgency, sum(losses.values()), _shortfall(standing, result)), file))
+            ranked.append(((*urgency, sum(losses.values()), _shortfall(summary, result)), file))
     return [file for _, file in sorted(ranked, key=lambda item: item[0], reverse=True)]
 
 
-def _losses(standing: Standing, result: CaseResult) -> dict[str, float]:
+def _losses(summary: RunSummary, result: CaseResult) -> dict[str, float]:
     """The marks that a case lost, by gated metric. A budget counts where it stops the release."""
-    old = standing.baseline_results.get(result.case_id)
-    checks = standing.verdict.checks if standing.verdict else ()
+    old = summary.baseline_results.get(result.case_id)
+    checks = summary.verdict.checks if summary.verdict else ()
     stops = {check.metric for check in checks if check.decision != "pass"}
     losses = {}
-    for metric in standing.gated if old else ():
+    for metric in summary.gated if old else ():
         then, now = (_value(side, metric) for side in (old, result))
         if then is None or now is None or not (metric.bounded or metric.name in stops):
             continue
@@ -97,8 +97,8 @@ def _losses(standing: Standing, result: CaseResult) -> dict[str, float]:
     return losses
 
 
-def _shortfall(standing: Standing, result: CaseResult) -> float:
-    values = ((m, _value(result, m)) for m in standing.gated if m.bounded)
+def _shortfall(summary: RunSummary, result: CaseResult) -> float:
+    values = ((m, _value(result, m)) for m in summary.gated if m.bounded)
     return sum(1 - v if m.higher_is_better else v for m, v in values if v is not None)
 
 
@@ -107,13 +107,13 @@ def _value(result: CaseResult | None, metric: Metric) -> float | None:
     return score.value if score else None
 
 
-def _side(standing: Standing, case: Case, result: CaseResult) -> Side:
+def _side(summary: RunSummary, case: Case, result: CaseResult) -> Side:
     reply = result.attempt.reply
     answer = reply.answer if reply else None
-    of_reference = (m.name for m in standing.metrics if m.judge_reads == ("answer", "reference"))
+    of_reference = (m.name for m in summary.metrics if m.judge_reads == ("answer", "reference"))
     unsupported = _lacking(result, [FAITHFULNESS])
     return Side(
-        diagnosis=diagnose(result, standing.gated),
+        diagnosis=diagnose(result, summary.gated),
         answer=answer,
         refused=result.abstained,
         error=result.attempt.error,
@@ -124,7 +124,7 @@ def _side(standing: Standing, case: Case, result: CaseResult) -> Side:
         contexts=tuple(_passages(case, result)),
         scores={
             metric.name: score
-            for metric in standing.metrics
+            for metric in summary.metrics
             if (score := result.scores.get(metric.name))
             and score.status is not Status.NOT_APPLICABLE
         },
@@ -136,13 +136,13 @@ def _lacking(result: CaseResult, names: Sequence[str]) -> tuple[Claim, ...]:
     return tuple(claim for score in scores for claim in score.claims if not claim.supported)
 
 
-def _passages(case: Case, result: CaseResult) -> Iterator[Passage]:
+def _passages(case: Case, result: CaseResult) -> Iterator[ShownContext]:
     """Only what earned credit is marked, so a twin of the quote on another page is not."""
     labelled = list(zip(case.relevant_evidence, result.findings, strict=True))
     for rank, context in enumerate(result.attempt.contexts, 1):
         text = context.text or ""
         held = [(evidence, found) for evidence, found in labelled if rank in found.sources]
-        yield Passage(
+        yield ShownContext(
             rank=rank,
             source=context.doc_id or context.id,
             text=text,

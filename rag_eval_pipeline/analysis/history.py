@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rag_eval_pipeline.analysis.standing import known_metrics
+from rag_eval_pipeline.analysis.run_summary import known_metrics
 from rag_eval_pipeline.domain.runs import FULL, Run, RunInfo
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.summaries import value_of
-from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.store.history import PastRun, means_of
 
 MOST_RUNS = 60
@@ -31,12 +31,12 @@ class History:
     left_out: int
 
 
-def history_of(bench: Bench, past: Sequence[PastRun]) -> History:
+def history_of(engine: Engine, past: Sequence[PastRun]) -> History:
     """A baseline's file stands in for a run that this store never saw, as on a fresh clone."""
-    configs = bench.workspace.settings.configs
+    configs = engine.workspace.settings.configs
     runs = {r.info.id: r for r in past if r.info.scope == FULL and r.info.config in configs}
     filed: dict[str, Run] = {}
-    for baseline in filter(None, map(bench.baseline, configs)):
+    for baseline in filter(None, map(engine.baseline, configs)):
         info = baseline.run.info
         if info.id not in runs:
             filed[info.id] = baseline.run
@@ -44,8 +44,8 @@ def history_of(bench: Bench, past: Sequence[PastRun]) -> History:
     ordered = sorted(runs.values(), key=lambda run: run.info.created_at)
     shown = list(zip(ordered, _events(ordered), strict=True))[-MOST_RUNS:]
     names = dict.fromkeys(name for run, _ in reversed(shown) for name in run.info.metrics)
-    metrics = [metric for metric in known_metrics(bench, names) if metric.percentile is None]
-    means = means_of(bench.workspace.store, [run.info.id for run, _ in shown])
+    metrics = [metric for metric in known_metrics(engine, names) if metric.percentile is None]
+    means = means_of(engine.workspace.store, [run.info.id for run, _ in shown])
     for run_id, run in filed.items():
         for metric in metrics:
             if (value := value_of(metric, run.results)) is not None:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal
 
-from rag_eval_pipeline.analysis.standing import Standing, known_metrics
+from rag_eval_pipeline.analysis.run_summary import RunSummary, known_metrics
 from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run, RunInfo
 from rag_eval_pipeline.domain.scores import Score, Summary
 from rag_eval_pipeline.domain.verdicts import Gate
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.coverage import too_many_errors
 from rag_eval_pipeline.gates.pairs import pair_up
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.summaries import summarise
-from rag_eval_pipeline.release.bench import Bench
 
 Group = Literal["Quality", "Safety", "Latency", "Cost"]
 GROUPS: tuple[Group, ...] = ("Quality", "Safety", "Latency", "Cost")
@@ -28,10 +28,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class Entry:
-    """A config's latest run, or with no `standing`, its baseline."""
+    """A config's latest run, or with no `summary`, its baseline."""
 
     info: RunInfo
-    standing: Standing | None
+    summary: RunSummary | None
     cells: list[Cell]
     cached: bool
     rank: int | None
@@ -53,25 +53,25 @@ def group_of(metric: Metric) -> Group:
     return "Safety" if metric.gate is Gate.ABSTENTION or not metric.higher_is_better else "Quality"
 
 
-def boards_of(bench: Bench, standings: Sequence[Standing]) -> list[Board]:
+def boards_of(engine: Engine, summaries: Sequence[RunSummary]) -> list[Board]:
     """Full runs only. Those that cannot be compared stand on boards of their own."""
-    runs = [(s.run, s) for s in standings if s.run.info.scope == FULL]
-    groups: dict[tuple[str, str], list[tuple[Run, Standing | None]]] = {}
-    for run, standing in [*runs, *((run, None) for run in _baselines(bench, standings))]:
+    runs = [(s.run, s) for s in summaries if s.run.info.scope == FULL]
+    groups: dict[tuple[str, str], list[tuple[Run, RunSummary | None]]] = {}
+    for run, summary in [*runs, *((run, None) for run in _baselines(engine, summaries))]:
         group = groups.setdefault((run.info.golden.hash, run.info.scoring.id), [])
-        if standing or all(_system(run) != _system(other) for other, _ in group):
-            group.append((run, standing))
-    return [_board(bench, group) for group in groups.values()]
+        if summary or all(_system(run) != _system(other) for other, _ in group):
+            group.append((run, summary))
+    return [_board(engine, group) for group in groups.values()]
 
 
-def _baselines(bench: Bench, standings: Sequence[Standing]) -> list[Run]:
+def _baselines(engine: Engine, summaries: Sequence[RunSummary]) -> list[Run]:
     """As a gate used them where one did, since it scores them by today's judge."""
     runs = {
         found.run.info.id: found.run
-        for config in bench.workspace.settings.configs
-        if (found := bench.baseline(config))
+        for config in engine.workspace.settings.configs
+        if (found := engine.baseline(config))
     }
-    runs |= {s.before.info.id: s.before for s in standings if s.before and s.run.info.scope == FULL}
+    runs |= {s.before.info.id: s.before for s in summaries if s.before and s.run.info.scope == FULL}
     return list(runs.values())
 
 
@@ -79,15 +79,15 @@ def _system(run: Run) -> tuple[str, str, str]:
     return run.info.config, run.info.fingerprint.id, run.info.snapshot
 
 
-def _board(bench: Bench, runs: Sequence[tuple[Run, Standing | None]]) -> Board:
-    budgets = [row for row in bench.policy.table.rows if row.gate is Gate.BUDGET]
-    named = known_metrics(bench, dict.fromkeys(n for run, _ in runs for n in run.info.metrics))
+def _board(engine: Engine, runs: Sequence[tuple[Run, RunSummary | None]]) -> Board:
+    budgets = [row for row in engine.policy.table.rows if row.gate is Gate.BUDGET]
+    named = known_metrics(engine, dict.fromkeys(n for run, _ in runs for n in run.info.metrics))
     metrics = [metric for metric in named if metric.gate is not Gate.BUDGET] + budgets
     results = [[_with_budgets(result, budgets) for result in run.results] for run, _ in runs]
     summaries = {m.name: [summarise(m, own) for own in results] for m in metrics}
     metrics = [m for m in metrics if any(s.value is not None for s in summaries[m.name])]
     metrics.sort(key=lambda metric: GROUPS.index(group_of(metric)))
-    limit = bench.workspace.settings.max_error_rate
+    limit = engine.workspace.settings.max_error_rate
     sound = [
         row
         for row, (run, _) in enumerate(runs)
@@ -103,8 +103,8 @@ def _board(bench: Bench, runs: Sequence[tuple[Run, Standing | None]]) -> Board:
     ]
     ranks = _ranks([c for c in columns if c.metric.gate is not Gate.BUDGET], sound)
     entries = [
-        Entry(run.info, standing, [c.cell(row) for c in columns], cached[row], ranks.get(row))
-        for row, (run, standing) in enumerate(runs)
+        Entry(run.info, summary, [c.cell(row) for c in columns], cached[row], ranks.get(row))
+        for row, (run, summary) in enumerate(runs)
     ]
     places = list(ranks.values())
     entries = [replace(e, tied=e.rank is not None and places.count(e.rank) > 1) for e in entries]

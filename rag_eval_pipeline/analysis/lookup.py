@@ -4,12 +4,12 @@ from datetime import datetime
 from typing import Literal
 
 from rag_eval_pipeline.analysis.cases import CaseFile, case_file
-from rag_eval_pipeline.analysis.standing import Standing, standing_of
+from rag_eval_pipeline.analysis.run_summary import RunSummary, latest_summary
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError, suggest
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.golden.versions import latest_version
-from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.store.history import past_runs
 
 _FEW = 12
@@ -34,23 +34,23 @@ class ShownCase(Record):
     result: CaseFile | None = None
 
 
-def show_case(bench: Bench, case_id: str, config: str | None = None) -> ShownCase:
+def show_case(engine: Engine, case_id: str, config: str | None = None) -> ShownCase:
     """In the latest run of `config`; by default, of the config that ran last."""
-    past = past_runs(bench.workspace.store)
+    past = past_runs(engine.workspace.store)
     if config is not None:
-        bench.workspace.config(config)
+        engine.workspace.config(config)
     else:
         ran = (run.info.config for run in reversed(past))
-        config = next((name for name in ran if name in bench.workspace.settings.configs), None)
-    golden = latest_version(bench.workspace)
+        config = next((name for name in ran if name in engine.workspace.settings.configs), None)
+    golden = latest_version(engine.workspace)
     cases = {case.id: case for case in golden.cases} if golden else {}
-    # The very newest run may be a trial on other cases, which `standing_of` would pass over.
+    # The very newest run may be a trial on other cases, which `latest_summary` would pass over.
     for runs in ([run for run in past if run.info.config == config][-1:], past):
-        if config and (standing := standing_of(bench, config, runs)):
-            cases |= standing.cases
-            if result := next((r for r in standing.run.results if r.case_id == case_id), None):
-                file = case_file(standing, result)
-                return ShownCase(case=file.case, run=_described(standing), result=file)
+        if config and (summary := latest_summary(engine, config, runs)):
+            cases |= summary.cases
+            if result := next((r for r in summary.run.results if r.case_id == case_id), None):
+                file = case_file(summary, result)
+                return ShownCase(case=file.case, run=_described(summary), result=file)
     if case_id not in cases:
         hint = suggest(case_id, cases)
         if hint.count(",") > _FEW:
@@ -59,13 +59,13 @@ def show_case(bench: Bench, case_id: str, config: str | None = None) -> ShownCas
     return ShownCase(case=cases[case_id])
 
 
-def _described(standing: Standing) -> ShownRun:
-    info = standing.run.info
+def _described(summary: RunSummary) -> ShownRun:
+    info = summary.run.info
     return ShownRun(
         config=info.config,
         run_id=info.id,
         evaluated_at=info.created_at,
         golden=info.golden.name,
-        compared_to=standing.before.info.config if standing.before else None,
-        doubts=dict(standing.doubts),
+        compared_to=summary.before.info.config if summary.before else None,
+        doubts=dict(summary.doubts),
     )

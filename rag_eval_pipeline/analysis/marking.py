@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from rag_eval_pipeline.corpus.folding import MARKUP, Folded, fold
 from rag_eval_pipeline.domain.documents import Span
+from rag_eval_pipeline.text.folding import MARKUP, Folded, fold
 
 _ALIKE = 70  # of 100
 _SHORTEST_PIECE = 4  # characters; fewer could match by chance

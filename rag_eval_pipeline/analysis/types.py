@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rag_eval_pipeline.analysis.standing import Standing
+from rag_eval_pipeline.analysis.run_summary import RunSummary
 from rag_eval_pipeline.domain.scores import Summary
 from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check
 from rag_eval_pipeline.gates.pairs import pair_up
@@ -26,14 +26,14 @@ class TypeRow:
     scores: list[TypeScore]
 
 
-def type_rows(standing: Standing) -> list[TypeRow]:
+def type_rows(summary: RunSummary) -> list[TypeRow]:
     """Each row has the same metrics: those between 0 and 1 that some case has a value on."""
-    results = standing.run.results
-    old = standing.before.results if standing.before else ()
-    checks = {(c.metric, c.slice): c for c in standing.verdict.checks} if standing.verdict else {}
+    results = summary.run.results
+    old = summary.before.results if summary.before else ()
+    checks = {(c.metric, c.slice): c for c in summary.verdict.checks} if summary.verdict else {}
     metrics = [
         metric
-        for metric in standing.metrics
+        for metric in summary.metrics
         if metric.bounded and any(r.scores[metric.name].value is not None for r in results)
     ]
     rows, old_by_type = [], by_type(old)

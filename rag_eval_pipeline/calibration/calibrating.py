@@ -10,7 +10,7 @@ from rag_eval_pipeline.calibration.scoring import score_replies
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.calibration import Calibration
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.judges.opening import open_judge
+from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.store.workspace import Workspace
 
 

@@ -19,7 +19,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.domain.spending import Meter, Spending
 from rag_eval_pipeline.domain.text import read_text
-from rag_eval_pipeline.judges.opening import open_judge
+from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.settings.models import JudgeSettings
 from rag_eval_pipeline.stats import agreement
 from rag_eval_pipeline.stats.estimates import Estimate

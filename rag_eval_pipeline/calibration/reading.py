@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from rag_eval_pipeline.corpus.tables import Row, read_table
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
+from rag_eval_pipeline.tables.reading import Row, read_table
 
 _QUESTION = ("question", "user_input")
 _ANSWER = ("answer", "response")

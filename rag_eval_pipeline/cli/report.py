@@ -45,7 +45,7 @@ def report(
     terminal.say(f"Wrote {path}")
     if (latest := found.latest) and latest.cases:
         worst = shlex.quote(latest.cases[0].case.id)
-        terminal.next(f"rag-eval show {worst} --config {latest.standing.config}")
+        terminal.next(f"rag-eval show {worst} --config {latest.summary.config}")
     else:
         terminal.next("rag-eval status" if latest else f"rag-eval gate {found.not_run[0]}")
 

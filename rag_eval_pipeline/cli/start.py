@@ -107,8 +107,8 @@ def _show_status(terminal: Terminal) -> str:
     """Print the status, and give the likely next command."""
     from rag_eval_pipeline.report import status as words
 
-    standing = terminal.project.status()
-    terminal.data(standing)
-    terminal.say(words.snapshot_line(standing.snapshot), *words.golden_lines(standing))
-    terminal.say(words.configs_table(standing))
-    return words.next_command(standing)
+    found = terminal.project.status()
+    terminal.data(found)
+    terminal.say(words.snapshot_line(found.snapshot), *words.golden_lines(found))
+    terminal.say(words.configs_table(found))
+    return words.next_command(found)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from rag_eval_pipeline.corpus.folding import MARKUP, SPACE, Folded, fold
-from rag_eval_pipeline.corpus.substrings import SubstringIndex
 from rag_eval_pipeline.domain.documents import Document, Snapshot, Span
+from rag_eval_pipeline.search.substrings import SubstringIndex
+from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folded, fold
 
 
 class Corpus:

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.folding import MARKUP, SPACE, fold
-from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Context, Freshness
+from rag_eval_pipeline.text.folding import MARKUP, SPACE, fold
+from rag_eval_pipeline.text.sentences import sentence_spans
 
 _DISTINCTIVE = 20  # characters; a shorter sentence could be anywhere
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.folding import MARKUP, Folded, fold, splits_a_word
 from rag_eval_pipeline.corpus.quotes import Location, locate
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.domain.replies import Context, Reply
 from rag_eval_pipeline.domain.scores import Finding
+from rag_eval_pipeline.text.folding import MARKUP, Folded, fold, splits_a_word
 
 FOUND_AT = 0.8  # of a quote's positions
 _DISTINCTIVE = 20  # characters; a shorter match could be chance

@@ -9,11 +9,11 @@ from typing import get_args
 from rapidfuzz import fuzz
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.folding import SPACE, fold, splits_a_word, words
-from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.domain.cases import Case, Evidence, EvidenceState
 from rag_eval_pipeline.domain.documents import Document, Span
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.text.folding import SPACE, fold, splits_a_word, words
+from rag_eval_pipeline.text.sentences import sentence_spans
 
 _SURROUNDINGS = 48  # characters kept on each side of a quote
 _CLOSE_MATCH = 70  # of 100; a reworded quote is at least this like its old self

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from rag_eval_pipeline.corpus.conversion import CONVERTERS, Converted, convert, converter_version
 from rag_eval_pipeline.corpus.squad import read_squad
-from rag_eval_pipeline.corpus.table_formats import is_saved_dataset
-from rag_eval_pipeline.corpus.tables import read_table
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.text import decode
 from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.store.tree import walk
+from rag_eval_pipeline.tables.formats import is_saved_dataset
+from rag_eval_pipeline.tables.reading import read_table
 
 MAX_FILE_BYTES = 200_000_000
 MAX_DOCUMENT_CHARS = 20_000_000

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from rag_eval_pipeline.corpus.table_formats import load_json
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.domain.text import read_text
 from rag_eval_pipeline.store.files import validate
+from rag_eval_pipeline.tables.formats import load_json
 
 _SIGNATURE = re.compile(r'"paragraphs"\s*:\s*\[')
 

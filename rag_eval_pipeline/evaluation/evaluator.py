@@ -24,8 +24,8 @@ from rag_eval_pipeline.store.runs import record_run
 from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.systems.asking import Respondent
 from rag_eval_pipeline.systems.fingerprints import fingerprint_of
-from rag_eval_pipeline.systems.opening import open_system
 from rag_eval_pipeline.systems.preparing import prepare
+from rag_eval_pipeline.systems.registry import open_system
 
 
 @dataclass

@@ -8,7 +8,7 @@ from rag_eval_pipeline.domain.base import digest, explain
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Judge, Judgement, Sample
 from rag_eval_pipeline.domain.scores import Score, Status
-from rag_eval_pipeline.judges.opening import open_definition
+from rag_eval_pipeline.judges.registry import open_definition
 from rag_eval_pipeline.judges.remote import JudgeChangedError, RemoteJudge
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.store.workspace import Workspace

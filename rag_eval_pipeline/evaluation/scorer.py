@@ -9,7 +9,7 @@ from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.runs import CaseResult, Run, RunInfo, Scoring, declared
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.evaluation.judging import Judging
-from rag_eval_pipeline.judges.opening import open_judge, prefers_labels
+from rag_eval_pipeline.judges.registry import open_judge, prefers_labels
 from rag_eval_pipeline.judges.remote import Identity, served_model
 from rag_eval_pipeline.metrics import scoring
 from rag_eval_pipeline.metrics.metric import Metric

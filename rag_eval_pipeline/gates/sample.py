@@ -16,7 +16,7 @@ _GROWTH = 0.2
 _FEWEST_OF_A_TYPE = 3
 
 
-class Sample:
+class GrowingSample:
     """Must-pass cases come first. Each type's other cases come in an order that `seed` fixes."""
 
     def __init__(self, cases: Sequence[Case], seed: int) -> None:

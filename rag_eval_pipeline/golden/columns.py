@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
-from rag_eval_pipeline.corpus.table_formats import column_name
-from rag_eval_pipeline.corpus.table_writing import unguarded
-from rag_eval_pipeline.corpus.tables import Row
+from rag_eval_pipeline.tables.formats import column_name
+from rag_eval_pipeline.tables.reading import Row
+from rag_eval_pipeline.tables.writing import unguarded
 
 QUESTION = ("question", "user_input", "input", "query", "questions")
 _ID = ("id", "case_id", "question_id", "query_id", "_id")

@@ -5,10 +5,10 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.folding import UNSPACED
 from rag_eval_pipeline.corpus.quotes import locate, quote_at
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case, Evidence
+from rag_eval_pipeline.text.folding import UNSPACED
 
 _WORD = re.compile(rf"\s+|[{UNSPACED}]|[^\W{UNSPACED}]+|.")
 

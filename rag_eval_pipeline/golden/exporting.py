@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from rag_eval_pipeline.corpus.table_writing import FORMULA, csv_bytes
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import Case, GoldenSet
 from rag_eval_pipeline.domain.errors import UserError
@@ -16,6 +15,7 @@ from rag_eval_pipeline.golden.versions import latest_version, load_version
 from rag_eval_pipeline.store.files import write_atomically, write_lines
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.tables.writing import FORMULA, csv_bytes
 
 Naming = Literal["rag-eval", "ragas", "deepeval"]
 Line = dict[str, Any]

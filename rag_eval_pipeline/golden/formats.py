@@ -7,10 +7,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from rag_eval_pipeline.corpus.quotes import quote_at
-from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.corpus.squad import Answer, Question, read_squad
-from rag_eval_pipeline.corpus.table_formats import column_name, is_saved_dataset
-from rag_eval_pipeline.corpus.tables import Row, read_table
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Evidence
 from rag_eval_pipeline.domain.documents import Document, Span
@@ -18,6 +15,9 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.text import read_text
 from rag_eval_pipeline.golden.columns import QUESTION, Columns
 from rag_eval_pipeline.store.files import validate
+from rag_eval_pipeline.tables.formats import column_name, is_saved_dataset
+from rag_eval_pipeline.tables.reading import Row, read_table
+from rag_eval_pipeline.text.sentences import sentence_spans
 
 _HEADING = re.compile(r"#+ ")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
@@ -27,7 +27,7 @@ Placed = tuple[str, Case]
 
 
 @dataclass(frozen=True)
-class CaseFile:
+class CaseSource:
     cases: Iterator[Placed]
     ignored_columns: tuple[str, ...] = ()
 
@@ -35,20 +35,20 @@ class CaseFile:
         return self.cases
 
 
-def read_cases(path: Path) -> CaseFile:
+def read_cases(path: Path) -> CaseSource:
     if not path.exists():
         raise UserError(f"There is nothing at {path} to import.")
     if path.is_dir() and not is_saved_dataset(path):
-        return CaseFile(_beir(path, _qrels_in(path)))
+        return CaseSource(_beir(path, _qrels_in(path)))
     if path.parent.name == "qrels":
-        return CaseFile(_beir(path.parent.parent, path))
+        return CaseSource(_beir(path.parent.parent, path))
     if path.name == "queries.jsonl" and (path.parent / "qrels").is_dir():
-        return CaseFile(_beir(path.parent, _qrels_in(path.parent)))
+        return CaseSource(_beir(path.parent, _qrels_in(path.parent)))
     if (paragraphs := read_squad(path)) is not None:
-        return CaseFile(_squad(path, doc, q) for doc, questions in paragraphs for q in questions)
+        return CaseSource(_squad(path, doc, q) for doc, questions in paragraphs for q in questions)
     rows = list(_listed(path) if _is_list(path) else read_table(path, QUESTION))
     columns = Columns(rows)
-    return CaseFile((_tabled(row, columns) for row in rows), columns.ignored)
+    return CaseSource((_tabled(row, columns) for row in rows), columns.ignored)
 
 
 def case_id(question: str) -> str:

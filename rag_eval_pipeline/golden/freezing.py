@@ -1,20 +1,20 @@
 """Turning the draft into the next golden version."""
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.suite import check_snapshot
+from rag_eval_pipeline.corpus.library import Library
+from rag_eval_pipeline.data_checks.corpus import check_snapshot
+from rag_eval_pipeline.data_checks.golden import check_golden
 from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import GoldenSet, Manifest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.expectations import Expectation
+from rag_eval_pipeline.golden.diff import defect_bounds, diff_cases
+from rag_eval_pipeline.golden.difficulty import ease_of
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.drift import repinned
-from rag_eval_pipeline.golden.ease import ease_of
 from rag_eval_pipeline.golden.pending import clearing_pending
 from rag_eval_pipeline.golden.splits import assign_splits
-from rag_eval_pipeline.golden.succession import defect_bounds, diff_cases
-from rag_eval_pipeline.golden.suite import check_golden
 from rag_eval_pipeline.golden.versions import content_hash, next_name, write_version
-from rag_eval_pipeline.golden.writing.library import Library
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.workspace import Workspace
 

@@ -9,9 +9,9 @@ from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import Case, Origin
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.verdicts import ALL_CASES
+from rag_eval_pipeline.golden.chunk_labels import ChunkLabels
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.formats import Placed, case_id, read_cases
-from rag_eval_pipeline.golden.passages import Passages
 from rag_eval_pipeline.golden.pending import Candidate, append_pending
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -50,7 +50,7 @@ def import_cases(
             raise UserError("--verified-by needs the name of the person who checked these cases.")
         stamp = {"human_verified": True, "reviewer": verified_by.strip(), "reviewed_at": now()}
     file = read_cases(path)
-    cases, faults = _anchored(file, Passages(corpus, chunks))
+    cases, faults = _anchored(file, ChunkLabels(corpus, chunks))
     if faults and not (skip_faulty and cases):
         shown = "".join(f"\n  {fault}" for fault in faults[:_FAULTS_SHOWN])
         rest = f"\nMend them, or take the other {len(cases)} with --skip-faulty." if cases else ""
@@ -76,7 +76,7 @@ def import_cases(
     )
 
 
-def _anchored(file: Iterable[Placed], passages: Passages) -> tuple[list[Case], list[str]]:
+def _anchored(file: Iterable[Placed], passages: ChunkLabels) -> tuple[list[Case], list[str]]:
     cases, faults = [], []
     seen: dict[str, Placed] = {}
     for where, case in file:

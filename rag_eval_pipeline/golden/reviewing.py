@@ -2,13 +2,13 @@
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.quotes import anchor
-from rag_eval_pipeline.corpus.table_formats import column_name
 from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Evidence
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.verdicts import ALL_CASES
 from rag_eval_pipeline.golden.drift import lost_quotes, todays_evidence
 from rag_eval_pipeline.golden.pending import Correction, Decision
+from rag_eval_pipeline.tables.formats import column_name
 
 _LABELS = ("question", "reference", "type", "evidence")
 

@@ -6,9 +6,6 @@ from unicodedata import normalize
 from pydantic import TypeAdapter, ValidationError
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.table_formats import column_name
-from rag_eval_pipeline.corpus.table_writing import ALTERED, csv_bytes, fitted, unguarded, xlsx_bytes
-from rag_eval_pipeline.corpus.tables import Row, read_table
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden.draft import Draft, Task
@@ -18,6 +15,9 @@ from rag_eval_pipeline.golden.reviewing import accept, reject
 from rag_eval_pipeline.store.files import write_atomically
 from rag_eval_pipeline.store.git import current_user
 from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.tables.formats import column_name
+from rag_eval_pipeline.tables.reading import Row, read_table
+from rag_eval_pipeline.tables.writing import ALTERED, csv_bytes, fitted, unguarded, xlsx_bytes
 
 _WIDTHS = {
     "id": 14,

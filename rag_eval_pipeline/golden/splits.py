@@ -1,22 +1,21 @@
 """Dev, validation and test splits that keep a passage on one side."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.overlaps import passage_groups
 from rag_eval_pipeline.domain.base import Record, digest, now
-from rag_eval_pipeline.domain.cases import Case, Evidence, GoldenSet, Split
+from rag_eval_pipeline.domain.cases import Case, GoldenSet, Split
 from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.domain.runs import FULL
 from rag_eval_pipeline.golden.versions import golden_folder, load_version
 from rag_eval_pipeline.store.files import read_all, to_json, write_lines
 from rag_eval_pipeline.store.git import current_user
 from rag_eval_pipeline.store.workspace import Workspace
-
-_LONGEST_PARAGRAPH = 2000  # characters; in a longer one, only the quote itself is the passage
 
 
 class Look(Record):
@@ -26,12 +25,6 @@ class Look(Record):
     by: str
     config: str
     golden: str
-
-
-class _Place(NamedTuple):
-    source: str
-    start: int
-    end: int
 
 
 def assign_splits(
@@ -58,22 +51,6 @@ def assign_splits(
                 sides[case.id] = side
                 placed[case.type, side] += 1
     return [case.model_copy(update={"split": case.split or sides[case.id]}) for case in cases]
-
-
-def passage_groups(cases: Sequence[Case], corpus: Corpus) -> list[list[Case]]:
-    """The cases, gathered so that no two groups quote the same paragraph."""
-    from scipy.cluster.hierarchy import DisjointSet
-
-    linked = DisjointSet(range(len(cases)))
-    places = sorted((p, n) for n, case in enumerate(cases) for p in _places(case, corpus))
-    source, reach, holder = "", 0, 0
-    for place, number in places:
-        if place.source == source and place.start < reach:
-            linked.merge(holder, number)
-            reach = max(reach, place.end)
-        else:
-            source, reach, holder = place.source, place.end, number
-    return [[cases[number] for number in sorted(group)] for group in linked.subsets()]
 
 
 def open_split(
@@ -108,21 +85,3 @@ def looks_at_test(workspace: Workspace) -> list[Look]:
 
 def _looks_path(workspace: Workspace) -> Path:
     return golden_folder(workspace) / "test-uses.jsonl"
-
-
-def _places(case: Case, corpus: Corpus) -> Iterator[_Place]:
-    for item in case.relevant_evidence:
-        yield from (_place(one, corpus) for one in (item, *item.alternatives))
-
-
-def _place(evidence: Evidence, corpus: Corpus) -> _Place:
-    document = corpus.documents.get(evidence.doc_id or "")
-    if document is None or (evidence.chunk_id and not evidence.quote):
-        return _Place(digest(evidence.doc_id, evidence.chunk_id, evidence.quote), 0, 1)
-    text = document.text
-    if evidence.quote is None or evidence.start is None:
-        return _Place(document.id, 0, len(text))
-    start, end = evidence.start, evidence.start + len(evidence.quote)
-    first, last = text.rfind("\n\n", 0, start) + 1, (text + "\n\n").find("\n\n", end)
-    whole = 0 < last - first <= _LONGEST_PARAGRAPH
-    return _Place(document.id, first, last) if whole else _Place(document.id, start, end)

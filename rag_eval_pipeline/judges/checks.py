@@ -8,11 +8,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from rag_eval_pipeline.corpus.terms import term_splitter
 from rag_eval_pipeline.domain.scores import Claim
 from rag_eval_pipeline.judges.claims import Statement
 from rag_eval_pipeline.judges.details import Doubt
 from rag_eval_pipeline.judges.evidence import Sources
+from rag_eval_pipeline.search.terms import term_splitter
 
 _WORD_CREDIT = 5.0  # for a claim whose words are all in the passages; the model is that harsh
 _ABSENT_DETAIL = 5.0
@@ -29,7 +29,7 @@ Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Check:
+class ClaimCheck:
     claim: str
     passage: str
     pair: Pair | None = None
@@ -37,7 +37,7 @@ class Check:
     credit: float = 0.0
     clear_cut: bool = False
     doubt: Doubt | None = None
-    second_look: "Check | None" = None
+    second_look: "ClaimCheck | None" = None
     """The same claim against more sentences, for when the model is not convinced."""
 
     def verdict(self, odds: Mapping[Pair, float], threshold: float) -> Claim:
@@ -76,11 +76,11 @@ def plan_check(
     word_credit: bool,
     english: bool,
     is_answer: bool,
-) -> Check:
+) -> ClaimCheck:
     """`is_answer` says that the sources are an answer, whose wording is no guide to its meaning."""
     claim, asked = statement.text, question[:_QUESTION_CHARS]
     if copied := sources.verbatim(claim):
-        return Check(claim, copied)
+        return ClaimCheck(claim, copied)
     is_item = _is_fragment(claim) and bool(statement.lead_in)
     is_reply = _is_fragment(claim) and not is_item and not _restates(claim, question)
     hypothesis = claim
@@ -91,7 +91,7 @@ def plan_check(
     passage = sources.premise(hypothesis if is_reply else claim, question, wide=is_answer)
     leans_on_question = is_answer and (_is_fragment(passage) or _REFERS_BACK.match(passage))
     doubts = list(sources.details.doubts(claim, question)) if english else []
-    check = Check(
+    check = ClaimCheck(
         claim,
         passage,
         pair=(f"{asked} {passage}" if leans_on_question else passage, hypothesis),

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from rag_eval_pipeline.corpus.sentences import pieces, sentence_spans
-from rag_eval_pipeline.corpus.terms import term_splitter
+from rag_eval_pipeline.search.terms import term_splitter
+from rag_eval_pipeline.text.sentences import pieces, sentence_spans
 
 _LEAD_IN_TERMS = 4  # new words that a line may spend on announcing a list
 

@@ -11,13 +11,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue, create_model
 
-from rag_eval_pipeline.corpus.sentences import sentences
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import Claim, Score
 from rag_eval_pipeline.judges import prompts
 from rag_eval_pipeline.judges.remote import RemoteJudge
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
+from rag_eval_pipeline.text.sentences import sentences
 
 _OF_ANSWER = ("faithfulness", "context_utilisation")
 _REFERENCE_FLAGS = {

@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from rag_eval_pipeline.corpus.folding import MARKUP, fold
-from rag_eval_pipeline.corpus.sentences import pieces, sentences
-from rag_eval_pipeline.corpus.terms import term_splitter
 from rag_eval_pipeline.judges.details import Details, differs_in_detail
+from rag_eval_pipeline.search.terms import term_splitter
+from rag_eval_pipeline.text.folding import MARKUP, fold
+from rag_eval_pipeline.text.sentences import pieces, sentences
 
 _COVERING_SENTENCES = 3
 _WIDE_SENTENCES = 6

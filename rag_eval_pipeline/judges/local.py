@@ -10,14 +10,14 @@ from pydantic import JsonValue
 
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Score
-from rag_eval_pipeline.judges.checks import Check, Pair, plan_check
+from rag_eval_pipeline.judges.checks import ClaimCheck, Pair, plan_check
 from rag_eval_pipeline.judges.claims import split_claims
 from rag_eval_pipeline.judges.evidence import Sources
-from rag_eval_pipeline.judges.language import is_english
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
 from rag_eval_pipeline.models.embedded import model_identity, model_source
 from rag_eval_pipeline.models.entailment import support
 from rag_eval_pipeline.settings.models import DEFAULT_JUDGE_MODEL, LocalJudgeSettings
+from rag_eval_pipeline.text.languages import is_english
 
 _VERSION = 2  # raised with any change that alters scores
 _SAMPLES_AT_ONCE = 16
@@ -39,7 +39,7 @@ _TASKS = {
     "context_utilisation": _Task("answer", "each context"),
 }
 
-Plan = list[list[Check]]
+Plan = list[list[ClaimCheck]]
 """The check of each claim, for each set of passages."""
 
 
@@ -76,7 +76,7 @@ class LocalJudge:
             scores = {name: self._score(_TASKS[name], p, odds) for name, p in by_metric.items()}
             yield Judgement(id=sample.id, scores=scores)
 
-    def _ask(self, checks: Sequence[Check]) -> dict[Pair, float]:
+    def _ask(self, checks: Sequence[ClaimCheck]) -> dict[Pair, float]:
         pairs = list(dict.fromkeys(check.pair for check in checks if check.pair))
         found = support(self._source, pairs, quantise=self._settings.quantise)
         return dict(zip(pairs, found, strict=True))

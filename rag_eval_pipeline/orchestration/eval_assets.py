@@ -7,10 +7,10 @@ import dagster as dg
 from rag_eval_pipeline.calibration.correction import judge_notes
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.runs import Run
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.overview import overview_of
 from rag_eval_pipeline.orchestration import keys
 from rag_eval_pipeline.orchestration.resources import RagEval
-from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.report.runs import scores_table, types_table, worst_cases_table
 
 DESCRIPTION = """A config's replies, on the golden version that its baseline pins.
@@ -30,21 +30,21 @@ def eval_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
     def eval_results(
         context: dg.AssetExecutionContext, rag_eval: RagEval
     ) -> dg.MaterializeResult[None]:
-        with rag_eval.open() as bench:
-            evaluator = bench.evaluator(context.partition_key)
+        with rag_eval.open() as engine:
+            evaluator = engine.evaluator(context.partition_key)
             run = evaluator.run()
         return dg.MaterializeResult(
             data_version=dg.DataVersion(run.info.id),
-            metadata=describe_run(bench, run, evaluator.golden),
+            metadata=describe_run(engine, run, evaluator.golden),
         )
 
     return eval_results
 
 
-def describe_run(bench: Bench, run: Run, golden: GoldenSet) -> dict[str, dg.MetadataValue[Any]]:
-    metrics = [metric for metric in bench.policy.metrics if metric.name in run.info.metrics]
+def describe_run(engine: Engine, run: Run, golden: GoldenSet) -> dict[str, dg.MetadataValue[Any]]:
+    metrics = [metric for metric in engine.policy.metrics if metric.name in run.info.metrics]
     overview, value = overview_of(run, metrics), dg.MetadataValue
-    notes = judge_notes(bench.workspace, run)
+    notes = judge_notes(engine.workspace, run)
     return {
         "run": value.text(run.info.id),
         "golden": value.text(run.info.golden.label),
@@ -53,7 +53,7 @@ def describe_run(bench: Bench, run: Run, golden: GoldenSet) -> dict[str, dg.Meta
         "worst cases": value.md(worst_cases_table(run, golden, metrics).markdown()),
         **({"warnings": value.text("\n".join(overview.warnings))} if overview.warnings else {}),
         **({"judge": value.text("\n".join(notes))} if notes else {}),
-        "store": value.path(bench.workspace.store.path),
+        "store": value.path(engine.workspace.store.path),
         # As numbers too, which Dagster plots over time.
         **{
             name: value.float(s.value)

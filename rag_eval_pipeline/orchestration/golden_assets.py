@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import dagster as dg
 
-from rag_eval_pipeline.corpus.suite import check_snapshot
+from rag_eval_pipeline.data_checks.corpus import check_snapshot
+from rag_eval_pipeline.data_checks.golden import check_golden
 from rag_eval_pipeline.domain.addresses import review_url
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.expectations import Expectation
+from rag_eval_pipeline.generation.generating import generate
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.freezing import freeze
-from rag_eval_pipeline.golden.generation import generate
 from rag_eval_pipeline.golden.importing import import_cases
-from rag_eval_pipeline.golden.suite import check_golden
 from rag_eval_pipeline.golden.versions import golden_folder, latest_version
 from rag_eval_pipeline.orchestration.resources import RagEval
 from rag_eval_pipeline.report.status import expectations_table
@@ -42,8 +42,8 @@ class FreezeConfig(dg.Config):
 @dg.asset(group_name=_GROUP, kinds={"duckdb"})
 def corpus_snapshot(rag_eval: RagEval) -> Result:
     """The corpus at one moment. One row is a document, stored once for all snapshots."""
-    with rag_eval.open() as bench:
-        snapshot, workspace = bench.corpus.snapshot, bench.workspace
+    with rag_eval.open() as engine:
+        snapshot, workspace = engine.corpus.snapshot, engine.workspace
     changes = [(name, kind) for kind, names in snapshot.diff for name in names]
     changes += [(name, f"skipped: {why}") for name, why in snapshot.skipped.items()]
     return dg.MaterializeResult(
@@ -65,13 +65,15 @@ def candidates(config: CandidatesConfig, rag_eval: RagEval) -> Result:
 
     It makes cases only while the project has none; the `new_golden_version` job makes more.
     """
-    with rag_eval.open() as bench:
-        workspace, did = bench.workspace, "nothing: the project has cases"
+    with rag_eval.open() as engine:
+        workspace, did = engine.workspace, "nothing: the project has cases"
         empty, starter = not Draft.load(workspace).cases, workspace.settings.golden.starter_cases
         if empty and starter:
-            did = f"imported {import_cases(workspace, bench.corpus, workspace.path(starter)).added}"
+            did = (
+                f"imported {import_cases(workspace, engine.corpus, workspace.path(starter)).added}"
+            )
         if config.generate or (empty and not starter):
-            made = generate(workspace, bench.corpus, config.count)
+            made = generate(workspace, engine.corpus, config.count)
             did = f"{made.model} wrote {made.written} of {made.wanted}"
         cases = list(Draft.load(workspace).candidates.values())
     return dg.MaterializeResult(
@@ -83,8 +85,8 @@ def candidates(config: CandidatesConfig, rag_eval: RagEval) -> Result:
 @dg.asset(group_name=_GROUP, deps=[candidates])
 def review_sample(rag_eval: RagEval) -> Result:
     """The share of each question type that a person must check. One row is a sampled case."""
-    with rag_eval.open() as bench:
-        draft = Draft.load(bench.workspace)
+    with rag_eval.open() as engine:
+        draft = Draft.load(engine.workspace)
     return dg.MaterializeResult(
         data_version=dg.DataVersion(digest([case.id for case in draft.waiting])),
         metadata={
@@ -104,13 +106,13 @@ def golden_version(
 
     It freezes a new version once the review is complete, and until then stays as it is.
     """
-    with rag_eval.open() as bench:
-        workspace = bench.workspace
+    with rag_eval.open() as engine:
+        workspace = engine.workspace
         with workspace.records_lock:
             draft = Draft.load(workspace)
             golden = draft.parent
             if draft.ready or (draft.changed and config.provisional):
-                golden = freeze(workspace, bench.corpus, provisional=config.provisional).golden
+                golden = freeze(workspace, engine.corpus, provisional=config.provisional).golden
             elif draft.changed or golden is None:
                 context.log.info(_waits_for(draft))
     if golden:
@@ -129,17 +131,17 @@ def golden_version(
 @dg.asset_check(asset=corpus_snapshot, blocking=True)
 def corpus_expectations(rag_eval: RagEval) -> dg.AssetCheckResult:
     """Great Expectations: row count, unique ids, no blanks, no twins."""
-    with rag_eval.open() as bench:
-        return _check_result(check_snapshot(bench.corpus))
+    with rag_eval.open() as engine:
+        return _check_result(check_snapshot(engine.corpus))
 
 
 @dg.asset_check(asset=golden_version, blocking=True)
 def golden_expectations(rag_eval: RagEval) -> dg.AssetCheckResult:
     """Great Expectations: rows, unique ids, no blanks, quotes found, type mix, review share."""
-    with rag_eval.open() as bench:
-        golden = latest_version(bench.workspace)
+    with rag_eval.open() as engine:
+        golden = latest_version(engine.workspace)
         none = Expectation(name="a golden version exists", passed=False)
-        return _check_result(check_golden(golden, bench.corpus) if golden else [none])
+        return _check_result(check_golden(golden, engine.corpus) if golden else [none])
 
 
 def _check_result(expectations: Sequence[Expectation]) -> dg.AssetCheckResult:

@@ -16,8 +16,8 @@ _ON = dg.DefaultSensorStatus.RUNNING
 @dg.sensor(minimum_interval_seconds=60, default_status=_ON)
 def traces_stopped(rag_eval: RagEval) -> dg.SkipReason:
     """Alerts when traces stop arriving, even while runs are stuck; retries the webhook."""
-    with rag_eval.open() as bench:
-        alerts = Alerts(bench.workspace)
+    with rag_eval.open() as engine:
+        alerts = Alerts(engine.workspace)
         log_alerts(raised := alerts.check_silence(now()))
         error = alerts.post()
     return dg.SkipReason(error or (raised[0].message if raised else "Nothing new."))
@@ -34,8 +34,8 @@ def _run_sensor(status: dg.DagsterRunStatus) -> dg.SensorDefinition:
             return dg.SkipReason("Whoever launched this run has seen its result.")
         subject = " ".join(filter(None, (run.job_name, run.tags.get("dagster/partition"))))
         findings, failure = _findings(context.instance, run), _failure(context.instance, run)
-        with rag_eval.open() as bench:
-            alerts = Alerts(bench.workspace)
+        with rag_eval.open() as engine:
+            alerts = Alerts(engine.workspace)
             # A job that keeps failing is one episode. Each verdict is news.
             raised = alerts.report(f"{subject} failed", failure, now())
             if findings:

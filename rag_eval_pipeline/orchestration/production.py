@@ -77,8 +77,8 @@ def _unless_running(job: str) -> Callable[..., Requests]:
 
 def _every_config(configs: Sequence[str]) -> Callable[..., Requests]:
     def requests(rag_eval: RagEval) -> Requests:
-        with rag_eval.open() as bench:
-            if not version_names(bench.workspace):
+        with rag_eval.open() as engine:
+            if not version_names(engine.workspace):
                 yield dg.SkipReason("There is no golden version to evaluate on.")
                 return
         yield from (dg.RunRequest(name, partition_key=name) for name in configs)

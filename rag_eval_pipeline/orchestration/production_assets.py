@@ -25,11 +25,11 @@ def log_alerts(alerts: Iterable[Alert]) -> None:
 @dg.asset(group_name=_GROUP, kinds={"duckdb"})
 def traces(rag_eval: RagEval) -> Result:
     """Live traffic, from Langfuse and from files. One row is a user's question and its reply."""
-    with rag_eval.open() as bench:
-        settings = bench.workspace.settings.traffic
+    with rag_eval.open() as engine:
+        settings = engine.workspace.settings.traffic
         if not settings.files and not settings.langfuse:
             return dg.MaterializeResult(metadata={"status": "They come by `traces import` alone."})
-        received = Traces(bench.workspace).pull()
+        received = Traces(engine.workspace).pull()
     return dg.MaterializeResult(
         metadata={
             "status": "\n".join(report.received_lines(received)),
@@ -41,8 +41,8 @@ def traces(rag_eval: RagEval) -> Result:
 @dg.asset(deps=[traces], group_name=_GROUP, kinds={"duckdb"})
 def trace_scores(rag_eval: RagEval) -> Result:
     """The judge on a random sample and on all that was rated down. One row is one metric."""
-    with rag_eval.open() as bench:
-        scored = Traces(bench.workspace).score()
+    with rag_eval.open() as engine:
+        scored = Traces(engine.workspace).score()
     status = "\n".join(report.scored_lines(scored))
     return dg.MaterializeResult(metadata={"status": status, "judged": scored.traces})
 
@@ -50,8 +50,8 @@ def trace_scores(rag_eval: RagEval) -> Result:
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
 def feedback_queue(rag_eval: RagEval) -> Result:
     """Traces that were rated down and are unfaithful. One row is a candidate to review."""
-    with rag_eval.open() as bench:
-        queued = Traces(bench.workspace).queue_complaints()
+    with rag_eval.open() as engine:
+        queued = Traces(engine.workspace).queue_complaints()
     status = report.queued_line(queued)
     return dg.MaterializeResult(metadata={"status": status, "queued": len(queued.cases)})
 
@@ -59,8 +59,8 @@ def feedback_queue(rag_eval: RagEval) -> Result:
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
 def trace_alerts(rag_eval: RagEval) -> Result:
     """Drops in faithfulness, rises in cost, and silence. One row is an episode."""
-    with rag_eval.open() as bench:
-        checked = Traces(bench.workspace).check_alerts()
+    with rag_eval.open() as engine:
+        checked = Traces(engine.workspace).check_alerts()
         log_alerts(checked.raised)
         if checked.webhook_error:
             raise UserError(checked.webhook_error)
@@ -71,9 +71,9 @@ def trace_alerts(rag_eval: RagEval) -> Result:
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
 def pushed_scores(rag_eval: RagEval) -> Result:
     """Scores in Langfuse and as OpenTelemetry events. One row is a score sent to one target."""
-    with rag_eval.open() as bench:
-        settings = bench.workspace.settings.traffic
-        results = Traces(bench.workspace).push() if settings.langfuse or settings.otlp else []
+    with rag_eval.open() as engine:
+        settings = engine.workspace.settings.traffic
+        results = Traces(engine.workspace).push() if settings.langfuse or settings.otlp else []
         status = "\n".join(line for pushed in results for line in report.pushed_lines(pushed))
         if any(pushed.failed for pushed in results):
             raise UserError(status)
@@ -83,8 +83,8 @@ def pushed_scores(rag_eval: RagEval) -> Result:
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
 def trace_trends(rag_eval: RagEval) -> Result:
     """Quality, latency and cost of live traffic. One row is a corpus version on a day."""
-    with rag_eval.open() as bench:
-        found = Traces(bench.workspace).trends()
+    with rag_eval.open() as engine:
+        found = Traces(engine.workspace).trends()
     tables = {
         "by day and corpus version": report.periods_table(found.by_day_and_version),
         "latency": report.latency_table(found.by_day_and_version),
@@ -104,8 +104,8 @@ def trace_trends(rag_eval: RagEval) -> Result:
 @dg.asset(deps=[traces], group_name=_GROUP)
 def calibration_sample(rag_eval: RagEval) -> Result:
     """Random answers of last month, for people to label. One row is a line of labels.jsonl."""
-    with rag_eval.open() as bench:
-        drawn = draw_for_calibration(bench.workspace, now())
+    with rag_eval.open() as engine:
+        drawn = draw_for_calibration(engine.workspace, now())
     waiting = sum(reply.faithful is None for reply in drawn)
     return dg.MaterializeResult(metadata={"drawn": len(drawn), "waiting for a label": waiting})
 

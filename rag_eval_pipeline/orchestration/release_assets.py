@@ -11,12 +11,12 @@ from rag_eval_pipeline.orchestration import keys
 from rag_eval_pipeline.orchestration.checks import gate_results, gate_specs
 from rag_eval_pipeline.orchestration.eval_assets import describe_run
 from rag_eval_pipeline.orchestration.resources import RagEval
-from rag_eval_pipeline.release.baselines import baseline_path
 from rag_eval_pipeline.release.deployment import authorise, current_release, deploy
 from rag_eval_pipeline.release.gating import give_verdict
 from rag_eval_pipeline.release.promotion import promote
 from rag_eval_pipeline.report.table import escape
 from rag_eval_pipeline.report.verdicts import checks_table, notable, remarks
+from rag_eval_pipeline.store.baselines import baseline_path
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 
 _GROUP = "release"
@@ -44,12 +44,12 @@ def baseline_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinitio
         Materializing it only reads the file. The `promote` job moves it.
         """
         name = context.partition_key
-        with rag_eval.open() as bench:
+        with rag_eval.open() as engine:
             if config.promote:
-                promote(bench, name, reason=config.reason, golden=config.golden)
-        with rag_eval.open() as bench:
-            owner = bench.compared_to(name)
-            if (found := bench.baseline(owner)) is None:
+                promote(engine, name, reason=config.reason, golden=config.golden)
+        with rag_eval.open() as engine:
+            owner = engine.compared_to(name)
+            if (found := engine.baseline(owner)) is None:
                 status = f"None yet. Launch the `promote` job for '{owner}'."
                 return dg.MaterializeResult(
                     data_version=dg.DataVersion("none"), metadata={"status": status}
@@ -61,8 +61,8 @@ def baseline_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinitio
                     "of config": owner,
                     "promoted": f"by {promotion.by} on {when(promotion.at)}",
                     "reason": promotion.reason or "none needed",
-                    "file": dg.MetadataValue.path(baseline_path(bench.workspace, owner)),
-                    **describe_run(bench, found.run, bench.golden(name)),
+                    "file": dg.MetadataValue.path(baseline_path(engine.workspace, owner)),
+                    **describe_run(engine, found.run, engine.golden(name)),
                 },
             )
 
@@ -83,10 +83,10 @@ def verdict_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition
         One row is one metric's check. Each of the five gates fails alone.
         """
         name = context.partition_key
-        with rag_eval.open() as bench:
-            store = bench.workspace.store
+        with rag_eval.open() as engine:
+            store = engine.workspace.store
             try:
-                pinned = bench.reference(name).run.info.golden
+                pinned = engine.reference(name).run.info.golden
             except UserError as error:
                 yield dg.MaterializeResult(
                     metadata={"verdict": "undecided", "reason": str(error)},
@@ -95,7 +95,7 @@ def verdict_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition
                 return
             if (info := latest_full_run(store, name, pinned.hash)) is None:
                 raise UserError(f"'{name}' has no run to judge. Materialize eval_results first.")
-            found = give_verdict(bench, load_run(store, info.id))
+            found = give_verdict(engine, load_run(store, info.id))
         yield dg.MaterializeResult(
             data_version=dg.DataVersion(f"{found.run_id}-{found.verdict}"),
             check_results=list(gate_results(found.checks, found.causes)),
@@ -126,12 +126,12 @@ def deployment_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinit
         It reads the stored verdict itself, so materializing it alone gets around nothing.
         """
         name = context.partition_key
-        with rag_eval.open() as bench:
-            if name not in bench.workspace.settings.deploy.configs:
+        with rag_eval.open() as engine:
+            if name not in engine.workspace.settings.deploy.configs:
                 context.log.info(f"Skipped: '{name}' is not in `deploy.configs`.")
                 return
-            passed, current = authorise(bench, name), current_release(bench, name)
-            release = current or deploy(bench, name)
+            passed, current = authorise(engine, name), current_release(engine, name)
+            release = current or deploy(engine, name)
         yield dg.MaterializeResult(
             data_version=dg.DataVersion(f"{release.fingerprint}-{release.snapshot}"),
             metadata={

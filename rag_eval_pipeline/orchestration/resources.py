@@ -10,7 +10,7 @@ import dagster as dg
 from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.progress import Advance, Progress
 from rag_eval_pipeline.domain.spending import Meter
-from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.store.workspace import Workspace
 
 MAX_COST_TAG = "rag-eval/max_cost"
@@ -42,10 +42,10 @@ class ProjectResource:
         self._meter = meter
 
     @contextmanager
-    def open(self) -> Iterator[Bench]:
+    def open(self) -> Iterator[Engine]:
         """The project as it stands now. A mistake or a refusal fails the step with its message."""
         try:
-            yield Bench(Workspace.open(self.root, self._progress, self._meter))
+            yield Engine(Workspace.open(self.root, self._progress, self._meter))
         except (UserError, Refused) as error:
             raise dg.Failure(str(error), allow_retries=False) from None
 

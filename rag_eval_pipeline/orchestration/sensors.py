@@ -8,12 +8,12 @@ import dagster as dg
 
 from rag_eval_pipeline.domain.base import Record, digest, now
 from rag_eval_pipeline.domain.runs import Run
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.coverage import run_checks
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.versions import content_hash, version_names
 from rag_eval_pipeline.orchestration import jobs
 from rag_eval_pipeline.orchestration.resources import MAX_COST_TAG, RagEval
-from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.settings.systems import LiveConfig
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
@@ -86,25 +86,25 @@ def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
     def corpus_changed(context: dg.SensorEvaluationContext, rag_eval: RagEval) -> dg.SensorResult:
         """Re-runs every config, on the same golden version, once a corpus change has settled."""
         cursor = _read_cursor(context)
-        with rag_eval.open() as bench:
-            workspace, due = bench.workspace, []
+        with rag_eval.open() as engine:
+            workspace, due = engine.workspace, []
             files = signature([workspace.path(workspace.settings.corpus)], workspace.root)
             watch = cursor.watches.get("corpus", _Watch()).seeing(files)
             if watch.is_due(workspace.settings.settle_seconds):
-                today, names = bench.corpus.snapshot.id, list(workspace.settings.configs)
+                today, names = engine.corpus.snapshot.id, list(workspace.settings.configs)
                 # On the first tick, the runs tell what the corpus was before the sensor started.
                 runs = filter(None, (latest_full_run(workspace.store, name) for name in names))
                 before = {watch.content} if watch.content else {run.snapshot for run in runs}
                 due = names if before - {today} else []
                 watch = watch.model_copy(update={"settled": True, "content": today})
-            return _launch(bench, due, partitions, cursor, _Cursor(watches={"corpus": watch}))
+            return _launch(engine, due, partitions, cursor, _Cursor(watches={"corpus": watch}))
 
     @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
     def config_changed(context: dg.SensorEvaluationContext, rag_eval: RagEval) -> dg.SensorResult:
         """Re-runs a config once its settings, or files that it watches, change and settle."""
         cursor = _read_cursor(context)
-        with rag_eval.open() as bench:
-            workspace, due, watches = bench.workspace, [], {}
+        with rag_eval.open() as engine:
+            workspace, due, watches = engine.workspace, [], {}
             for name, config in workspace.settings.configs.items():
                 paths = [workspace.path(path) for path in watched(workspace, config)]
                 seen = digest(config.model_dump(mode="json"), signature(paths, workspace.root))
@@ -118,16 +118,16 @@ def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
                         due.append(name)
                     watch = watch.model_copy(update={"settled": True, "content": today})
                 watches[name] = watch
-            return _launch(bench, due, partitions, cursor, _Cursor(watches=watches))
+            return _launch(engine, due, partitions, cursor, _Cursor(watches=watches))
 
     @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
     def index_stale(context: dg.SensorEvaluationContext, rag_eval: RagEval) -> dg.SensorResult:
         """Tries a system again that had not re-indexed, up to five times within `reindex_wait`."""
         cursor = _read_cursor(context)
-        with rag_eval.open() as bench:
-            settings, due, states = bench.workspace.settings, [], {}
+        with rag_eval.open() as engine:
+            settings, due, states = engine.workspace.settings, [], {}
             for name, config in settings.configs.items():
-                store = bench.workspace.store
+                store = engine.workspace.store
                 if not isinstance(config, LiveConfig) or not (last := latest_full_run(store, name)):
                     continue
                 state = cursor.staleness.get(name, _Staleness())
@@ -139,7 +139,7 @@ def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
                     due.append(name)
                     state = state.model_copy(update={"tries": tries})
                 states[name] = state
-            return _launch(bench, due, partitions, cursor, _Cursor(staleness=states))
+            return _launch(engine, due, partitions, cursor, _Cursor(staleness=states))
 
     return [corpus_changed, config_changed, index_stale]
 
@@ -147,15 +147,15 @@ def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
 @dg.sensor(job=jobs.freeze, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
 def review_complete(rag_eval: RagEval) -> dg.RunRequest | dg.SkipReason:
     """Freezes the next golden version once every sampled case has a decision."""
-    with rag_eval.open() as bench:
-        draft = Draft.load(bench.workspace)
+    with rag_eval.open() as engine:
+        draft = Draft.load(engine.workspace)
     if not draft.decisions:
         return dg.SkipReason("No case has been reviewed since the last version.")
     if draft.blocking:
         return dg.SkipReason(f"Cases waiting for review: {len(draft.blocking)}.")
     # A reviewer may still undo or add a decision.
     quiet = time.time() - max(decision.at for decision in draft.decisions.values()).timestamp()
-    if quiet < bench.workspace.settings.settle_seconds * (_LABELLING_PAUSE if draft.held else 1):
+    if quiet < engine.workspace.settings.settle_seconds * (_LABELLING_PAUSE if draft.held else 1):
         return dg.SkipReason("The review is complete; waiting for it to settle.")
     return dg.RunRequest(run_key=content_hash(draft.reviewed_cases()))
 
@@ -165,15 +165,15 @@ def _read_cursor(context: dg.SensorEvaluationContext) -> _Cursor:
 
 
 def _launch(
-    bench: Bench,
+    engine: Engine,
     due: Sequence[str],
     partitions: Sequence[str],
     cursor: _Cursor,
     seen: _Cursor,
 ) -> dg.SensorResult:
     """A run for each config, so that one's crash cancels no other's verdict."""
-    settings, why = bench.workspace.settings, "No run is due."
-    if not version_names(bench.workspace):
+    settings, why = engine.workspace.settings, "No run is due."
+    if not version_names(engine.workspace):
         due, why = [], "There is no golden version to evaluate on."
     if unknown := [name for name in settings.configs if name not in partitions]:
         why = f"Reload the definitions to add a partition for: {', '.join(unknown)}."

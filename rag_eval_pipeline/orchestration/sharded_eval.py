@@ -8,13 +8,13 @@ import dagster as dg
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.spending import Meter
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.evaluator import Evaluator
 from rag_eval_pipeline.evaluation.shards import Shard, commit_shards, evaluate_shard, plan_shards
 from rag_eval_pipeline.orchestration import keys
 from rag_eval_pipeline.orchestration.eval_assets import DESCRIPTION, describe_run
 from rag_eval_pipeline.orchestration.parquet import ParquetIOManager
 from rag_eval_pipeline.orchestration.resources import RagEval
-from rag_eval_pipeline.release.bench import Bench
 
 STORAGE = "shard_storage"
 SHARD_QUEUE = "shards"
@@ -47,10 +47,10 @@ def sharded_eval_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefin
 )
 def plan(context: dg.OpExecutionContext, rag_eval: RagEval) -> Iterator[Any]:
     """Runs `prepare`, and hands the workers the snapshot, since they cannot open the store."""
-    with rag_eval.open() as bench:
-        count = bench.workspace.settings.execution.shards
-        shards = plan_shards(bench.evaluator(context.partition_key), count)
-    yield dg.Output(bench.corpus, "corpus")
+    with rag_eval.open() as engine:
+        count = engine.workspace.settings.execution.shards
+        shards = plan_shards(engine.evaluator(context.partition_key), count)
+    yield dg.Output(engine.corpus, "corpus")
     for shard in shards:
         yield dg.DynamicOutput(shard, str(shard.number), "shards")
 
@@ -58,11 +58,11 @@ def plan(context: dg.OpExecutionContext, rag_eval: RagEval) -> Iterator[Any]:
 @dg.op(out=dg.Out(Shard, io_manager_key=STORAGE), tags={"dagster-celery/queue": SHARD_QUEUE})
 def evaluate(rag_eval: RagEval, corpus: Corpus, shard: Shard) -> Shard:
     """Asks and scores one shard's cases."""
-    with rag_eval.open() as bench:
-        cap = bench.workspace.meter.max_cost
+    with rag_eval.open() as engine:
+        cap = engine.workspace.meter.max_cost
         share = Meter(None if cap is None else cap / shard.of)
-        bench = Bench(replace(bench.workspace, meter=share))
-        return evaluate_shard(_evaluator(bench, corpus, shard), shard)
+        engine = Engine(replace(engine.workspace, meter=share))
+        return evaluate_shard(_evaluator(engine, corpus, shard), shard)
 
 
 @dg.op(out=dg.Out(dg.Nothing))
@@ -74,15 +74,17 @@ def commit(
     shards: list[Shard],
 ) -> dg.Output[None]:
     """Stores all the shards' results in one transaction."""
-    with rag_eval.open() as bench:
-        evaluator = _evaluator(bench, corpus, shards[0])
+    with rag_eval.open() as engine:
+        evaluator = _evaluator(engine, corpus, shards[0])
         run = commit_shards(evaluator, shards)
     shard_storage.clear(context.run_id)
-    metadata = describe_run(bench, run, evaluator.golden) | {"shards": len(shards)}
+    metadata = describe_run(engine, run, evaluator.golden) | {"shards": len(shards)}
     return dg.Output(None, data_version=dg.DataVersion(run.info.id), metadata=metadata)
 
 
-def _evaluator(bench: Bench, corpus: Corpus, shard: Shard) -> Evaluator:
-    config, golden = shard.info.config, bench.pinned(shard.info.golden)
-    baseline = bench.reference_if_any(config)
-    return Evaluator(bench.workspace, config, corpus, golden, bench.scorer, baseline, prepared=True)
+def _evaluator(engine: Engine, corpus: Corpus, shard: Shard) -> Evaluator:
+    config, golden = shard.info.config, engine.pinned(shard.info.golden)
+    baseline = engine.reference_if_any(config)
+    return Evaluator(
+        engine.workspace, config, corpus, golden, engine.scorer, baseline, prepared=True
+    )

@@ -24,7 +24,7 @@ _OFF_LEVEL = 3.0
 _SPARE = 1.25  # so that a few judge errors leave a window its minimum count
 
 
-class Rule(Protocol):
+class AlertRule(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -118,7 +118,7 @@ class Floor:
 
 
 @dataclass(frozen=True)
-class Shift:
+class LevelShift:
     """A mean that has moved from its level by more than `change`, whose sign is the bad way."""
 
     name: str
@@ -185,16 +185,16 @@ class Unscored:
         return missing.count >= rule.min_count and missing.value <= rule.share / 2
 
 
-def rules_on(line: Timeline, settings: AlertSettings) -> list[Rule]:
-    rules, noise = list[Rule](), settings.allow_for_noise
+def rules_on(line: Timeline, settings: AlertSettings) -> list[AlertRule]:
+    rules, noise = list[AlertRule](), settings.allow_for_noise
     if settings.p0:
         rules.append(Floor(line, settings.p0, noise))
     if drop := settings.p1:
         scores = _Series(line.seconds, line.faithfulness, line.weight)
-        rules.append(Shift("P1", "Faithfulness", scores, -drop.drop, drop, noise))
+        rules.append(LevelShift("P1", "Faithfulness", scores, -drop.drop, drop, noise))
     if rise := settings.p2:
         costs = _Series(line.seconds, line.cost, np.ones_like(line.cost))
-        rules.append(Shift("P2", "The cost per query in USD", costs, rise.rise, rise, noise))
+        rules.append(LevelShift("P2", "The cost per query in USD", costs, rise.rise, rise, noise))
     if settings.unscored:
         rules.append(Unscored(line, settings.unscored))
     return rules

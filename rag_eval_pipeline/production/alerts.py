@@ -9,7 +9,7 @@ from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.figures import when
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import Alert
-from rag_eval_pipeline.production.alert_rules import Floor, Rule, reach, rules_on, spell
+from rag_eval_pipeline.production.alert_rules import AlertRule, Floor, reach, rules_on, spell
 from rag_eval_pipeline.production.scoring import RECENT, TraceScorer
 from rag_eval_pipeline.production.webhook import post
 from rag_eval_pipeline.store.alerts import alerts_lock, load_alerts, record_alerts
@@ -125,7 +125,7 @@ class Alerts:
         return timeline(self._store, self._production, since, scorer.judge_id)
 
     def _follow(
-        self, rule: Rule, episode: Alert | None, moments: Sequence[float]
+        self, rule: AlertRule, episode: Alert | None, moments: Sequence[float]
     ) -> Iterator[Alert]:
         """Every episode of a rule that these moments touch."""
         for seconds in moments:

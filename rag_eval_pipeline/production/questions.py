@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz
 
-from rag_eval_pipeline.corpus.terms import term_splitter
+from rag_eval_pipeline.search.terms import term_splitter
 
 _SAME_FROM = 0.8
 _TYPO_FROM = 82

@@ -14,7 +14,7 @@ from rag_eval_pipeline.domain.protocols import Judge, Sample
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Score, Status
 from rag_eval_pipeline.domain.traces import Trace
 from rag_eval_pipeline.evaluation.judging import Judging
-from rag_eval_pipeline.judges.opening import open_judge
+from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.metrics.table import MetricTable
 from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.store.trace_scores import due_for_scoring, record_scores

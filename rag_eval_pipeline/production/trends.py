@@ -25,7 +25,7 @@ _FEWEST_RATED, _MOST_RATED = 10, 500
 _RECENT_ALERTS = 50
 
 
-class Figure(Record):
+class TrendFigure(Record):
     value: float | None
     ci: tuple[float, float] | None = None
     count: int
@@ -41,7 +41,7 @@ class Period(Record):
     first: Moment
     last: Moment
     traces: int
-    metrics: dict[str, Figure]
+    metrics: dict[str, TrendFigure]
     """Judged ones are from the random sample alone, weighted by each day's traffic."""
     latency_p95_ms: dict[str, float]
     """By stage."""
@@ -118,8 +118,10 @@ def _period(rows: Sequence[Aggregate]) -> Period:
     )
 
 
-def _figure(row: Aggregate) -> Figure:
-    return Figure(value=row.mean, ci=_interval(row), count=row.count, missing=row.rows - row.count)
+def _figure(row: Aggregate) -> TrendFigure:
+    return TrendFigure(
+        value=row.mean, ci=_interval(row), count=row.count, missing=row.rows - row.count
+    )
 
 
 def _interval(row: Aggregate) -> tuple[float, float] | None:

@@ -7,12 +7,12 @@ from typing import Literal
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run
 from rag_eval_pipeline.domain.verdicts import FAST, RETRIEVAL_ONLY, Verdict
-from rag_eval_pipeline.gates.outlook import next_cases
+from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.gates.early_stopping import next_cases
 from rag_eval_pipeline.gates.policy import RetrievalPolicy
-from rag_eval_pipeline.gates.sample import Sample
-from rag_eval_pipeline.judges.opening import prefers_labels
-from rag_eval_pipeline.release.against import Standard, standard_at
-from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.gates.sample import GrowingSample
+from rag_eval_pipeline.judges.registry import prefers_labels
+from rag_eval_pipeline.release.base_ref import Standard, standard_at
 from rag_eval_pipeline.release.caveats import scope_notes
 from rag_eval_pipeline.release.trial import Trial
 from rag_eval_pipeline.release.verdict_files import sealed
@@ -38,34 +38,34 @@ class GateOptions:
         return "+".join(filter(None, [FAST if self.fast else None, self.only])) or FULL
 
 
-def gate(bench: Bench, config: str, options: GateOptions | None = None) -> Verdict:
+def gate(engine: Engine, config: str, options: GateOptions | None = None) -> Verdict:
     options = options or GateOptions()
     with (
-        nullcontext(Standard(bench))
+        nullcontext(Standard(engine))
         if options.against is None
-        else standard_at(bench.workspace, options.against, config)
+        else standard_at(engine.workspace, options.against, config)
     ) as standard:
-        bench = standard.bench
+        engine = standard.engine
         if options.only:
-            labels = prefers_labels(bench.workspace)
-            bench = Bench(bench.workspace, RetrievalPolicy(bench.policy, prefer_labels=labels))
-        trial = Trial(bench, config, bench.reference(config))
+            labels = prefers_labels(engine.workspace)
+            engine = Engine(engine.workspace, RetrievalPolicy(engine.policy, prefer_labels=labels))
+        trial = Trial(engine, config, engine.reference(config))
         with trial.evaluator:
             verdict = trial.verdict((_sampled if options.fast else _whole)(trial, options))
-        record_comparison(bench.workspace.store, verdict.run_id, trial.before)
+        record_comparison(engine.workspace.store, verdict.run_id, trial.before)
     notes = (*_caveats(options, verdict, trial), *standard.notes, *verdict.notes)
     told = {"notes": notes, "against": options.against, "accepted": standard.accepted}
-    return _record(bench, verdict.model_copy(update=told))
+    return _record(engine, verdict.model_copy(update=told))
 
 
-def give_verdict(bench: Bench, run: Run) -> Verdict:
+def give_verdict(engine: Engine, run: Run) -> Verdict:
     """Judge a stored run against its config's baseline, unless the gate has done so already."""
-    trial = Trial(bench, run.info.config, bench.reference(run.info.config))
+    trial = Trial(engine, run.info.config, engine.reference(run.info.config))
     if earlier := trial.earlier_verdict(run):
         return earlier
     verdict = trial.verdict(run)
-    record_comparison(bench.workspace.store, verdict.run_id, trial.before)
-    return _record(bench, verdict)
+    record_comparison(engine.workspace.store, verdict.run_id, trial.before)
+    return _record(engine, verdict)
 
 
 def _whole(trial: Trial, options: GateOptions) -> Run:
@@ -80,8 +80,8 @@ def _whole(trial: Trial, options: GateOptions) -> Run:
 
 
 def _sampled(trial: Trial, options: GateOptions) -> Run:
-    evaluator, policy, results = trial.evaluator, trial.bench.policy, list[CaseResult]()
-    sample = Sample(evaluator.golden.cases, policy.settings.golden.seed)
+    evaluator, policy, results = trial.evaluator, trial.engine.policy, list[CaseResult]()
+    sample = GrowingSample(evaluator.golden.cases, policy.settings.golden.seed)
     info = evaluator.begin(options.scope, resume=options.resume)
     while cases := next_cases(policy, trial.before, sample, results):
         results += trial.evaluate(cases, beside=results)
@@ -98,7 +98,7 @@ def _caveats(options: GateOptions, verdict: Verdict, trial: Trial) -> list[str]:
     return notes
 
 
-def _record(bench: Bench, verdict: Verdict) -> Verdict:
+def _record(engine: Engine, verdict: Verdict) -> Verdict:
     verdict = sealed(verdict)
-    record_verdict(bench.workspace.store, verdict)
+    record_verdict(engine.workspace.store, verdict)
     return verdict

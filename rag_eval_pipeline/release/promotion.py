@@ -5,12 +5,12 @@ from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.runs import Baseline, Promotion, Run
 from rag_eval_pipeline.domain.verdicts import Verdict
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.comparison import breach, breach_remedy
 from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
 from rag_eval_pipeline.metrics.summaries import value_of
-from rag_eval_pipeline.release.baselines import load_baseline, write_baseline
-from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.trial import Trial
+from rag_eval_pipeline.store.baselines import load_baseline, write_baseline
 from rag_eval_pipeline.store.git import current_user
 from rag_eval_pipeline.store.releases import record_promotion
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
@@ -35,58 +35,58 @@ class Promoted(Baseline):
 
 
 def promote(
-    bench: Bench, config: str, *, reason: str | None = None, golden: str | None = None
+    engine: Engine, config: str, *, reason: str | None = None, golden: str | None = None
 ) -> Promoted:
     """Make a current, complete run the baseline. Replacing one needs a pass, or a reason."""
-    workspace, old = bench.workspace, bench.baseline(config)
+    workspace, old = engine.workspace, engine.baseline(config)
     reason = (reason or "").strip() or None
-    pinned = bench.pinned(old.run.info.golden) if old else None
-    target = pinned if pinned and not golden else bench.golden(config, golden)
-    run = current_run(bench, config, target)
-    if gaps := gaps_in(bench, run):
+    pinned = engine.pinned(old.run.info.golden) if old else None
+    target = pinned if pinned and not golden else engine.golden(config, golden)
+    run = current_run(engine, config, target)
+    if gaps := gaps_in(engine, run):
         raise Refused(f"'{config}' was not promoted, since its run is not complete. {gaps[0]}")
     shifts: tuple[Shift, ...] = ()
     if old and pinned:
-        trial, moving = Trial(bench, config, old), pinned.manifest.hash != target.manifest.hash
-        on_old_cases = current_run(bench, config, pinned) if moving else run
+        trial, moving = Trial(engine, config, old), pinned.manifest.hash != target.manifest.hash
+        on_old_cases = current_run(engine, config, pinned) if moving else run
         if not reason:
             _require_pass(trial.earlier_verdict(on_old_cases) or trial.verdict(on_old_cases))
         if moving:
-            shifts = _shifts(bench, trial.before, on_old_cases, run)
+            shifts = _shifts(engine, trial.before, on_old_cases, run)
     promotion = Promotion(
         by=current_user(workspace.root), at=now(), reason=reason, replaces=old.hash if old else None
     )
-    baseline = _replace(bench, config, old, promotion, run)
+    baseline = _replace(engine, config, old, promotion, run)
     record_promotion(workspace.store, baseline)
-    return Promoted(**dict(baseline), shifts=shifts, breaches=_breaches(bench, run))
+    return Promoted(**dict(baseline), shifts=shifts, breaches=_breaches(engine, run))
 
 
-def rescore(bench: Bench, config: str) -> Baseline:
+def rescore(engine: Engine, config: str) -> Baseline:
     """Score a baseline's stored replies with today's judge and metrics, and save that."""
-    if (old := bench.baseline(config)) is None:
-        bench.workspace.config(config)
+    if (old := engine.baseline(config)) is None:
+        engine.workspace.config(config)
         raise UserError(f"'{config}' has no baseline. Make one with `rag-eval promote {config}`.")
-    run = bench.scorer.rescore(bench.pinned(old.run.info.golden).cases, old.run)
-    if gaps := gaps_in(bench, run):
+    run = engine.scorer.rescore(engine.pinned(old.run.info.golden).cases, old.run)
+    if gaps := gaps_in(engine, run):
         raise Refused(f"The baseline was left as it is, since the new scores have gaps. {gaps[0]}")
-    return _replace(bench, config, old, old.promotion, run)
+    return _replace(engine, config, old, old.promotion, run)
 
 
-def current_run(bench: Bench, config: str, golden: GoldenSet) -> Run:
+def current_run(engine: Engine, config: str, golden: GoldenSet) -> Run:
     """The config's latest run, if it is complete and nothing has changed since; else a new one."""
-    store = bench.workspace.store
+    store = engine.workspace.store
     info = latest_full_run(store, config, golden.manifest.hash)
     if (
         info is not None
         and info.golden == golden.manifest
         and (info.fingerprint.id, info.snapshot)
-        == (bench.fingerprint(config), bench.corpus.snapshot.id)
-        and now() - info.created_at < bench.workspace.settings.deploy.max_age
-        and bench.scorer.is_current(run := load_run(store, info.id))
-        and not gaps_in(bench, run)
+        == (engine.fingerprint(config), engine.corpus.snapshot.id)
+        and now() - info.created_at < engine.workspace.settings.deploy.max_age
+        and engine.scorer.is_current(run := load_run(store, info.id))
+        and not gaps_in(engine, run)
     ):
         return run
-    return bench.evaluator(config, golden).run()
+    return engine.evaluator(config, golden).run()
 
 
 def _require_pass(verdict: Verdict) -> None:
@@ -97,17 +97,17 @@ def _require_pass(verdict: Verdict) -> None:
         )
 
 
-def _breaches(bench: Bench, run: Run) -> tuple[str, ...]:
+def _breaches(engine: Engine, run: Run) -> tuple[str, ...]:
     return tuple(
         f"{found[1]} The gate will block even an unchanged system. {breach_remedy(rule)}"
-        for rule in bench.policy.rules(run.results)
+        for rule in engine.policy.rules(run.results)
         if rule.limits.severity == "block"
         and (found := breach(rule, value_of(rule.metric, run.results)))
     )
 
 
-def _shifts(bench: Bench, *runs: Run) -> tuple[Shift, ...]:
-    rows = ((m.name, [value_of(m, run.results) for run in runs]) for m in bench.policy.metrics)
+def _shifts(engine: Engine, *runs: Run) -> tuple[Shift, ...]:
+    rows = ((m.name, [value_of(m, run.results) for run in runs]) for m in engine.policy.metrics)
     return tuple(
         Shift(metric=name, baseline=values[0], on_old_cases=values[1], on_new_cases=values[2])
         for name, values in rows
@@ -115,20 +115,20 @@ def _shifts(bench: Bench, *runs: Run) -> tuple[Shift, ...]:
     )
 
 
-def gaps_in(bench: Bench, run: Run) -> list[str]:
-    settings = bench.workspace.settings
+def gaps_in(engine: Engine, run: Run) -> list[str]:
+    settings = engine.workspace.settings
     whole = (check.reason for check in run_checks(run, settings) if check.decision != "pass")
     each = (
         too_many_errors(rule.metric, run.results, settings.max_error_rate)
-        for rule in bench.policy.rules(run.results)
+        for rule in engine.policy.rules(run.results)
     )
     return [gap for gap in (*whole, *each) if gap]
 
 
 def _replace(
-    bench: Bench, config: str, old: Baseline | None, promotion: Promotion, run: Run
+    engine: Engine, config: str, old: Baseline | None, promotion: Promotion, run: Run
 ) -> Baseline:
-    workspace = bench.workspace
+    workspace = engine.workspace
     with workspace.records_lock:
         if load_baseline(workspace, config) != old:
             raise Refused("The baseline was moved by someone else meanwhile. Run this again.")

@@ -7,8 +7,8 @@ from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import Promotion
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.deployment import latest_verdict
 from rag_eval_pipeline.store.releases import latest_release
 
@@ -22,7 +22,7 @@ class ConfigStatus(Record):
     release: Release | None
 
 
-class Status(Record):
+class ProjectStatus(Record):
     snapshot: Snapshot
     golden: Manifest | None
     cases: int
@@ -34,25 +34,25 @@ class Status(Record):
     configs: tuple[ConfigStatus, ...]
 
 
-def status_of(bench: Bench) -> Status:
-    draft = Draft.load(bench.workspace, bench.corpus)
+def status_of(engine: Engine) -> ProjectStatus:
+    draft = Draft.load(engine.workspace, engine.corpus)
     cases = draft.parent.cases if draft.parent else ()
-    return Status(
-        snapshot=bench.corpus.snapshot,
+    return ProjectStatus(
+        snapshot=engine.corpus.snapshot,
         golden=draft.parent.manifest if draft.parent else None,
         cases=len(cases),
         candidates=len(draft.candidates),
         waiting_for_review=len(draft.waiting),
         ready_to_freeze=draft.ready,
-        evidence=count_states(s for case in cases for s in evidence_states(case, bench.corpus)),
-        configs=tuple(_config_status(bench, name) for name in bench.workspace.settings.configs),
+        evidence=count_states(s for case in cases for s in evidence_states(case, engine.corpus)),
+        configs=tuple(_config_status(engine, name) for name in engine.workspace.settings.configs),
     )
 
 
-def _config_status(bench: Bench, name: str) -> ConfigStatus:
-    baseline, verdict = bench.baseline(name), latest_verdict(bench, name)
+def _config_status(engine: Engine, name: str) -> ConfigStatus:
+    baseline, verdict = engine.baseline(name), latest_verdict(engine, name)
     try:
-        current = verdict is not None and verdict.basis == bench.basis(name)
+        current = verdict is not None and verdict.basis == engine.basis(name)
     except UserError:  # a file that the config needs is gone
         current = False
     return ConfigStatus(
@@ -61,5 +61,5 @@ def _config_status(bench: Bench, name: str) -> ConfigStatus:
         pinned_golden=baseline.run.info.golden.name if baseline else None,
         verdict=verdict,
         verdict_is_current=current,
-        release=latest_release(bench.workspace.store, name),
+        release=latest_release(engine.workspace.store, name),
     )

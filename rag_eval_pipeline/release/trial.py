@@ -9,13 +9,13 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Run
 from rag_eval_pipeline.domain.verdicts import Basis, Check, Gate, Verdict, WorseCase
-from rag_eval_pipeline.evaluation.diagnosis import count_causes
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.scorer import gives_answers
+from rag_eval_pipeline.gates.diagnosis import count_causes
 from rag_eval_pipeline.gates.must_pass import must_pass_check
 from rag_eval_pipeline.gates.pairs import pair_up
 from rag_eval_pipeline.gates.policy import RetrievalPolicy
 from rag_eval_pipeline.gates.rule import decide, run_gate
-from rag_eval_pipeline.release.bench import Bench
 from rag_eval_pipeline.release.caveats import provisional_note
 from rag_eval_pipeline.release.differences import differences
 from rag_eval_pipeline.stats.significance import ROUNDING
@@ -26,21 +26,21 @@ _WORSE_CASES = 20
 
 
 class Trial:
-    def __init__(self, bench: Bench, config: str, baseline: Baseline) -> None:
-        self.bench, self.baseline = bench, baseline
-        self.evaluator = bench.evaluator(config, bench.pinned(baseline.run.info.golden))
+    def __init__(self, engine: Engine, config: str, baseline: Baseline) -> None:
+        self.engine, self.baseline = engine, baseline
+        self.evaluator = engine.evaluator(config, engine.pinned(baseline.run.info.golden))
         self._cases = {case.id: case for case in self.evaluator.golden.cases}
         self._before = baseline.run
-        if isinstance(bench.policy, RetrievalPolicy):
+        if isinstance(engine.policy, RetrievalPolicy):
             # The file may hold a judge's values for metrics that labels alone score here.
-            self._before = bench.scorer.rescore(self.evaluator.golden.cases, baseline.run)
+            self._before = engine.scorer.rescore(self.evaluator.golden.cases, baseline.run)
         self._repeats: dict[str, CaseResult] = {}
 
     @property
     def before(self) -> Run:
         """The baseline's run as today's judge scores it. Only its stored replies are needed."""
-        if not self.bench.scorer.is_current(self._before):
-            self._before = self.bench.scorer.rescore(self.evaluator.golden.cases, self._before)
+        if not self.engine.scorer.is_current(self._before):
+            self._before = self.engine.scorer.rescore(self.evaluator.golden.cases, self._before)
         return self._before
 
     def evaluate(
@@ -54,7 +54,7 @@ class Trial:
         """The check of the must-pass cases, if there are any. Each that fails is asked again."""
         if not (own := [result for result in results if self._cases[result.case_id].must_pass]):
             return []
-        rules = self.bench.policy.rules(self.before.results)
+        rules = self.engine.policy.rules(self.before.results)
         return [must_pass_check(rules, own, partial(self._repeat, results))]
 
     def earlier_verdict(self, run: Run) -> Verdict | None:
@@ -62,32 +62,32 @@ class Trial:
 
         One that lacked scores does not hold, since the judge may have recovered.
         """
-        given = verdict_of(self.bench.workspace.store, run.info.id)
-        if given is None or not self.bench.scorer.is_current(run):
+        given = verdict_of(self.engine.workspace.store, run.info.id)
+        if given is None or not self.engine.scorer.is_current(run):
             return None
-        if (given.basis.baseline, given.basis.gates) != (self.baseline.hash, self.bench.policy.id):
+        if (given.basis.baseline, given.basis.gates) != (self.baseline.hash, self.engine.policy.id):
             return None
         gaps = any(c.gate is Gate.COVERAGE and c.decision != "pass" for c in given.checks)
         return given if given.verdict == "blocked" or not gaps else None
 
     def verdict(self, run: Run) -> Verdict:
         """`run` may hold a sample of the cases, or several results for each."""
-        bench, info, before = self.bench, run.info, self.before
+        engine, info, before = self.engine, run.info, self.before
         if info.golden.hash != before.info.golden.hash:
             raise UserError(
                 f"This run is on golden {info.golden.name}, but the baseline pins "
                 f"{before.info.golden.name}. Evaluate '{info.config}' again."
             )
         # Asked only now: scoring the baseline may have shown that the served model has changed.
-        if not bench.scorer.is_current(run):
+        if not engine.scorer.is_current(run):
             raise UserError(
                 f"The judge or the metrics changed since this run. Evaluate '{info.config}' again."
             )
-        checks = [*run_gate(bench.policy, before, run), *self.must_pass(run.results)]
+        checks = [*run_gate(engine.policy, before, run), *self.must_pass(run.results)]
         decision, reason = decide(checks)
         results = tuple({result.case_id: result for result in run.results}.values())
         once = run.model_copy(update={"results": results})
-        gated = [rule.metric for rule in bench.policy.rules(before.results)]
+        gated = [rule.metric for rule in engine.policy.rules(before.results)]
         return Verdict(
             verdict=decision,
             reason=reason,
@@ -102,17 +102,17 @@ class Trial:
             evidence=count_states(item.state for result in results for item in result.findings),
             checks=tuple(checks),
             notes=self._notes(once),
-            differences=differences(bench.workspace.store, before.info, info),
+            differences=differences(engine.workspace.store, before.info, info),
             worse_cases=self._worse_cases(run, checks),
             causes=count_causes(results, before.results, gated),
-            earlier_runs=earlier_runs(bench.workspace.store, info, self.baseline.hash),
+            earlier_runs=earlier_runs(engine.workspace.store, info, self.baseline.hash),
             basis=Basis(
                 fingerprint=info.fingerprint.id,
                 corpus=info.snapshot,
                 golden=info.golden.hash,
                 judge=info.scoring.id,
                 baseline=self.baseline.hash,
-                gates=bench.policy.id,
+                gates=engine.policy.id,
             ),
         )
 
@@ -131,20 +131,20 @@ class Trial:
             notes.append(
                 f"{promotion.by} promoted the baseline with the reason: {promotion.reason}"
             )
-        if isinstance(self.bench.policy, RetrievalPolicy):
+        if isinstance(self.engine.policy, RetrievalPolicy):
             return tuple(notes)
-        unread = not any(r.metric.of_answer for r in self.bench.policy.rules(self.before.results))
-        if unread and self.bench.policy.settings.gates is None and gives_answers(run.results):
+        unread = not any(r.metric.of_answer for r in self.engine.policy.rules(self.before.results))
+        if unread and self.engine.policy.settings.gates is None and gives_answers(run.results):
             notes.append(
                 "No gate read this system's answers, since the baseline has none. Look at their "
                 f"scores with `rag-eval eval {info.config}`, and promote it to have them gated."
             )
-        if why := self.bench.scorer.difference(self.baseline.run):
+        if why := self.engine.scorer.difference(self.baseline.run):
             notes.append(
                 f"The baseline's replies were scored again, since {why}. "
-                f"Save that with `rag-eval rescore {self.bench.compared_to(info.config)}`."
+                f"Save that with `rag-eval rescore {self.engine.compared_to(info.config)}`."
             )
-        return (*notes, *judge_notes(self.bench.workspace, run))
+        return (*notes, *judge_notes(self.engine.workspace, run))
 
     def _worse_cases(self, run: Run, checks: Sequence[Check]) -> tuple[WorseCase, ...]:
         """Those behind a stop come first; then those that lost most, over all the scores."""
@@ -152,7 +152,7 @@ class Trial:
         culprits = {case_id for check in stops for case_id in check.worse_cases}
         values: dict[str, dict[str, tuple[float, float]]] = {}
         lost: dict[str, float] = {}
-        for rule in self.bench.policy.rules(self._before.results):
+        for rule in self.engine.policy.rules(self._before.results):
             metric = rule.metric
             if not (metric.bounded or any(check.metric == metric.name for check in stops)):
                 continue

@@ -1,7 +1,7 @@
 """What a drill found."""
 
+from rag_eval_pipeline.diagnostics.drill import DamageResult, Drill
 from rag_eval_pipeline.release.caveats import provisional_note
-from rag_eval_pipeline.release.drill import DamageResult, Drill
 from rag_eval_pipeline.report.table import Table
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from rag_eval_pipeline.analysis.cases import Passage
+from rag_eval_pipeline.analysis.cases import ShownContext
 from rag_eval_pipeline.domain.documents import Span
 
 _FIRST_CONTEXTS = 10
@@ -23,7 +23,7 @@ def excerpt(text: str, marks: Sequence[Span], room: int) -> list[str]:
     ]
 
 
-def worth_showing(contexts: Sequence[Passage]) -> list[Passage]:
+def worth_showing(contexts: Sequence[ShownContext]) -> list[ShownContext]:
     """The first contexts, and any later one that holds evidence."""
     return [c for c in contexts if c.rank <= _FIRST_CONTEXTS or c.holds_evidence]
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rag_eval_pipeline.domain.cases import Ease, GoldenSet, ReviewTally
-from rag_eval_pipeline.golden.generation import Generated
+from rag_eval_pipeline.generation.generating import Generated
 from rag_eval_pipeline.report.table import Table
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from rag_eval_pipeline.diagnostics.forecast import Forecast
 from rag_eval_pipeline.domain.spending import Spending
-from rag_eval_pipeline.release.forecast import Forecast
 
 
 def spending_lines(spent: Mapping[str, Spending]) -> list[str]:

@@ -1,7 +1,7 @@
 """Repeated runs, side by side."""
 
+from rag_eval_pipeline.diagnostics.spread import Repeated
 from rag_eval_pipeline.domain.figures import show
-from rag_eval_pipeline.release.spread import Repeated
 from rag_eval_pipeline.report.table import Table
 
 

@@ -1,10 +1,10 @@
-"""A project's standing, in words."""
+"""A project's status, in words."""
 
 from collections.abc import Sequence
 
 from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.expectations import Expectation
-from rag_eval_pipeline.release.status import ConfigStatus, Status
+from rag_eval_pipeline.release.status import ConfigStatus, ProjectStatus
 from rag_eval_pipeline.report.table import Table
 
 
@@ -13,7 +13,7 @@ def snapshot_line(snapshot: Snapshot) -> str:
     return f"Corpus {snapshot.id}: {snapshot.documents:,} documents{change}."
 
 
-def golden_lines(status: Status) -> list[str]:
+def golden_lines(status: ProjectStatus) -> list[str]:
     lines = ["No golden version yet."]
     if status.golden:
         quotes = ", ".join(f"{count} {state}" for state, count in status.evidence.items() if count)
@@ -24,7 +24,7 @@ def golden_lines(status: Status) -> list[str]:
     return lines
 
 
-def configs_table(status: Status) -> Table:
+def configs_table(status: ProjectStatus) -> Table:
     return Table(
         ("config", "baseline", "verdict", "release", "why"), list(map(_row, status.configs))
     )
@@ -56,7 +56,7 @@ def expectations_table(expectations: Sequence[Expectation]) -> Table:
     )
 
 
-def next_command(status: Status) -> str:
+def next_command(status: ProjectStatus) -> str:
     if status.ready_to_freeze:
         return "rag-eval freeze"
     if status.golden is None:

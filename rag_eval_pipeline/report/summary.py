@@ -30,12 +30,12 @@ class ConfigSummary(Record):
 
 
 def summary_of(config: ConfigReport) -> ConfigSummary:
-    standing = config.standing
+    summary = config.summary
     return ConfigSummary(
-        config=standing.config,
-        run_id=standing.run.info.id,
-        verdict=standing.verdict.verdict if standing.verdict else None,
-        doubts=dict(standing.doubts),
-        cases=len(standing.run.results),
+        config=summary.config,
+        run_id=summary.run.info.id,
+        verdict=summary.verdict.verdict if summary.verdict else None,
+        doubts=dict(summary.doubts),
+        cases=len(summary.run.results),
         causes=config.causes,
     )

@@ -11,7 +11,7 @@ _UNSEEN_CASES = 4
 
 
 @dataclass(frozen=True)
-class Forecast:
+class Projection:
     """The figure that the whole set will give."""
 
     value: float
@@ -21,7 +21,7 @@ class Forecast:
     """The standard error that the whole set will itself have."""
 
 
-def forecast(values: Vector, weights: Vector, unseen: Vector, reach: float) -> Forecast:
+def forecast(values: Vector, weights: Vector, unseen: Vector, reach: float) -> Projection:
     """Each value stands for a stratum, of which its `unseen` share is still to come.
 
     `weights` must already be scaled up to the strata's sizes. A run of equal values shows no
@@ -31,4 +31,4 @@ def forecast(values: Vector, weights: Vector, unseen: Vector, reach: float) -> F
     mean = float(shares @ values)
     terms = (shares * (values - mean)) ** 2 * len(values) / max(1, len(values) - 1)
     padding = _UNSEEN_CASES * reach**2 * float(np.sum(shares**3 * unseen))
-    return Forecast(mean, sqrt(terms @ unseen + padding), sqrt(terms @ (1 - unseen)))
+    return Projection(mean, sqrt(terms @ unseen + padding), sqrt(terms @ (1 - unseen)))

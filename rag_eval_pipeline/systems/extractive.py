@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from rag_eval_pipeline.corpus.chunking import Chunk
-from rag_eval_pipeline.corpus.lexical import LexicalIndex
-from rag_eval_pipeline.corpus.sentences import sentence_spans
+from rag_eval_pipeline.search.chunking import Chunk
+from rag_eval_pipeline.search.lexical import LexicalIndex
+from rag_eval_pipeline.text.sentences import sentence_spans
 
 _TITLE_CREDIT = 0.8  # a word in the page's title nearly counts as one in the sentence
 _CHUNK_CREDIT = 0.4  # one elsewhere in the chunk counts for less

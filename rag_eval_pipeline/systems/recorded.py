@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rag_eval_pipeline.corpus.tables import Row, read_table
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.store.files import validate
 from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES, TOO_LARGE
+from rag_eval_pipeline.tables.reading import Row, read_table
 
 
 class RecordedRespondent:

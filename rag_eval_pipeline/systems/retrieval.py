@@ -7,13 +7,13 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_eval_pipeline.corpus.chunking import Chunk
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.indexing import ChunkedCorpus
-from rag_eval_pipeline.corpus.lexical import LexicalIndex, best_first
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.models.embedded import model_identity, model_source
 from rag_eval_pipeline.models.embeddings import embed, relevance
+from rag_eval_pipeline.search.chunking import Chunk
+from rag_eval_pipeline.search.indexing import ChunkedCorpus
+from rag_eval_pipeline.search.lexical import LexicalIndex, best_first
 from rag_eval_pipeline.settings.systems import BuiltinConfig
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -25,7 +25,13 @@ class Retriever:
     def __init__(self, config: BuiltinConfig, corpus: Corpus, workspace: Workspace) -> None:
         self._config = config
         self._workspace = workspace
-        self._cut = ChunkedCorpus(corpus, workspace.cache, config.chunk_size, config.chunk_overlap)
+        self._cut = ChunkedCorpus(
+            corpus.snapshot,
+            corpus.documents,
+            workspace.cache,
+            config.chunk_size,
+            config.chunk_overlap,
+        )
         self._chunks = self._cut.chunks
         self._embedder = model_source(config.embedding_model, workspace.root)
         self._reranker = config.reranker and model_source(config.reranker, workspace.root)

@@ -37,7 +37,7 @@ class Freezing(Body):
     name: str
 
 
-class Frozen(Record):
+class FrozenVersion(Record):
     label: str
     cases: int
     warnings: list[str]
@@ -49,12 +49,12 @@ def review_page(desk: AtDesk) -> HTMLResponse:
 
 
 @router.get("/api/overview")
-def overview(desk: AtDesk) -> views.Overview:
+def overview(desk: AtDesk) -> views.ReviewOverview:
     return views.overview_of(desk.draft)
 
 
 @router.get("/api/cases")
-def cases(desk: AtDesk, query: str = "") -> list[views.Entry]:
+def cases(desk: AtDesk, query: str = "") -> list[views.CaseEntry]:
     """The first cases whose id, type, question or documents hold every word of the query."""
     draft, words = desk.draft, query.casefold().split()
 
@@ -75,7 +75,7 @@ def case(desk: AtDesk, case_id: str) -> views.Shown:
 
 
 @router.post("/api/decisions")
-def decide(desk: AtDesk, asked: Deciding) -> views.Overview:
+def decide(desk: AtDesk, asked: Deciding) -> views.ReviewOverview:
     with (workspace := desk.workspace).records_lock:
         draft = desk.draft
         case = _case(draft, asked.case_id)
@@ -104,7 +104,7 @@ def undo(desk: AtDesk, asked: Signed) -> Undo:
 
 
 @router.post("/api/freeze")
-def freeze(desk: AtDesk, asked: Freezing) -> Frozen:
+def freeze(desk: AtDesk, asked: Freezing) -> FrozenVersion:
     """Freeze the version `name`. It is no fault if the sensor, or a command, got there first."""
     workspace, corpus, warnings = desk.workspace, desk.corpus, []
     with workspace.records_lock:
@@ -113,7 +113,7 @@ def freeze(desk: AtDesk, asked: Freezing) -> Frozen:
         else:
             frozen = freezing.freeze(workspace, corpus)
             golden, warnings = frozen.golden, [str(warning) for warning in frozen.warnings]
-    return Frozen(label=golden.manifest.label, cases=len(golden.cases), warnings=warnings)
+    return FrozenVersion(label=golden.manifest.label, cases=len(golden.cases), warnings=warnings)
 
 
 def _case(draft: Draft, case_id: str) -> Case:

@@ -23,7 +23,7 @@ from rag_eval_pipeline.web.shell import page
 router = APIRouter()
 
 
-class Sample(Record):
+class SampleProgress(Record):
     id: str
     source: str
     done: int
@@ -31,12 +31,12 @@ class Sample(Record):
 
 
 class Samples(Record):
-    samples: list[Sample]
+    samples: list[SampleProgress]
     configs: list[str]
     default_size: int = SAMPLE_SIZE
 
 
-class Outcome(Record):
+class SampleOutcome(Record):
     corrected: str | None = None
 
 
@@ -65,7 +65,7 @@ def samples(desk: AtDesk) -> Samples:
         groups.setdefault(reply.sample, []).append(reply)
     return Samples(
         samples=[
-            Sample(
+            SampleProgress(
                 id=sample,
                 source=replies[0].source,
                 done=sum(reply.faithful is not None for reply in replies),
@@ -100,13 +100,13 @@ def label(desk: AtDesk, asked: Labelling) -> Drawn:
 
 
 @router.get("/api/outcome")
-def outcome(desk: AtDesk, sample: str) -> Outcome:
+def outcome(desk: AtDesk, sample: str) -> SampleOutcome:
     """The corrected rate, once a sample is fully labelled and while its run is the latest."""
     workspace, replies = desk.workspace, labels(desk, sample)
     finished = replies and all(reply.faithful is not None for reply in replies)
     if not finished or not (info := latest_full_run(workspace.store, replies[0].source)):
-        return Outcome()
+        return SampleOutcome()
     run = load_run(workspace.store, info.id)
     same = sample_id(answers_of(workspace, run)) == sample
     rate = corrected_rate(workspace, run) if same else None
-    return Outcome(corrected=rate.summary if rate else None)
+    return SampleOutcome(corrected=rate.summary if rate else None)

@@ -1,21 +1,21 @@
 """Finding evidence in the corpus for a reviewer."""
 
-from rag_eval_pipeline.corpus.chunking import Chunk
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.indexing import ChunkedCorpus
+from rag_eval_pipeline.corpus.library import Library
 from rag_eval_pipeline.corpus.quotes import quote_at
-from rag_eval_pipeline.corpus.sentences import sentence_spans
 from rag_eval_pipeline.domain.cases import Evidence
 from rag_eval_pipeline.domain.documents import Span
-from rag_eval_pipeline.golden.writing.library import Library
+from rag_eval_pipeline.search.chunking import Chunk
+from rag_eval_pipeline.search.indexing import ChunkedCorpus
 from rag_eval_pipeline.store.cache import Cache
+from rag_eval_pipeline.text.sentences import sentence_spans
 
 _PASSAGE = 600  # characters
 
 
 class PassageSearch:
     def __init__(self, corpus: Corpus, cache: Cache) -> None:
-        cut = ChunkedCorpus(corpus, cache, _PASSAGE)
+        cut = ChunkedCorpus(corpus.snapshot, corpus.documents, cache, _PASSAGE)
         self._chunks = cut.chunks
         self._index = cut.lexical(Library(corpus, cache).language.stemmer)
 

@@ -23,7 +23,7 @@ _GROUPS: dict[Reason, str] = {
 }
 
 
-class Entry(Record):
+class CaseEntry(Record):
     """A line in a list of cases."""
 
     id: str
@@ -41,8 +41,8 @@ class Progress(Record):
     tally: ReviewTally | None = None
 
 
-class Overview(Record):
-    queue: list[Entry]
+class ReviewOverview(Record):
+    queue: list[CaseEntry]
     progress: list[Progress]
     types: list[str]
     frozen: str | None
@@ -76,10 +76,10 @@ class Shown(Record):
     seen: Seen | None
 
 
-def overview_of(draft: Draft) -> Overview:
+def overview_of(draft: Draft) -> ReviewOverview:
     cases = draft.reviewed_cases()
     used = {case.type for case in (*draft.cases.values(), *cases)}
-    return Overview(
+    return ReviewOverview(
         queue=[entry_of(draft, task.case) for task in draft.tasks.values()],
         progress=_progress(draft),
         types=list(dict.fromkeys([*get_args(GeneratedType), *sorted(used)])),
@@ -93,9 +93,9 @@ def overview_of(draft: Draft) -> Overview:
     )
 
 
-def entry_of(draft: Draft, case: Case) -> Entry:
+def entry_of(draft: Draft, case: Case) -> CaseEntry:
     task = draft.tasks.get(case.id)
-    return Entry(
+    return CaseEntry(
         id=case.id,
         question=(draft.reviewed(case) or case).question[:200],
         state=_state(draft, case),

@@ -37,7 +37,7 @@ def latest(shop):
 
 def label(shop):
     config = latest(shop)
-    return summary_of(config).label, tone(config.standing)
+    return summary_of(config).label, tone(config.summary)
 
 
 def test_a_pass_is_green_only_while_it_holds(clone):
@@ -47,24 +47,24 @@ def test_a_pass_is_green_only_while_it_holds(clone):
 
     clone.reply(missed_reply, 20)
     assert label(clone) == ("pass (out of date)", "plain")
-    assert "the config or its files" in latest(clone).standing.outdated
+    assert "the config or its files" in latest(clone).summary.outdated
     clone.reply().configure(gates={"recall@5": {"tolerance": 0.5}})
     (clone.root / "docs" / "new.md").write_text("# New\n\nA page.")
-    assert latest(clone).standing.outdated.endswith(": the corpus, the scoring, the gates.")
+    assert latest(clone).summary.outdated.endswith(": the corpus, the scoring, the gates.")
 
     clone.project.eval("app")
     assert label(clone) == ("not gated", "plain")
     (clone.root / "replies.jsonl").unlink()
-    assert "cannot be checked" in latest(clone).standing.outdated
+    assert "cannot be checked" in latest(clone).summary.outdated
 
 
 def test_a_partial_run_says_so_once_and_is_neither_ranked_nor_charted(clone):
     clone.project.gate("app", fast=True, only="retrieval")
     report = clone.project.report()
     assert label(clone) == ("pass (partial)", "warn")
-    assert "Answers were not checked" in dict(report.latest.standing.doubts)["partial"]
+    assert "Answers were not checked" in dict(report.latest.summary.doubts)["partial"]
     assert not [note for note in notes(report.latest) if "checked" in note or "authorise" in note]
-    assert [entry.standing for board in report.boards for entry in board.entries] == [None]
+    assert [entry.summary for board in report.boards for entry in board.entries] == [None]
     assert [moment.events for moment in report.history.moments] == [("baseline",)]
 
 
@@ -76,8 +76,8 @@ def test_a_provisional_pass_is_not_green_and_a_drill_leaves_no_trace(tmp_path):
     verdict = shop.project.gate("app")
     shop.project.drill("app")
     config = latest(shop)
-    assert (summary_of(config).label, tone(config.standing)) == ("pass (provisional)", "warn")
-    assert (config.standing.run.info.id, config.causes) == (verdict.run_id, ())
+    assert (summary_of(config).label, tone(config.summary)) == ("pass (provisional)", "warn")
+    assert (config.summary.run.info.id, config.causes) == (verdict.run_id, ())
     assert not [note for note in notes(config) if "provisional" in note]
 
 
@@ -156,10 +156,10 @@ def test_the_causes_reach_dagster_and_a_runs_warnings_reach_the_page(clone):
 
     report = clone.project.report()
     assert report.latest.types[0].scores[0].check.outcome == "regression"
-    standing = report.latest.standing
-    info = standing.run.info.model_copy(update={"warnings": ("One model plays two parts.",)})
-    warned = replace(standing, run=standing.run.model_copy(update={"info": info}))
-    report = replace(report, configs=[replace(report.latest, standing=warned)])
+    summary = report.latest.summary
+    info = summary.run.info.model_copy(update={"warnings": ("One model plays two parts.",)})
+    warned = replace(summary, run=summary.run.model_copy(update={"info": info}))
+    report = replace(report, configs=[replace(report.latest, summary=warned)])
     assert "<b>Warning</b><span>One model plays two parts." in render(report).html
 
 

@@ -148,7 +148,7 @@ def test_a_sample_is_blind_stable_and_holds_no_refusal(shop):
 
 def test_labels_calibrate_the_judge_and_correct_only_the_run_that_they_came_from(shop):
     shop.frozen().project.eval("app")
-    workspace = shop.bench().workspace
+    workspace = shop.engine().workspace
     for n, reply in enumerate(shop.project.sample_answers("app", size=20)):
         save_label(workspace, reply.sample, reply.id, faithful=n >= 5, reviewer="a test")
     assert sum(line.faithful for line in read_labels(workspace)) == 15

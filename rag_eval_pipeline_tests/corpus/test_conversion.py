@@ -49,7 +49,7 @@ def test_html_pdf_and_word_files_become_text(shop, docs):
     write_pdf(docs / "no-printing.pdf", SENTENCE, password="")
     with zipfile.ZipFile(docs / "c.docx", "w") as archive:
         archive.writestr("word/document.xml", WORD)
-    assert {d.id: (d.title, d.text) for d in shop.bench().corpus.documents.values()} == {
+    assert {d.id: (d.title, d.text) for d in shop.engine().corpus.documents.values()} == {
         "a.HTML": ("Café", f"# Café\n\n{SENTENCE}\n\n- Use max_age"),
         "b.pdf": ("", SENTENCE),
         "no-printing.pdf": ("", SENTENCE),
@@ -79,5 +79,5 @@ def test_a_file_is_converted_again_only_when_it_changes(shop, docs, monkeypatch)
     monkeypatch.setattr(readers, "convert", lambda *file: calls.append(1) or convert(*file))
     for text in ("One.", "One.", "Two."):
         (docs / "a.html").write_text(f"<p>{text}")
-        assert shop.bench().corpus.documents["a.html"].text == text
+        assert shop.engine().corpus.documents["a.html"].text == text
     assert len(calls) == 2

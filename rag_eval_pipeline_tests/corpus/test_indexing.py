@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csc_array
 
-from rag_eval_pipeline.corpus import indexing, lexical
-from rag_eval_pipeline.corpus.chunking import chunk
-from rag_eval_pipeline.corpus.folding import MARKUP, SPACE, Folded, fold
-from rag_eval_pipeline.corpus.lexical import LexicalIndex
-from rag_eval_pipeline.corpus.substrings import SubstringIndex
-from rag_eval_pipeline.corpus.terms import term_splitter
 from rag_eval_pipeline.domain.documents import Span
+from rag_eval_pipeline.search import indexing, lexical
+from rag_eval_pipeline.search.chunking import chunk
+from rag_eval_pipeline.search.lexical import LexicalIndex
+from rag_eval_pipeline.search.substrings import SubstringIndex
+from rag_eval_pipeline.search.terms import term_splitter
+from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folded, fold
 
 MARKDOWN = [
     *" \t\n\u00a0\u2028*_`#|[]()\\~<>/!-+=:.1a語\ud800\0\x1c",
@@ -56,7 +56,7 @@ def test_an_index_of_next_to_nothing_finds_nothing():
 
 
 def test_lexical_search_ranks_as_bm25s_does(shop):
-    texts = [document.text for document in shop.bench().corpus.documents.values()]
+    texts = [document.text for document in shop.engine().corpus.documents.values()]
     ours = LexicalIndex(texts)
     theirs = bm25s.BM25()
     theirs.index([ours.terms(text) for text in texts], show_progress=False)
@@ -97,9 +97,11 @@ def made(monkeypatch):
 
 
 def cut(shop, size=60, overlap=10):
-    bench = shop.bench()
-    cut = indexing.ChunkedCorpus(bench.corpus, bench.workspace.cache, size, overlap)
-    assert cut.chunks == chunk(bench.corpus.documents.values(), size, overlap)
+    engine = shop.engine()
+    cut = indexing.ChunkedCorpus(
+        engine.corpus.snapshot, engine.corpus.documents, engine.workspace.cache, size, overlap
+    )
+    assert cut.chunks == chunk(engine.corpus.documents.values(), size, overlap)
     return [cut.chunks[at].document.id for at in cut.lexical("english").search("quokka", 5)]
 
 

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rag_eval_pipeline import Case, Context
-from rag_eval_pipeline.corpus.chunking import chunk
 from rag_eval_pipeline.corpus.matching import find_evidence
 from rag_eval_pipeline.corpus.quotes import anchor
 from rag_eval_pipeline.domain.cases import Evidence
 from rag_eval_pipeline.metrics.ranking import recall
+from rag_eval_pipeline.search.chunking import chunk
 from rag_eval_pipeline_tests.support.corpora import corpus_of
 
 QUOTE = "Items can be **returned** within 30 days of [delivery](ship.md),\nwith a receipt."

@@ -1,6 +1,6 @@
 import pytest
 
-from rag_eval_pipeline.corpus.sentences import sentences
+from rag_eval_pipeline.text.sentences import sentences
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rag_eval_pipeline.corpus.suite import check_snapshot
+from rag_eval_pipeline.data_checks.corpus import check_snapshot
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline_tests.support.shop import page, write_jsonl
 
@@ -23,7 +23,7 @@ def test_a_snapshot_has_a_diff_and_stores_each_document_once(shop):
         "changed": ("item0.md",),
         "removed": ("item1.md",),
     }
-    with shop.bench().workspace.store.transaction() as db:
+    with shop.engine().workspace.store.transaction() as db:
         assert db.execute("SELECT count(*) FROM documents").fetchone() == (shop.size + 1,)
 
 
@@ -50,7 +50,7 @@ def test_every_table_format_gives_the_same_snapshot(shop):
         for kind in ("jsonl", "csv", "parquet")
     }
     assert len(ids) == 1
-    assert list(shop.bench().corpus.documents) == ["007", "8"]
+    assert list(shop.engine().corpus.documents) == ["007", "8"]
 
 
 def test_a_repeated_id_names_both_lines(shop):
@@ -64,5 +64,5 @@ def test_the_suite_warns_of_twins_and_of_a_corpus_that_shrank(shop):
     for n in range(2, shop.size):
         (shop.root / f"docs/item{n}.md").unlink()
     (shop.root / "docs/item1.md").write_text(page(0))
-    failed = [e for e in check_snapshot(shop.bench().corpus) if not e.passed]
+    failed = [e for e in check_snapshot(shop.engine().corpus) if not e.passed]
     assert [e.detail for e in failed] == ["2 failing: item0.md, item1.md", "found 2"]

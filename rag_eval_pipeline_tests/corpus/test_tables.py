@@ -3,10 +3,10 @@ import json
 import openpyxl
 import pytest
 
-from rag_eval_pipeline.corpus.tables import Row, read_table
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.systems.recorded import RecordedRespondent
+from rag_eval_pipeline.tables.reading import Row, read_table
 
 CLEAN = [{"id": "007", "user_input": "Café, or thé?"}, {"id": "8", "user_input": "Why €?"}]
 TITLED = "User input\r\n\r\nID;User Input;\r\n007;Café, or thé?;\r\n;;\r\n8;Why €?;\r\n"

@@ -4,7 +4,7 @@ from rag_eval_pipeline.domain.causes import Cause
 from rag_eval_pipeline.domain.replies import Attempt, Reply
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Claim, Finding, Score, Status
-from rag_eval_pipeline.evaluation.diagnosis import count_causes, diagnose
+from rag_eval_pipeline.gates.diagnosis import count_causes, diagnose
 from rag_eval_pipeline.metrics.table import MetricTable
 from rag_eval_pipeline.settings.project import Settings
 

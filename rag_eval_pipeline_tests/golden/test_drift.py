@@ -51,7 +51,7 @@ def test_paragraphs_of_a_real_manual_are_found_a_year_later(public_data):
 
 def test_changed_and_gone_cases_go_to_review_and_the_next_version_keeps_the_rest(shop):
     shop.configure(golden={"splits": {"validation": 0.5, "test": 0.5}}).frozen()
-    docs, workspace = shop.root / "docs", shop.bench().workspace
+    docs, workspace = shop.root / "docs", shop.engine().workspace
 
     def reprice(old, new):
         (docs / "item0.md").write_text((docs / "item0.md").read_text().replace(old, new))

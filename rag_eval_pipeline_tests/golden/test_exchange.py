@@ -15,7 +15,7 @@ PAIR = [fact(0), fact(1)]
 
 
 def drafted(shop):
-    return list(Draft.load(shop.bench().workspace).cases.values())
+    return list(Draft.load(shop.engine().workspace).cases.values())
 
 
 def labels(shop):
@@ -135,7 +135,7 @@ def test_a_plain_list_waits_for_labels_and_never_replaces_them(shop):
     (shop.root / "asked.txt").write_bytes("\r\n".join(lines).encode("utf-16"))
     done = shop.project.import_cases(shop.root / "asked.txt")
     assert (done.added, done.unchanged, done.unlabelled) == (1, 1, 1)
-    assert [c.question for c in Draft.load(shop.bench().workspace).waiting] == ["Why, though?"]
+    assert [c.question for c in Draft.load(shop.engine().workspace).waiting] == ["Why, though?"]
 
 
 def test_an_export_imports_as_the_same_cases_and_holds_no_formula(shop):

@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.generation import prompts
+from rag_eval_pipeline.generation.filters import Fault
+from rag_eval_pipeline.generation.generating import apportion
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline.golden.generation import apportion
-from rag_eval_pipeline.golden.writing import prompts
-from rag_eval_pipeline.golden.writing.filters import Fault
 from rag_eval_pipeline.settings.golden import GoldenSettings
 from rag_eval_pipeline_tests.support.authors import BRIDGE, FACTS, author, is_task, write_manual
 from rag_eval_pipeline_tests.support.model_server import ModelServer
@@ -27,7 +27,7 @@ def server(shop):
 
 
 def drafted(shop):
-    return list(Draft.load(shop.bench().workspace).candidates.values())
+    return list(Draft.load(shop.engine().workspace).candidates.values())
 
 
 def generate(shop, count, **mix):

@@ -8,7 +8,7 @@ from rag_eval_pipeline_tests.support.shop import case, write_jsonl
 
 
 def drafted(shop):
-    return Draft.load(shop.bench().workspace).cases
+    return Draft.load(shop.engine().workspace).cases
 
 
 def test_importing_twice_adds_nothing(shop):

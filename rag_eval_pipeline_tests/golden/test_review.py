@@ -91,7 +91,7 @@ def test_a_workbook_holds_only_text_and_comes_back(shop):
     second["decision"].value, second["corrected_quote"].value = "needs edit", fact(2)
     book.save(path)
     assert shop.cli("review", "import", path).exit_code == 0
-    kept, moved = Draft.load(shop.bench().workspace).reviewed_cases()
+    kept, moved = Draft.load(shop.engine().workspace).reviewed_cases()
     assert (kept.reference, kept.must_pass) == (awkward["reference"], True)
     assert [item.doc_id for item in moved.evidence] == ["item2.md"]
 
@@ -103,7 +103,7 @@ def test_letters_that_excel_could_not_save_are_not_an_edit(shop):
     sheet += f"c0;{row['question']};Needs-Edit;100 €\r\n"
     (shop.root / "review.csv").write_bytes(sheet.encode("cp1252", "replace"))
     shop.project.import_review(shop.root / "review.csv")
-    (only,) = Draft.load(shop.bench().workspace).reviewed_cases()
+    (only,) = Draft.load(shop.engine().workspace).reviewed_cases()
     assert (only.question, only.reference) == ("Café 多少钱?", "100 €")
 
 
@@ -113,7 +113,7 @@ def test_a_sheet_shows_a_reworded_quote_and_valid_takes_the_new_words(shop):
     (row,) = export(shop)
     assert "[-The-]{+Our+} fee" in row["why"]
     submit(shop, [{**row, "decision": "valid"}])
-    (only,) = Draft.load(shop.bench().workspace).reviewed_cases()
+    (only,) = Draft.load(shop.engine().workspace).reviewed_cases()
     assert only.evidence[0].quote.startswith("Our fee")
 
 

@@ -20,7 +20,7 @@ def decision(case_id, word):
 
 def review(shop, invalid=0):
     """Decide on all that holds up a freeze, and give the number of those cases."""
-    workspace = shop.bench().workspace
+    workspace = shop.engine().workspace
     ids = [task.case.id for task in Draft.load(workspace).blocking]
     words = ["invalid"] * invalid + ["valid"] * (len(ids) - invalid)
     append_pending(workspace, map(decision, ids, words))
@@ -64,7 +64,7 @@ def test_a_type_over_the_limit_gets_a_larger_sample_before_it_is_frozen(shop):
     assert review(shop, invalid=2) == 6
     with pytest.raises(UserError, match="6 of 12 cases"):
         shop.project.freeze()
-    assert {task.reason for task in Draft.load(shop.bench().workspace).blocking} == {
+    assert {task.reason for task in Draft.load(shop.engine().workspace).blocking} == {
         "larger_sample"
     }
     review(shop)
@@ -82,11 +82,11 @@ def test_raw_questions_are_never_frozen_unseen_and_hold_nothing_up(shop):
     with pytest.raises(UserError, match="without labels: 1"):
         shop.project.freeze(provisional=True)
     trace = Case(id="asked", question="Why?", origin={"kind": "trace", "name": "t1"})
-    append_pending(shop.bench().workspace, [Candidate(case=trace)])
+    append_pending(shop.engine().workspace, [Candidate(case=trace)])
     shop.add_cases(verified_by="a test")
     golden = shop.project.freeze().golden
     assert (len(golden.cases), golden.manifest.provisional) == (shop.size, False)
-    tasks = Draft.load(shop.bench().workspace).tasks
+    tasks = Draft.load(shop.engine().workspace).tasks
     assert {name: task.reason for name, task in tasks.items()} == {
         "bare": "unlabelled",
         "asked": "trace",

@@ -49,14 +49,14 @@ def test_cases_that_must_pass_go_where_the_gate_reads():
 def test_the_gate_reads_validation_and_each_use_of_test_is_logged(shop):
     shop.configure(golden={"splits": SHARES}, gates={"recall@5": {"tolerance": 0.02}})
     shop.promoted([{**case(n), "split": "test" if n < 10 else None} for n in range(40)])
-    workspace = shop.reply(missed_reply, 10).bench().workspace
+    workspace = shop.reply(missed_reply, 10).engine().workspace
     verdict = shop.project.gate("app")
     assert (verdict.verdict, verdict.cases_used, looks_at_test(workspace)) == ("pass", 20, [])
     held_out = shop.project.eval("app", split="test")
     assert (held_out.cases, held_out.metrics["recall@5"].value) == (10, 0)
     assert [(look.config, look.golden) for look in looks_at_test(workspace)] == [("app", "v1")]
     shop.project.promote("app")
-    assert len(shop.bench().baseline("app").run.results) == 20
+    assert len(shop.engine().baseline("app").run.results) == 20
     with pytest.raises(UserError, match="Did you mean 'test'"):
         shop.project.eval("app", split="tests")
 

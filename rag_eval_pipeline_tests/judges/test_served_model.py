@@ -45,7 +45,7 @@ def test_a_gate_sees_a_silent_upgrade_and_then_deploys_without_the_endpoint(judg
 
 def test_an_upgrade_between_batches_has_the_earlier_batch_scored_again(judged):
     first = judged.run()
-    cases, scorer = list(map(Case.model_validate, judged.cases)), judged.bench().scorer
+    cases, scorer = list(map(Case.model_validate, judged.cases)), judged.engine().scorer
     upgrade(judged.server)
     scorer.score(cases, first.results[:1], fresh=True)
     assert not scorer.is_current(first)
@@ -57,7 +57,7 @@ def test_a_fresh_runner_asks_todays_model_and_no_more_than_it_must(judged, model
     baseline = judged.run()
     forget_cache(judged)
     judged.judge(model=model).server.take()
-    scorer = judged.bench().scorer
+    scorer = judged.engine().scorer
     rescored = scorer.rescore(list(map(Case.model_validate, judged.cases)), baseline)
     assert scorer.is_current(rescored)
     assert [request.body["model"] for request in judged.server.requests] == [model] * calls
@@ -66,10 +66,10 @@ def test_a_fresh_runner_asks_todays_model_and_no_more_than_it_must(judged, model
 def test_a_run_that_needed_no_judge_can_be_compared_with_any(judged):
     baseline = judged.run()
     forget_cache(judged)
-    bench = judged.reply(lambda n: {"id": f"c{n}", "answer": "", "contexts": []}, 6).bench()
-    silent = judged.run(bench)
-    bench.scorer.rescore(list(map(Case.model_validate, judged.cases)), baseline)
-    assert bench.scorer.is_current(silent)
+    engine = judged.reply(lambda n: {"id": f"c{n}", "answer": "", "contexts": []}, 6).engine()
+    silent = judged.run(engine)
+    engine.scorer.rescore(list(map(Case.model_validate, judged.cases)), baseline)
+    assert engine.scorer.is_current(silent)
 
 
 def test_an_endpoint_that_mixes_two_models_gives_no_scores(judged):

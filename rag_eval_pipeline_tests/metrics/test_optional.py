@@ -59,8 +59,8 @@ def test_a_score_off_the_rubric_is_an_error(judged, score):
 )
 def test_a_changed_rubric_has_the_baseline_scored_again(judged, change):
     baseline = judged.configure(custom_metrics={"polite": POLITE}).run()
-    assert judged.bench().scorer.is_current(baseline)
-    scorer = judged.configure(custom_metrics={"polite": POLITE | change}).bench().scorer
+    assert judged.engine().scorer.is_current(baseline)
+    scorer = judged.configure(custom_metrics={"polite": POLITE | change}).engine().scorer
     assert scorer.difference(baseline) == "the definition of polite changed"
     assert scorer.scoring.id != baseline.info.scoring.id
     judged.run()
@@ -69,7 +69,7 @@ def test_a_changed_rubric_has_the_baseline_scored_again(judged, change):
 
 def test_an_edited_function_scores_both_sides_of_a_gate(judged):
     with_function(judged, "len(answer) < 99").configure(gates={"brief": {"tolerance": 0.01}})
-    assert values(judged.promoted().bench().baseline("app").run, "brief") == [1, 1, 1]
+    assert values(judged.promoted().engine().baseline("app").run, "brief") == [1, 1, 1]
     verdict = with_function(judged, "len(answer) < 10").project.gate("app")
     check = next(check for check in verdict.checks if check.metric == "brief")
     assert (check.baseline, check.candidate) == (0, 0)
@@ -80,12 +80,12 @@ def test_a_watched_file_and_a_model_are_part_of_a_definition(judged):
     (words := judged.root / "words.txt").write_bytes(b"a\nb\n")
     baseline = with_function(judged, "1", watch=["words.txt"]).run()
     words.write_bytes(b"a\r\nb\r\n")
-    assert judged.bench().scorer.is_current(baseline)
+    assert judged.engine().scorer.is_current(baseline)
     words.write_bytes(b"a\n")
-    assert not judged.bench().scorer.is_current(baseline)
+    assert not judged.engine().scorer.is_current(baseline)
     ids = {
         judged.configure(custom_metrics={"toxicity": {"kind": "toxicity", **change}})
-        .bench()
+        .engine()
         .scorer.scoring.id
         for change in ({}, {"model": "other"}, {"threshold": 0.9})
     }
@@ -117,7 +117,7 @@ def test_a_function_may_be_unbounded_and_see_refusals(judged):
 )
 def test_mistakes_name_their_line(judged, settings, message):
     with pytest.raises(UserError, match=rf"line \d+.*{message}"):
-        judged.configure(**settings).bench()
+        judged.configure(**settings).engine()
 
 
 def test_a_function_with_other_parameters_is_named(judged):

@@ -56,7 +56,7 @@ def test_answering(llama, tmp_path):
     config = {"kind": "builtin", "top_k": 1, "answerer": {"kind": "openai", **llama}}
     shop = Shop(tmp_path / "shop", size=2)
     shop.configure(configs={"app": config}, gates={"answer_rate": {"floor": 0}}).frozen()
-    for result in shop.bench().evaluator("app").run().results:
+    for result in shop.engine().evaluator("app").run().results:
         assert result.attempt.reply.answer
         assert result.attempt.reply.usage.input_tokens > len(page(0).split())
         assert result.attempt.model.endswith(".gguf")
@@ -65,7 +65,7 @@ def test_answering(llama, tmp_path):
 @pytest.mark.parametrize("kind", ["compact", "ragas"])
 def test_judging(llama, tmp_path, kind):
     shop = Shop(tmp_path / "shop", size=1).configure(judge={"kind": kind, **llama}).frozen()
-    run = shop.bench().evaluator("app").run()
+    run = shop.engine().evaluator("app").run()
     scores = run.results[0].scores
     print({metric: scores[metric].model_dump(exclude_none=True) for metric in CORE})
     assert all(scores[metric].claims for metric in CORE)

@@ -50,7 +50,7 @@ def test_materialize_all_twice_changes_no_record_and_deploys_once(shop, material
     before = records(shop)
     assert all("deployment" in made(materialize()) for _ in range(2))
     assert records(shop) == before
-    with shop.bench().workspace.store.transaction() as db:
+    with shop.engine().workspace.store.transaction() as db:
         assert db.execute("SELECT count(*) FROM releases").fetchone() == (1,)
 
 

@@ -24,7 +24,7 @@ def reply(n):
 
 
 def stored_scores(shop):
-    store = shop.bench().workspace.store
+    store = shop.engine().workspace.store
     run = load_run(store, latest_full_run(store, "app").id)
     return run.info.id, [(result.case_id, result.scores) for result in run.results]
 
@@ -61,7 +61,7 @@ def test_two_workers_score_as_one_process_does_though_one_is_killed(shop, tmp_pa
         assert len(asked_by("doomed")) == 10
         assert Counter(asked_by("survivor")) == Counter(range(40))
         assert cluster.log("survivor").count("] received") == 2  # its own shard was not taken away
-        with shop.bench().workspace.store.transaction() as db:
+        with shop.engine().workspace.store.transaction() as db:
             rows = db.execute("SELECT count(*), count(DISTINCT case_id) FROM results").fetchone()
         assert rows == (40, 40)
 

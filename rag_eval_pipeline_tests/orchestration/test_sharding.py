@@ -13,7 +13,7 @@ from rag_eval_pipeline_tests.support.shop import case, good_reply, missed_reply
 
 
 def evaluated(shop, shard):
-    return evaluate_shard(replace(shop.bench().evaluator("app"), prepared=True), shard)
+    return evaluate_shard(replace(shop.engine().evaluator("app"), prepared=True), shard)
 
 
 def scores(run):
@@ -38,14 +38,14 @@ def test_a_sharded_run_is_gated_like_any_other_and_prepares_once(shop, materiali
 
 def test_a_shard_of_silent_replies_is_no_retriever(shop):
     shop.frozen().reply(lambda n: good_reply(n) if n % 2 else {**good_reply(n), "answer": None}, 40)
-    evaluator = shop.bench().evaluator("app")
+    evaluator = shop.engine().evaluator("app")
     run = commit_shards(evaluator, [evaluated(shop, s) for s in plan_shards(evaluator, 2)])
-    assert scores(run) == scores(shop.bench().evaluator("app").run())
+    assert scores(run) == scores(shop.engine().evaluator("app").run())
     assert [result.scores["answer_rate"].value for result in run.results] == [0, 1] * 20
 
 
 def test_a_lost_or_doubled_shard_commits_nothing(shop):
-    evaluator = shop.frozen().bench().evaluator("app")
+    evaluator = shop.frozen().engine().evaluator("app")
     first, second = (evaluated(shop, shard) for shard in plan_shards(evaluator, 2))
     for shards in ([first], [first, first], [first, second, second]):
         with pytest.raises(UserError, match="exactly once"):
@@ -54,7 +54,7 @@ def test_a_lost_or_doubled_shard_commits_nothing(shop):
 
 
 def test_a_worker_with_another_copy_of_the_project_refuses(shop):
-    (shard,) = plan_shards(shop.frozen().bench().evaluator("app"), 1)
+    (shard,) = plan_shards(shop.frozen().engine().evaluator("app"), 1)
     shop.reply(missed_reply, 1)
     with pytest.raises(UserError, match="does not have the settings or watched files"):
         evaluated(shop, shard)
@@ -66,11 +66,11 @@ def test_a_worker_with_another_copy_of_the_project_refuses(shop):
 def test_a_judge_that_changes_between_shards_scores_them_all_again(shop):
     with ModelServer() as model:
         shop.configure(judge=model.settings(kind="compact")).frozen([case(n) for n in range(4)])
-        first, second = plan_shards(shop.bench().evaluator("app"), 2)
+        first, second = plan_shards(shop.engine().evaluator("app"), 2)
         first, model.served = evaluated(shop, first), "upgraded"
         second = evaluated(shop, second)
         model.take()
-        run = commit_shards(shop.bench().evaluator("app"), [first, second])
+        run = commit_shards(shop.engine().evaluator("app"), [first, second])
         again = {n for n in range(4) for request in model.requests if f"item{n}" in request.text}
     assert again == {0, 2}
     assert served_model(run.info.scoring.judge) == "upgraded"

@@ -17,7 +17,7 @@ def watched(shop, webhook):
 
 def check(shop):
     """The rules on scores and costs alone, since by the clock these traces stopped long ago."""
-    workspace = shop.bench().workspace
+    workspace = shop.engine().workspace
     raised = Alerts(workspace).check_quality(TraceScorer(workspace))
     assert Alerts(workspace).post() is None
     return raised
@@ -102,7 +102,7 @@ def test_silence_but_not_a_quiet_night(shop):
 
     def raised(hour):
         return len(
-            Alerts(shop.bench().workspace).check_silence(START + timedelta(days=2, hours=hour))
+            Alerts(shop.engine().workspace).check_silence(START + timedelta(days=2, hours=hour))
         )
 
     assert [raised(hour) for hour in (3, 9, 10, 11)] == [0, 0, 1, 0]
@@ -123,7 +123,7 @@ def test_a_post_that_fails_is_made_again_and_hides_the_address(watched, webhook,
 
 
 def test_text_in_an_alert_calls_nobody(watched, webhook):
-    alerts = Alerts(watched.bench().workspace)
+    alerts = Alerts(watched.engine().workspace)
     alerts.announce("verdict", "recall@5 of <!channel> & @here", START)
     alerts.post()
     assert webhook.texts[0].endswith("recall@5 of &lt;!channel&gt; &amp; @\u200bhere")

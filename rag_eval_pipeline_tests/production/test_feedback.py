@@ -24,12 +24,12 @@ def test_only_the_unfaithful_and_rated_down_enter_and_only_once(shop):
     records = [complaint(1), trace(2, rating=-1), trace(3, faithful=False, rating=1)]
     import_traces(shop, [*records, trace(4, faithful=False)])
     assert list(queued(shop)["cases"]) == ["t1"]
-    [candidate] = read_pending(shop.bench().workspace)
+    [candidate] = read_pending(shop.engine().workspace)
     assert (candidate.case.origin.kind, candidate.case.origin.name) == ("trace", "t1")
     assert (candidate.seen.answer, candidate.seen.faithfulness) == (records[0]["answer"], 0)
     assert not candidate.case.human_verified
 
-    pending_path(shop.bench().workspace).unlink()  # as after it was found invalid, and a freeze
+    pending_path(shop.engine().workspace).unlink()  # as after it was found invalid, and a freeze
     import_traces(shop, [{"id": "t4", "rating": -1}])
     assert list(queued(shop)["cases"]) == ["t4"]
 
@@ -73,7 +73,7 @@ def test_nothing_personal_reaches_the_files_that_go_into_git(shop):
     fields = dict.fromkeys(("question", "answer", "comment"), personal)
     import_traces(shop, [trace(1, **fields, contexts=[personal[:-1]], session=personal, rating=-1)])
     shop.project.traces.add("t1")
-    draw_for_calibration(shop.bench().workspace, START + timedelta(days=31))
+    draw_for_calibration(shop.engine().workspace, START + timedelta(days=31))
     for name, copies in (("golden/pending.jsonl", 4), ("labels.jsonl", 3)):
         text = (shop.root / name).read_text()
         assert text.count("I am [email], [phone], card [card]") == text.count("I am") == copies
@@ -106,7 +106,7 @@ def test_add_queues_any_trace(shop):
     import_traces(shop, [trace(1), trace(41)])
     assert shop.cli("traces", "add", "t1", "t41").exit_code == 0
     assert shop.project.traces.add("t1").cases == {}
-    assert len(Draft.load(shop.bench().workspace).waiting) == 2
+    assert len(Draft.load(shop.engine().workspace).waiting) == 2
     missing = shop.cli("traces", "add", "t404")
     assert (missing.exit_code, "no trace 't404'" in missing.output) == (2, True)
 
@@ -132,8 +132,8 @@ def test_a_sample_spreads_over_the_topics_that_cases_lack(shop):
 def test_a_month_is_drawn_for_calibration_once(shop):
     refusal = trace(200, answer="I don't know.")
     import_traces(shop, [*(trace(n) for n in range(80)), refusal, trace(300, minute=50_000)])
-    drawn = draw_for_calibration(shop.bench().workspace, START + timedelta(days=31))
+    drawn = draw_for_calibration(shop.engine().workspace, START + timedelta(days=31))
     assert len(drawn) == 50
     assert all(int(reply.id[1:]) < 80 for reply in drawn)
     import_traces(shop, [trace(n) for n in range(80, 160)])
-    assert draw_for_calibration(shop.bench().workspace, START + timedelta(days=40)) == drawn
+    assert draw_for_calibration(shop.engine().workspace, START + timedelta(days=40)) == drawn

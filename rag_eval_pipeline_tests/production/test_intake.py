@@ -124,7 +124,7 @@ def test_any_text_stays_text(shop):
         assert (result.exit_code, "\x1b" in result.output) == (0, False), result.output
     [row] = shop.project.traces.find(corpus_version=AWKWARD)
     assert (row.id, row.question, row.comment) == (AWKWARD, f"{AWKWARD} ?", AWKWARD)
-    assert shop.bench().workspace.root.joinpath("golden/pending.jsonl").exists()
+    assert shop.engine().workspace.root.joinpath("golden/pending.jsonl").exists()
 
 
 @pytest.mark.parametrize(

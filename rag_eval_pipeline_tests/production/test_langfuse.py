@@ -40,7 +40,7 @@ def test_traces_arrive_whole_across_full_and_empty_pages(shop, langfuse_server, 
     assert shop.project.traces.pull().added == 5
     pages = [query for path, query, _ in langfuse_server.requests if path.endswith("observations")]
     assert len(pages) == 8  # 15 observations, 4 a page, and an empty page before each
-    [got] = load_traces(shop.bench().workspace.store, [ids[3]])
+    [got] = load_traces(shop.engine().workspace.store, [ids[3]])
     assert (got.question, got.answer) == ("What is the fee for item3?", fact(3))
     assert (got.contexts[0].doc_id, got.contexts[0].text) == ("item3.md", page(3))
     assert (got.session, got.corpus_version) == ("s1", "4f2a9c1")
@@ -123,7 +123,7 @@ def test_a_partly_rejected_push_is_known_and_retried(shop, langfuse_server, ask,
 def test_a_new_store_makes_no_duplicate_scores(shop, langfuse_server, ask):
     ask(1)
     for _ in range(2):
-        shop.bench().workspace.store.path.unlink(missing_ok=True)
+        shop.engine().workspace.store.path.unlink(missing_ok=True)
         shop.project.traces.pull()
         shop.project.traces.score()
         assert shop.project.traces.push()[0].sent == 1

@@ -43,7 +43,7 @@ def recorder():
 
 def only_trace(shop):
     [row] = shop.project.traces.find()
-    return load_traces(shop.bench().workspace.store, [row.id])[0]
+    return load_traces(shop.engine().workspace.store, [row.id])[0]
 
 
 def test_the_example_app_is_read_with_its_rating_and_cost(shop, collector, capsys):

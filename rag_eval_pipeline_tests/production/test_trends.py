@@ -27,7 +27,7 @@ def test_the_sample_is_the_rate_on_a_busy_day_and_the_minimum_on_a_quiet_one(sho
     assert sum(int(id_[1:]) >= 3000 for id_ in first) == 10
     assert binomtest(len(first) - 10, 3000, 0.02).pvalue > 0.01
 
-    shop.bench().workspace.store.path.unlink()
+    shop.engine().workspace.store.path.unlink()
     import_traces(shop, quiet[::-1] + busy[::-1])
     shop.project.traces.score()
     assert scored(shop) == first

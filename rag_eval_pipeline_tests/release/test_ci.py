@@ -94,6 +94,6 @@ def test_the_workflow_passes_actionlint(workflow):
 )
 def test_the_workflow_installs_this_copy_or_asks_where_it_is(shop, monkeypatch, origin, command):
     installed = SimpleNamespace(read_text=lambda name: json.dumps(origin))
-    monkeypatch.setattr("rag_eval_pipeline.release.workflow.distribution", lambda name: installed)
+    monkeypatch.setattr("rag_eval_pipeline.release.scaffold.distribution", lambda name: installed)
     steps = yaml.safe_load(shop.project.init_github().read_text())["jobs"]["gate"]["steps"]
     assert command in next(step["run"] for step in steps if step.get("name") == "Install")

@@ -29,7 +29,7 @@ def test_a_drill_finds_the_least_damage_that_blocks_and_leaves_no_run(shop):
     # Six flips are the fewest that an exact test finds significant.
     assert least["drop_context"] == least["refusal"] == least["answered_unanswerable"] == 6
     assert (result.exit_code, len(least), all(least.values())) == (0, 8, True)
-    assert latest_full_run(shop.bench().workspace.store, "app").id == real
+    assert latest_full_run(shop.engine().workspace.store, "app").id == real
 
 
 def test_a_drill_fails_on_a_blind_gate_even_under_a_floor_that_always_blocks(shop):

@@ -45,4 +45,4 @@ def test_what_init_writes_is_valid_and_is_not_overwritten(shop, tmp_path):
 def test_settings_saved_on_windows_or_pasted_are_the_same(shop, encoding):
     text = f"{START}\nrefusal_phrases:\N{NO-BREAK SPACE}[désolé]\n".replace("\n", "\r\n")
     (shop.root / "rag-eval.yaml").write_bytes(text.encode(encoding))
-    assert shop.bench().workspace.settings.refusal_phrases == ("désolé",)
+    assert shop.engine().workspace.settings.refusal_phrases == ("désolé",)

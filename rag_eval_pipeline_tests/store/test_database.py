@@ -21,7 +21,7 @@ def test_four_processes_evaluate_while_decisions_are_saved(shop):
         saved += shop.add_cases([{**case(0), "id": f"new{saved}"}]).added
     assert [process.returncode for process in processes] == [0] * 4
     assert shop.project.status().candidates == saved
-    with shop.bench().workspace.store.transaction() as db:
+    with shop.engine().workspace.store.transaction() as db:
         assert db.execute("SELECT count(*) FROM results").fetchone() == (4 * shop.size,)
 
 
@@ -77,7 +77,7 @@ def test_a_failed_transaction_leaves_nothing(tmp_path):
 
 
 def test_a_store_from_a_newer_release_is_left_alone(shop):
-    with shop.bench().workspace.store.transaction() as db:
+    with shop.engine().workspace.store.transaction() as db:
         db.execute("INSERT INTO migrations VALUES (9999, 'future')")
     with pytest.raises(UserError, match="newer rag-eval"):
         shop.project.snapshot()

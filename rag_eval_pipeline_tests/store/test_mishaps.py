@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from rag_eval_pipeline.cli.app import app
 from rag_eval_pipeline.golden.pending import read_pending
 from rag_eval_pipeline.golden.versions import latest_version
-from rag_eval_pipeline.release.baselines import load_baseline
+from rag_eval_pipeline.store.baselines import load_baseline
 from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline_tests.support import mishaps
 from rag_eval_pipeline_tests.support.shop import Shop, case

@@ -1,6 +1,6 @@
 """A small manual, and a stand-in for an able generator that knows a question for each sentence."""
 
-from rag_eval_pipeline.golden.writing import prompts
+from rag_eval_pipeline.generation import prompts
 
 # By document: each sentence, the question that it answers, and the words that answer it.
 MANUAL = {

@@ -7,7 +7,7 @@ from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.evaluation.evaluator import Evaluator
 from rag_eval_pipeline.evaluation.judging import Judging
 from rag_eval_pipeline.gates.rule import decide, run_gate
-from rag_eval_pipeline.judges.opening import open_judge
+from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline_tests.support.corpora import corpus_of
 from rag_eval_pipeline_tests.support.shop import Shop, case, fact, page
 
@@ -33,27 +33,27 @@ class Judged(Shop):
 
     def scores(self, *metrics, **sample):
         """Of one reply; by default `HALF_SUPPORTED`."""
-        bench = self.bench()
-        rows = {name: bench.policy.table[name] for name in metrics}
-        judging = Judging(bench.workspace, open_judge(bench.workspace), rows)
+        engine = self.engine()
+        rows = {name: engine.policy.table[name] for name in metrics}
+        judging = Judging(engine.workspace, open_judge(engine.workspace), rows)
         return judging.score([Sample(id="s", metrics=metrics, **HALF_SUPPORTED | sample)])["s"]
 
     def score(self, metric="faithfulness", **sample):
         return self.scores(metric, **sample)[metric]
 
-    def run(self, bench=None):
+    def run(self, engine=None):
         """A run of `cases` that is not stored."""
-        bench = bench or self.bench()
+        engine = engine or self.engine()
         golden = GoldenSet(manifest=_MANIFEST, cases=list(map(Case.model_validate, self.cases)))
         corpus = corpus_of({f"item{n}.md": page(n) for n in range(self.size)})
-        evaluator = Evaluator(bench.workspace, "app", corpus, golden, bench.scorer)
+        evaluator = Evaluator(engine.workspace, "app", corpus, golden, engine.scorer)
         info = evaluator.begin()
         results = evaluator.score(golden.cases, evaluator.ask(golden.cases))
-        return bench.scorer.seal(golden.cases, Run(info=info, results=results))
+        return engine.scorer.seal(golden.cases, Run(info=info, results=results))
 
     def gate_against(self, baseline):
         """The verdict on today's replies, and the overall checks by metric."""
-        checks = run_gate(self.bench().policy, baseline, self.run())
+        checks = run_gate(self.engine().policy, baseline, self.run())
         return decide(checks)[0], {check.metric: check for check in checks if check.slice == "all"}
 
 

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from rag_eval_pipeline import Project
 from rag_eval_pipeline.cli.app import app
-from rag_eval_pipeline.release.bench import Bench
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.store.workspace import Workspace
 
 WORD_JUDGE = {"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:WordJudge"}
@@ -96,8 +96,8 @@ class Shop:
         self.frozen(cases).project.promote("app")
         return self
 
-    def bench(self):
-        return Bench(Workspace.open(self.root))
+    def engine(self):
+        return Engine(Workspace.open(self.root))
 
     def cli(self, *arguments):
         return CliRunner().invoke(app, [*map(str, arguments), "--project", str(self.root)])

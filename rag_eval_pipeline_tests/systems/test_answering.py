@@ -48,7 +48,7 @@ def test_only_changed_prompts_are_paid_for_and_the_cost_stays_the_systems(shop, 
     (shop.root / "docs/item0.md").write_text(page(0) + "It is insured.")
     shop.project.eval("app")
     assert len(model.take()) == 1
-    (attempt,) = (evaluator := shop.bench().evaluator("app")).ask(
+    (attempt,) = (evaluator := shop.engine().evaluator("app")).ask(
         evaluator.golden.cases[:1], fresh=True
     )
     assert (len(model.take()), attempt.cached, attempt.model) == (1, False, model.served)

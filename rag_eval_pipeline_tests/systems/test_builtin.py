@@ -12,7 +12,7 @@ def ask(shop, question, **config):
     for name, text in PAGES.items():
         (shop.root / "docs" / name).write_text(text)
     shop.configure(configs={"app": {"kind": "builtin", **config}}).frozen([{"question": question}])
-    return shop.bench().evaluator("app").run().results[0].attempt.reply
+    return shop.engine().evaluator("app").run().results[0].attempt.reply
 
 
 @pytest.mark.parametrize(
@@ -42,5 +42,5 @@ def test_cached_replies_do_not_outlive_the_corpus(shop):
     shop.configure(configs={"app": {"kind": "builtin"}}).frozen()
     assert shop.project.eval("app").metrics["recall@5"].value == 1
     (shop.root / "docs/item0.md").unlink()
-    results = shop.bench().evaluator("app").run().results
+    results = shop.engine().evaluator("app").run().results
     assert "item0.md" not in {context.doc_id for context in results[0].attempt.reply.contexts}

@@ -18,7 +18,7 @@ def test_a_sound_connection_is_shown_and_stores_no_run(shop, service):
     assert f"answer: {fact(0)}\n  evidence: at rank 1" in result.output
     assert "5 of 5 contexts are in the corpus" in result.output
     assert len({call.item for call in service.calls}) == 5
-    assert latest_full_run(shop.bench().workspace.store, "app") is None
+    assert latest_full_run(shop.engine().workspace.store, "app") is None
 
 
 def test_before_there_are_cases_the_corpus_gives_the_questions(shop):

@@ -24,7 +24,7 @@ def with_app(shop, prefix="", answer="yes"):
 
 
 def attempts(shop):
-    return [result.attempt for result in shop.bench().evaluator("app").run().results]
+    return [result.attempt for result in shop.engine().evaluator("app").run().results]
 
 
 @pytest.mark.parametrize("prefix", ["", "async "])
@@ -48,13 +48,13 @@ def test_a_wrong_target_is_a_mistake_and_not_a_score(shop):
 
 def test_the_fingerprint_follows_the_code_and_not_our_own_files(shop):
     with_app(shop).commit()
-    before = shop.bench().fingerprint("app")
+    before = shop.engine().fingerprint("app")
     (shop.root / "golden").mkdir()
     (shop.root / "golden/pending.jsonl").write_text("\n")
     (shop.root / "verdict.json").write_text('{"format": "rag-eval/verdict"}')
-    assert shop.bench().fingerprint("app") == before
+    assert shop.engine().fingerprint("app") == before
     (shop.root / "verdict.json").unlink()
     (shop.root / "prompt.txt").write_text("Be brief.")
-    edited = shop.bench().fingerprint("app")
+    edited = shop.engine().fingerprint("app")
     shop.commit()
-    assert before != edited == shop.bench().fingerprint("app")
+    assert before != edited == shop.engine().fingerprint("app")

@@ -27,7 +27,7 @@ def mixed_reply(call):
 
 
 def scores_of(shop, run_id):
-    run = load_run(shop.bench().workspace.store, run_id)
+    run = load_run(shop.engine().workspace.store, run_id)
     return [(result.case_id, result.scores) for result in run.results]
 
 

@@ -79,12 +79,12 @@ def test_prepare_runs_once_before_any_question_and_is_told_the_version(shop, ser
     index = preparing(shop, service, code).root / "index"
     service.respond = lambda call: {**good_reply(call.item), "corpus_version": index.read_text()}
     shop.commit()
-    with shop.bench().evaluator("app") as evaluator:
+    with shop.engine().evaluator("app") as evaluator:
         info, cases = evaluator.begin(), evaluator.golden.cases
         attempts = evaluator.ask(cases[:10]) + evaluator.ask(cases[10:])
         run = evaluator.finish(info, evaluator.score(cases, attempts))
     assert {attempt.reply.corpus_version for attempt in attempts} == {run.info.snapshot}
-    assert run.info.fingerprint.id == shop.bench().fingerprint("app")
+    assert run.info.fingerprint.id == shop.engine().fingerprint("app")
 
 
 def test_a_failed_prepare_evaluates_nothing(shop, service):

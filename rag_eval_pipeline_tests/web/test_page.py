@@ -13,7 +13,7 @@ MARKUP = "<img src=x onerror=alert(1)> שלום"
 
 
 def draft(shop):
-    return Draft.load(shop.bench().workspace)
+    return Draft.load(shop.engine().workspace)
 
 
 def test_review_edit_undo_and_freeze_by_keyboard(shop, reviewer):
@@ -40,7 +40,7 @@ def test_review_edit_undo_and_freeze_by_keyboard(shop, reviewer):
     reviewer.press("v", "f")
     reviewer.sees("dialog", "v1 will hold 39 cases")
     reviewer.press("Enter").sees("h1", "Golden v1 is frozen")
-    cases = {c.id: c for c in load_version(shop.bench().workspace, "v1").cases}
+    cases = {c.id: c for c in load_version(shop.engine().workspace, "v1").cases}
     assert fourth.id not in cases
     assert {c.id for c in cases.values() if c.reviewer == "a test"} == {
         first.id,
@@ -60,7 +60,7 @@ def test_a_reworded_quote_and_a_trace_are_labelled_and_text_stays_text(shop, rev
     (shop.root / "docs/gift.md").write_text(f"🎁🎁 {MARKUP} Wrapping is free. Wrapping is free.")
     asked = Case(id="t", question=f"Wrapping? {MARKUP}", origin=Origin(kind="trace", name="7"))
     seen = Seen(time=now(), why="rated_down", answer=f"Ten euros. {MARKUP}", rating=-1)
-    append_pending(shop.bench().workspace, [Candidate(case=asked, seen=seen)])
+    append_pending(shop.engine().workspace, [Candidate(case=asked, seen=seen)])
 
     reviewer.visit()
     assert (reviewer.sees("del"), reviewer.sees("ins")) == (["100"], ["250"])
@@ -79,7 +79,7 @@ def test_a_reworded_quote_and_a_trace_are_labelled_and_text_stays_text(shop, rev
 
     shop.project.freeze()  # as the sensor does
     reviewer.sees("h1", "Golden v2 is frozen")
-    changed, traced = load_version(shop.bench().workspace, "v2").cases
+    changed, traced = load_version(shop.engine().workspace, "v2").cases
     assert (changed.reference, changed.evidence[0].quote) == (
         "250 euros.",
         fact(0).replace("100", "250"),
@@ -100,4 +100,4 @@ def test_replies_are_labelled_blind_to_the_judge(shop, reviewer):
     reviewer.press("v", "v", "u", "x")
     assert not [body for body in bodies if "faithfulness" in body or "score" in body]
     reviewer.press("v").sees(".content", "2 of 3 answers supported")
-    assert [line.faithful for line in read_labels(shop.bench().workspace)] == [True, False, True]
+    assert [line.faithful for line in read_labels(shop.engine().workspace)] == [True, False, True]

@@ -10,7 +10,7 @@ VALID = {"case_id": "c0", "decision": "valid", "reviewer": "a test"}
 
 
 def decisions(shop):
-    return Draft.load(shop.bench().workspace).decisions
+    return Draft.load(shop.engine().workspace).decisions
 
 
 def test_other_sites_can_link_to_the_page_and_do_nothing_else(shop, client):
@@ -59,7 +59,7 @@ def test_undo_takes_back_your_own_decisions_one_by_one(shop, client):
 def test_freezing_a_version_that_was_just_frozen_makes_no_other(shop, client):
     shop.frozen([case(0)]).add_cases([case(1)], verified_by="a test")
     assert client.post("/api/freeze", json={"name": "v1"}).json()["cases"] == 1
-    assert version_names(shop.bench().workspace) == ["v1"]
+    assert version_names(shop.engine().workspace) == ["v1"]
 
 
 @pytest.mark.parametrize("option", [[], ["page"]])

@@ -9,7 +9,7 @@ from rag_eval_pipeline.analysis.history import History
 from rag_eval_pipeline.domain.figures import interval, show, when
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import TOTAL
-from rag_eval_pipeline.production.trends import Figure, Period, Trends
+from rag_eval_pipeline.production.trends import Period, TrendFigure, Trends
 
 TOP, BOTTOM = 26, 126
 _LEFT, _RIGHT = 4, 96
@@ -37,7 +37,7 @@ class Dot:
 
 
 @dataclass(frozen=True)
-class Rule:
+class EventMark:
     x: float
     letters: str
     title: str
@@ -48,7 +48,7 @@ class Chart:
     title: str
     first: str
     last: str
-    rules: Sequence[Rule]
+    rules: Sequence[EventMark]
     dots: list[Dot] = field(default_factory=list)
     ticks: list[tuple[float, str]] = field(default_factory=list)
 
@@ -85,7 +85,9 @@ def history_charts(history: History) -> list[Chart]:
     moments, configs = history.moments, configs_in(history)
     xs = [_across(at, len(moments) - 1) for at in range(len(moments))]
     rules = [
-        Rule(x, "".join(e[0].upper() for e in m.events), "; ".join(EVENTS[e] for e in m.events))
+        EventMark(
+            x, "".join(e[0].upper() for e in m.events), "; ".join(EVENTS[e] for e in m.events)
+        )
         for x, m in zip(xs, moments, strict=True)
         if m.events
     ]
@@ -116,12 +118,12 @@ def production_charts(trends: Trends) -> list[Chart]:
         return _across((period.first.date() - start).days, (end - start).days)
 
     versions = [period for period in trends.by_version if period.corpus_version][1:]
-    rules = [Rule(across(p), "C", f"corpus version {p.corpus_version}") for p in versions]
+    rules = [EventMark(across(p), "C", f"corpus version {p.corpus_version}") for p in versions]
     series: dict[str, list[Dot]] = {}
     for day in days:
         figures = dict(day.metrics)
         if (latency := day.latency_p95_ms.get(TOTAL)) is not None:
-            figures["latency_p95_ms"] = Figure(value=latency, count=day.traces, missing=0)
+            figures["latency_p95_ms"] = TrendFigure(value=latency, count=day.traces, missing=0)
         for name, figure in sorted(figures.items(), key=lambda item: item[0] != FAITHFULNESS):
             if figure.value is not None:
                 title = f"{day.day}: {show(figure.value)} ({interval(figure.ci)}), n={figure.count}"

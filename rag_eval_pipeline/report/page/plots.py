@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rag_eval_pipeline.analysis.leaderboard import Board
-from rag_eval_pipeline.analysis.standing import Standing
+from rag_eval_pipeline.analysis.run_summary import RunSummary
 from rag_eval_pipeline.domain.verdicts import Check
 from rag_eval_pipeline.metrics.metric import Metric
 
@@ -22,9 +22,9 @@ class Whisker:
     """Where the tolerance ends. Left of it is too much of a loss."""
 
 
-def check_whiskers(standing: Standing, checks: Sequence[Check]) -> list[Whisker | None]:
+def check_whiskers(summary: RunSummary, checks: Sequence[Check]) -> list[Whisker | None]:
     """Worse is always to the left. Metrics between 0 and 1 share a scale; others have their own."""
-    metrics = {metric.name: metric for metric in standing.metrics}
+    metrics = {metric.name: metric for metric in summary.metrics}
     found = [_as_gains(check, metrics.get(check.metric)) for check in checks]
     shares = [
         own for c, own in zip(checks, found, strict=True) if own and metrics[c.metric].bounded

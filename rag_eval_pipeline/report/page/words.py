@@ -3,7 +3,7 @@
 from markupsafe import Markup, escape
 
 from rag_eval_pipeline.analysis.report import ConfigReport
-from rag_eval_pipeline.analysis.standing import Standing
+from rag_eval_pipeline.analysis.run_summary import RunSummary
 from rag_eval_pipeline.domain.causes import CauseCount
 from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Gate, Outcome, Verdict
 from rag_eval_pipeline.report.verdicts import differences_line, remarks
@@ -11,13 +11,11 @@ from rag_eval_pipeline.report.verdicts import differences_line, remarks
 _TONES = {"pass": "good", "undecided": "warn", "blocked": "bad"}
 
 
-def tone(standing: Standing) -> str:
+def tone(summary: RunSummary) -> str:
     """Only a pass without any doubt is green, and a verdict that is out of date has no colour."""
-    if standing.verdict is None or standing.outdated:
+    if summary.verdict is None or summary.outdated:
         return "plain"
-    return (
-        "warn" if standing.verdict.passed and standing.doubts else _TONES[standing.verdict.verdict]
-    )
+    return "warn" if summary.verdict.passed and summary.doubts else _TONES[summary.verdict.verdict]
 
 
 def check_tone(check: Check) -> str:
@@ -36,7 +34,7 @@ def split_checks(verdict: Verdict) -> tuple[list[Check], list[Check]]:
 
 def first_to_mend(config: ConfigReport) -> CauseCount | None:
     """The cause that grew most, unless only a budget stops the release, which no cause explains."""
-    checks = config.standing.verdict.checks if config.standing.verdict else ()
+    checks = config.summary.verdict.checks if config.summary.verdict else ()
     if all(check.decision == "pass" or check.gate is Gate.BUDGET for check in checks):
         return None
     return next((count for count in config.causes if count.cases > (count.baseline or 0)), None)
@@ -53,11 +51,11 @@ def needs_words(check: Check) -> bool:
 
 def notes(config: ConfigReport) -> list[str]:
     """What the gate said beside its verdict, less what the page shows in a place of its own."""
-    standing, verdict = config.standing, config.standing.verdict
+    summary, verdict = config.summary, config.summary.verdict
     if verdict is None:
         return []
-    shown = {*(c.reason for c in verdict.checks), *standing.run.info.warnings, *config.on_judge}
-    shown |= {*standing.caveats, differences_line(verdict)}
+    shown = {*(c.reason for c in verdict.checks), *summary.run.info.warnings, *config.on_judge}
+    shown |= {*summary.caveats, differences_line(verdict)}
     return [line for line in remarks(verdict) if line not in shown]
 
 

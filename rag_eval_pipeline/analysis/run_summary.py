@@ -1,0 +1,175 @@
+"""A config's latest run, the baseline beside it, and every reason not to take it at its word."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.domain.cases import Case, GoldenSet
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run
+from rag_eval_pipeline.domain.verdicts import FAST, RETRIEVAL_ONLY, Verdict
+from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.golden.versions import load_version
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.release.caveats import provisional_note, scope_notes
+from rag_eval_pipeline.store.golden import stored_cases
+from rag_eval_pipeline.store.history import PastRun
+from rag_eval_pipeline.store.releases import compared_with, verdict_of
+from rag_eval_pipeline.store.runs import load_run
+
+Doubt = tuple[str, str]
+"""A few words that go wherever the result does, and a sentence that explains them."""
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    engine: Engine
+    run: Run
+    verdict: Verdict | None
+    before: Run | None
+    """The baseline, on the same cases and by the same judge; None where there is no such one."""
+    earlier: PastRun | None = None
+    """The last run with a verdict, where this one has none."""
+
+    @property
+    def config(self) -> str:
+        return self.run.info.config
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        return {case.id: case for case in self._golden.cases}
+
+    @cached_property
+    def baseline_results(self) -> dict[str, CaseResult]:
+        return {result.case_id: result for result in self.before.results} if self.before else {}
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        return known_metrics(self.engine, self.run.info.metrics)
+
+    @cached_property
+    def gated(self) -> list[Metric]:
+        """What the verdict was given on; without one, what a gate would look at today."""
+        if self.verdict:
+            names = {check.metric for check in self.verdict.checks}
+        else:
+            rules = self.engine.policy.rules((self.before or self.run).results)
+            names = {rule.metric.name for rule in rules}
+        return [metric for metric in self.metrics if metric.name in names]
+
+    @cached_property
+    def outdated(self) -> str | None:
+        """Why the result no longer speaks for the project as it stands."""
+        try:
+            changed = list(self._changes())
+        except UserError as error:
+            return f"It cannot be checked against the project as it stands: {error}"
+        if changed:
+            return f"Changed since this run: {', '.join(changed)}."
+        limit = self.engine.workspace.settings.deploy.max_age
+        if self.verdict and self.verdict.passed and now() - self.verdict.evaluated_at >= limit:
+            return "This pass is older than `deploy.max_age`."
+        return None
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        info, doubts = self.run.info, []
+        if self.outdated:
+            doubts.append(("out of date", f"{self.outdated} Run `rag-eval gate {self.config}`."))
+        if info.scope != FULL:
+            doubts.append(("partial", f"{self._extent} It cannot authorise a deploy."))
+        if info.golden.provisional:
+            unreviewed = f"Golden {info.golden.name} was frozen without review"
+            doubts.append(("provisional", f"{unreviewed}, so its labels may be wrong."))
+        if info.stale_versions or any(result.stale for result in self.run.results):
+            doubts.append(("stale index", "Some replies rest on an older corpus. Re-index."))
+        return doubts
+
+    @property
+    def caveats(self) -> list[str]:
+        """The verdict's notes that `doubts` already covers."""
+        info, total = self.run.info, len(self._golden.gated.cases)
+        notes = scope_notes(info.scope, len(self.run.results), total)
+        return [provisional_note(info.golden.name), *notes] if info.golden.provisional else notes
+
+    @cached_property
+    def _golden(self) -> GoldenSet:
+        """The store's copy serves where the version came from a git ref, or its file is gone."""
+        workspace, manifest = self.engine.workspace, self.run.info.golden
+        with suppress(UserError):
+            if (golden := load_version(workspace, manifest.name)).manifest.hash == manifest.hash:
+                return golden
+        return GoldenSet(manifest=manifest, cases=stored_cases(workspace.store, manifest.hash))
+
+    @property
+    def _extent(self) -> str:
+        used, total = len(self.run.results), len(self._golden.gated.cases)
+        parts = {
+            FAST: f"This was a fast run, on {used:,} of {total:,} cases.",
+            RETRIEVAL_ONLY: "Answers were not checked.",
+        }
+        scopes = self.run.info.scope.split("+")
+        return " ".join(parts.get(scope, f"This run was on {scope} cases.") for scope in scopes)
+
+    def _changes(self) -> Iterator[str]:
+        engine, info, verdict = self.engine, self.run.info, self.verdict
+        if info.fingerprint.id != engine.fingerprint(self.config):
+            yield "the config or its files"
+        if info.snapshot != engine.corpus.snapshot.id:
+            yield "the corpus"
+        if verdict and verdict.against:
+            return  # the rest was the git ref's, whatever this branch holds
+        # A run that needed no judge is not outdated by one, and must not cause one to be loaded.
+        if info.scoring.judge and info.scoring.id != engine.scorer.scoring.id:
+            yield "the scoring"
+        if verdict and verdict.basis.baseline != engine.reference(self.config).hash:
+            yield "the baseline"
+        if verdict and verdict.basis.gates != engine.policy.id:
+            yield "the gates"
+
+
+def latest_summaries(engine: Engine, past: Sequence[PastRun]) -> list[RunSummary]:
+    """One for each config that has a run in the store, in the order of the settings."""
+    return [
+        summary
+        for config in engine.workspace.settings.configs
+        if (summary := latest_summary(engine, config, past))
+    ]
+
+
+def latest_summary(engine: Engine, config: str, past: Sequence[PastRun]) -> RunSummary | None:
+    """The newest run counts, so an earlier pass never stands in for it.
+
+    Only a trial that no gate would read, on another golden version or split, is passed over.
+    """
+    store, baseline = engine.workspace.store, engine.reference_if_any(config)
+    pinned = baseline and baseline.run.info.golden.hash
+    if not (own := [run for run in past if run.info.config == config]):
+        return None
+    gateable = [r for r in own if r.verdict or (r.info.golden.hash, r.info.scope) == (pinned, FULL)]
+    run = load_run(store, (gateable or own)[-1].info.id)
+    if verdict := verdict_of(store, run.info.id):
+        return RunSummary(engine, run, verdict, compared_with(store, run.info.id))
+    before = baseline.run if baseline and _comparable(baseline.run, run) else None
+    return RunSummary(engine, run, None, before, next((r for r in own[::-1] if r.verdict), None))
+
+
+def known_metrics(engine: Engine, names: Iterable[str]) -> list[Metric]:
+    """A run may hold scores of a custom metric that the settings no longer define."""
+    metrics = []
+    for name in names:
+        with suppress(UserError):
+            metrics.append(engine.policy.table[name])
+    return metrics
+
+
+def _comparable(baseline: Run, run: Run) -> bool:
+    old, new = baseline.info, run.info
+    return (
+        old.id != new.id
+        and new.scope == FULL
+        and (old.golden.hash, old.scoring) == (new.golden.hash, new.scoring)
+        and set(new.metrics) <= set(old.metrics)
+    )

@@ -1,0 +1,1 @@
+"""Commands that test the set-up, and not the system: check, drill, forecast and noise."""

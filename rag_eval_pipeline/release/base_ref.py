@@ -1,0 +1,169 @@
+"""`--against`: a branch supplies the system and the corpus, and a git ref all that grades them."""
+
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.gates.policy import Policy
+from rag_eval_pipeline.golden.versions import golden_folder
+from rag_eval_pipeline.release.differences import changed_keys
+from rag_eval_pipeline.settings.loading import FILE_NAME, load_settings
+from rag_eval_pipeline.store.baselines import baseline_path, load_baseline
+from rag_eval_pipeline.store.git import export, git, matches_commit, resolve_commit
+from rag_eval_pipeline.store.workspace import Workspace
+
+# Named this way round, so that a setting added later is the ref's unless someone decides otherwise.
+_UNDER_TEST = {"corpus", "configs"}
+_NOT_GRADING = {"generator", "deploy", "production", "settle_seconds", "sensors", "execution"}
+_RECORDS = ("golden", "baselines")
+_ALL_BUT_RECORDS = (".", *(f":(exclude){name}" for name in _RECORDS))
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What a gate run is held to, and what its reader should know about that."""
+
+    engine: Engine
+    notes: tuple[str, ...] = ()
+    accepted: str | None = None
+
+
+@contextmanager
+def standard_at(branch: Workspace, ref: str, config: str) -> Iterator[Standard]:
+    """The ref's baseline, golden version, judge, gates and limits, around the branch's config."""
+    branch.config(config)
+    commit = _commit(branch.root, ref)
+    with TemporaryDirectory(prefix="rag-eval-") as scratch:
+        base = _open_at(branch, ref, commit, Path(scratch).resolve())
+        # A config that the ref knows cannot pick an easier baseline.
+        chooser = base if config in base.settings.configs else branch
+        owner = chooser.config(config).compare_to or config
+        tested = branch.config(config).model_copy(update={"compare_to": owner})
+        settings = base.settings.model_copy(
+            update={"corpus": branch.settings.corpus, "configs": {config: tested}}
+        )
+        notes = [f"The baseline, cases, judge and gates are those of {ref} ({commit[:7]})."]
+        if ignored := _ignored_settings(base, branch, config):
+            notes.append(f"This branch changes {', '.join(ignored)}; that counts once merged.")
+        accepted = _adopt_baseline(base, branch, owner)
+        ours, theirs = load_baseline(branch, owner), load_baseline(base, owner)
+        if theirs is None:
+            raise UserError(
+                f"'{owner}' has no baseline at {ref}. Give this branch's a reason, with "
+                f"`rag-eval promote {owner} --reason TEXT`, or set `compare_to`."
+            )
+        if ours and ours.promotion.at > theirs.promotion.at:
+            notes.append("This branch's newer baseline was not used: it carries no reason.")
+        _check_model_folders(base, ref, commit)
+        with _plugins_from(base, commit):
+            engine = Engine(replace(base, settings=settings), Policy(base.settings, base.source))
+            yield Standard(engine, tuple(notes), accepted)
+
+
+def _commit(root: Path, ref: str) -> str:
+    if git(root, "rev-parse", "--git-dir") is None:
+        raise UserError(f"--against needs git, and a repository; {root} is not in one.")
+    if (commit := resolve_commit(root, ref)) is None:
+        remote = resolve_commit(root, f"origin/{ref}")
+        fix = f"Did you mean 'origin/{ref}'?" if remote else "Check its spelling, or fetch it."
+        raise UserError(f"git knows no commit '{ref}' here. {fix}")
+    return commit
+
+
+def _open_at(branch: Workspace, ref: str, commit: str, folder: Path) -> Workspace:
+    """The ref's settings and records. Its root, and so its store and cache, stay the branch's."""
+    exported = export(branch.root, commit, [FILE_NAME, *_RECORDS], folder)
+    if not exported or not (folder / FILE_NAME).is_file():
+        raise UserError(
+            f"This project has no {FILE_NAME} at {ref}. Merge the settings, golden/ and "
+            "baselines/ first; until then, run the gate without --against."
+        )
+    try:
+        settings, source = load_settings(folder / FILE_NAME)
+    except UserError as error:
+        raise UserError(str(error).replace(str(folder / FILE_NAME), f"{ref}:{FILE_NAME}")) from None
+    source = replace(source, path=Path(f"{ref}:{FILE_NAME}"))
+    return replace(branch, settings=settings, source=source, records=folder)
+
+
+def _ignored_settings(base: Workspace, branch: Workspace, config: str) -> list[str]:
+    old, new = (w.settings.model_dump(exclude=_UNDER_TEST | _NOT_GRADING) for w in (base, branch))
+    names = changed_keys(old, new)
+    known = base.settings.configs.get(config)
+    if known and known.compare_to != branch.config(config).compare_to:
+        names.append("compare_to")
+    return [f"`{name}`" for name in names]
+
+
+def _adopt_baseline(base: Workspace, branch: Workspace, owner: str) -> str | None:
+    """Take over the branch's baseline if it is newer and says why, and tell who said what."""
+    ours, theirs = load_baseline(branch, owner), load_baseline(base, owner)
+    if not (ours and ours.promotion.reason):
+        return None
+    if theirs and ours.promotion.at <= theirs.promotion.at:
+        return None
+    golden = ours.run.info.golden
+    files = [baseline_path(branch, owner), *golden_folder(branch).glob(f"{golden.name}.json*")]
+    for folder in (base.records / name for name in _RECORDS):
+        # Emptied first: through a link, a copy would land outside.
+        if folder.is_dir() and not folder.is_symlink():
+            shutil.rmtree(folder)
+        folder.unlink(missing_ok=True)
+        folder.mkdir()
+    for file in files:
+        shutil.copyfile(file, base.records / file.relative_to(branch.records))
+    moved = theirs and theirs.run.info.golden.hash != golden.hash
+    cases = f" and its cases to golden {golden.name}" if moved else ""
+    return (
+        f"{ours.promotion.by} moved the baseline of {owner}{cases} on this branch, "
+        f"with the reason: {ours.promotion.reason}"
+    )
+
+
+def _check_model_folders(base: Workspace, ref: str, commit: str) -> None:
+    for model in _grading_values(base, "model"):
+        tracked = git(base.root, "ls-tree", commit, "--", model)
+        if tracked and not matches_commit(base.path(model), commit):
+            raise UserError(
+                f"This branch changes the model in {model}, so the judge of {ref} is not at hand. "
+                "Put the new model in a folder of its own."
+            )
+
+
+@contextmanager
+def _plugins_from(base: Workspace, commit: str) -> Iterator[None]:
+    """While this lasts, a judge or metric of the user's own is the ref's code.
+
+    Those load from `records`. The branch's versions of their modules are set aside meanwhile, and
+    the ref's are forgotten afterwards, since one process may run several gates.
+    """
+    targets = _grading_values(base, "target")
+    if targets and not export(base.root, commit, _ALL_BUT_RECORDS, base.records):
+        raise UserError(f"git cannot read the project's files at {commit[:7]}. Fetch them.")
+    folders = [base.records, base.records / "src"]
+    at_ref = {path.stem for folder in folders for path in folder.glob("*")}
+    own = at_ref & {re.split(r"[.:]", target)[0] for target in targets}
+    hidden = {n: sys.modules.pop(n) for n in list(sys.modules) if n.partition(".")[0] in own}
+    sys.path[:0] = added = list(map(str, folders))
+    try:
+        yield
+    finally:
+        sys.path[:] = [entry for entry in sys.path if entry not in added]
+        for name, module in list(sys.modules.items()):
+            file = str(getattr(module, "__dict__", {}).get("__file__"))
+            if name.partition(".")[0] in own or file.startswith(added[0]):
+                del sys.modules[name]
+        sys.modules.update(hidden)
+
+
+def _grading_values(base: Workspace, key: str) -> list[str]:
+    """What the judge and the user's own metrics set `key` to."""
+    sections = [base.settings.judge, *base.settings.custom_metrics.values()]
+    return [value for section in sections if (value := getattr(section, key, None))]

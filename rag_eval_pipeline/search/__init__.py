@@ -1,0 +1,1 @@
+"""Finding text: chunks, BM25 and substrings."""
