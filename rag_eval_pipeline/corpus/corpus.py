@@ -1,11 +1,11 @@
 """The documents of one snapshot, and where a passage stands in them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from rag_eval_pipeline.domain.documents import Document, Snapshot, Span
-from rag_eval_pipeline.search.substrings import SubstringIndex
-from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folded, fold
+from rag_eval_pipeline.search.passages import PassageIndex
+from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folded
 
 
 class Corpus:
@@ -13,8 +13,8 @@ class Corpus:
         self.snapshot = snapshot
         self.documents = documents
         self._folded: dict[tuple[str, re.Pattern[str]], Folded] = {}
-        self._indexes: dict[re.Pattern[str], tuple[SubstringIndex, list[str]]] = {}
-        self._held: dict[str, bool] = {}
+        self._ids = list(documents)
+        self._index = PassageIndex([document.text for document in documents.values()])
 
     def resolve(self, doc_id: str | None) -> str | None:
         """The document that an id names: as it is, or at the end of a longer path or address."""
@@ -36,24 +36,8 @@ class Corpus:
         )
 
     def holds(self, passage: str) -> bool:
-        """Whether it has any `holders`. Many cases retrieve the same passage, so this is kept."""
-        if passage not in self._held:
-            self._held[passage] = next(self.holders(passage), None) is not None
-        return self._held[passage]
+        return bool(self._index.holds(passage))
 
-    def holders(self, passage: str) -> Iterator[str]:
-        """Each document that holds a passage, white space and Markdown marks aside."""
-        seen = set()
-        for dropped in (SPACE, MARKUP):
-            for doc_id in self.search(passage, dropped):
-                if doc_id not in seen:
-                    seen.add(doc_id)
-                    yield doc_id
-
-    def search(self, passage: str, dropped: re.Pattern[str]) -> Iterator[str]:
-        """Each document that holds a passage once `dropped` is taken out of both."""
-        if dropped not in self._indexes:
-            texts = (fold(document.text, dropped) for document in self.documents.values())
-            self._indexes[dropped] = SubstringIndex(texts), list(self.documents)
-        index, ids = self._indexes[dropped]
-        return (ids[position] for position in index.holding(fold(passage, dropped)))
+    def holders(self, passage: str, *dropped: re.Pattern[str]) -> list[str]:
+        """The documents that hold a passage, white space and Markdown marks aside, or `dropped`."""
+        return list(dict.fromkeys(self._ids[at] for at in self._index.search(passage, *dropped)))

@@ -50,7 +50,7 @@ def anchor(evidence: Evidence, corpus: Corpus) -> Evidence:
         raise UserError(f"the corpus has no document '{evidence.doc_id}'.")
     pinned = evidence.model_copy(update={"doc_id": doc_id or evidence.doc_id})
     if evidence.quote:
-        names = [doc_id] if doc_id else list(corpus.holders(evidence.quote))
+        names = [doc_id] if doc_id else corpus.holders(evidence.quote)
         if len(names) > 1:
             raise UserError(f"the quote stands in both {names[0]} and {names[1]}. Give a doc_id.")
         places = [(name, span) for name in names for span in corpus.find_in(name, evidence.quote)]
@@ -83,7 +83,7 @@ def locate(evidence: Evidence, corpus: Corpus) -> Location:
     reworded = None
     if home:
         reworded = _edited_in_place(evidence, home, corpus) or _close_match(evidence, home, corpus)
-    if places := _exact(evidence, corpus.search(evidence.quote, SPACE), corpus):
+    if places := _exact(evidence, corpus.holders(evidence.quote, SPACE), corpus):
         place = _likeliest(evidence, places, corpus)
         if (
             twins_count

@@ -83,7 +83,7 @@ class Picker:
         corpus, words = self.library.corpus, passage.source
         places = (
             span
-            for doc_id in corpus.search(words, SPACE)
+            for doc_id in corpus.holders(words, SPACE)
             for span in corpus.folded(doc_id, SPACE).find(words)
         )
         return any(islice(places, _MOST_COPIES, None))
@@ -93,7 +93,7 @@ class Picker:
         found = IDENTIFIER.search(passage.text)
         if found is None or found.start() > len(passage.text) / 4:
             return None
-        holders = self.library.corpus.search(found[0], SPACE)
+        holders = self.library.corpus.holders(found[0], SPACE)
         return None if any(islice(holders, _MOST_MENTIONS, None)) else Pick(passage)
 
     def _confusable(self, passage: Passage) -> Pick | None:

@@ -56,7 +56,7 @@ class ChunkLabels:
     def _anywhere(self, item: Evidence, text: str) -> Evidence:
         """A long passage that stands on several pages answers equally well on each."""
         item = item.model_copy(update={"quote": text})
-        if len(text) >= _DISTINCTIVE and len(holders := list(self._corpus.holders(text))) > 1:
+        if len(text) >= _DISTINCTIVE and len(holders := self._corpus.holders(text)) > 1:
             twins = tuple(Evidence(doc_id=doc_id, quote=text) for doc_id in holders[1:])
             item = item.model_copy(update={"doc_id": holders[0], "alternatives": twins})
         return anchor(item, self._corpus)

@@ -1,18 +1,13 @@
 """Requests to an endpoint: signing in, waiting out what will pass, and naming what will not."""
 
 import os
-import random
 import re
-from contextlib import suppress
-from datetime import datetime
-from email.utils import parsedate_to_datetime
-from itertools import count
 from threading import Lock
-from time import monotonic, sleep
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.models.retries import RequestError, Retrier, retry_after
 from rag_eval_pipeline.models.throttle import Throttle
 from rag_eval_pipeline.settings.endpoints import OPENAI, EndpointSettings
 
@@ -21,8 +16,6 @@ if TYPE_CHECKING:
 
 _TIMEOUT_RETRIES = 2
 _LONGEST_WAIT_SECONDS = 120
-_OUTAGE = 8
-"""After so many requests in a row have used up their retries, each gets only one."""
 _UNKNOWN_MODEL = re.compile(
     r"model_not_found|DeploymentNotFound|(invalid|unknown|no such) model"
     r"|model\b.{0,100}(not found|does not exist)",
@@ -53,67 +46,54 @@ class Connection:
         self._client: openai.OpenAI | None = None
         self._opening = Lock()
         self._reached = False
-        self._given_up = 0
+        self._retrier = Retrier(settings.retries)
         self._fatal: UserError | None = None
 
     def post(self, path: str, body: dict[str, Any]) -> tuple[bytes, float]:
         """The reply, and the seconds that the successful attempt took."""
+        try:
+            return self._retrier.send(lambda: self._post_once(path, body))
+        except RequestError as error:
+            raise (self._stop if error.unreachable else ModelError)(error.reason) from None
+
+    def _post_once(self, path: str, body: dict[str, Any]) -> tuple[bytes, float]:
         import openai
 
-        timeouts = 0
-        for attempt in count():
-            with self._throttle.slot():
-                if self._fatal:
-                    raise self._fatal
-                client, sent_at = self._open(), monotonic()
-                try:
-                    reply = client.post(path, body=body, cast_to=bytes)
-                except openai.APIError as error:
-                    timeouts += isinstance(error, openai.APITimeoutError)
-                    allowed = min(self._settings.retries, 1 if self._given_up >= _OUTAGE else 100)
-                    last = attempt >= allowed or timeouts > _TIMEOUT_RETRIES
-                    wait = self._after(error, path, attempt, sent_at, last)
-                else:
-                    self._reached, self._given_up = True, 0
-                    self._throttle.widen()
-                    return reply, monotonic() - sent_at
-            sleep(wait)
-        raise AssertionError("unreachable")
+        with self._throttle.slot():
+            if self._fatal:
+                raise self._fatal
+            client, sent_at = self._open(), monotonic()
+            try:
+                reply = client.post(path, body=body, cast_to=bytes)
+            except openai.APIError as error:
+                raise self._failure(error, path, sent_at) from None
+            self._reached = True
+            self._throttle.widen()
+            return reply, monotonic() - sent_at
 
-    def _after(
-        self, error: "openai.APIError", path: str, attempt: int, sent_at: float, last: bool
-    ) -> float:
-        """Seconds to wait before the next attempt. It raises where there will be none."""
+    def _failure(self, error: "openai.APIError", path: str, sent_at: float) -> Exception:
         import httpx2
         import openai
 
-        wait = min(4.0, 0.1 * 2**attempt) * random.uniform(0.5, 1)
+        role, retries = self._role, self._settings.retries
         if isinstance(error, openai.APIStatusError):
             reason = f"HTTP {error.status_code}: {self._words(error)}"
             self._check_status(error, path, reason)
             asked = retry_after(error.response.headers)
             if asked > _LONGEST_WAIT_SECONDS:
-                raise self._stop(f"asks for a wait of {asked:.0f} s ({reason}). Run this later.")
-            if error.status_code == 429:
+                return self._stop(f"asks for a wait of {asked:.0f} s ({reason}). Run this later.")
+            if limited := error.status_code == 429:
                 self._throttle.back_off(sent_at, asked)
-                wait *= 5  # rate limits are mostly counted by the minute
-            wait = asked or wait
-        elif isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
-            if last or not self._reached:
-                raise self._stop(
-                    f"cannot be reached ({error.__cause__}). Start the server, or correct "
-                    f"`{self._role}.base_url`."
-                )
-            return wait
-        elif isinstance(error, openai.APITimeoutError):
+            # Rate limits are mostly counted by the minute.
+            return RequestError(reason, retries, asked, patience=5 if limited else 1)
+        if isinstance(cause := error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+            reason = f"cannot be reached ({cause}). Start the server, or correct `{role}.base_url`."
+            return RequestError(reason, retries if self._reached else 0, unreachable=True)
+        if isinstance(error, openai.APITimeoutError):
             seconds = self._settings.timeout_seconds
-            reason = f"no reply in {seconds:g} s; raise `{self._role}.timeout_seconds`"
-        else:
-            reason = "the connection broke"
-        if last:
-            self._given_up += 1
-            raise ModelError(reason)
-        return wait
+            reason = f"no reply in {seconds:g} s; raise `{role}.timeout_seconds`"
+            return RequestError(reason, _TIMEOUT_RETRIES)
+        return RequestError("the connection broke", retries)
 
     def _check_status(self, error: "openai.APIStatusError", path: str, reason: str) -> None:
         """Raise unless the same request may yet succeed."""
@@ -181,14 +161,3 @@ class Connection:
                         base_url=self.address, api_key=self._secret(), **options
                     )
             return self._client
-
-
-def retry_after(headers: Any) -> float:
-    """The seconds that the server asks us to wait, or 0."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(ValueError):
-            return max(0.0, float(headers.get(name, "")) * unit)
-    with suppress(ValueError, TypeError):
-        moment: datetime = parsedate_to_datetime(headers.get("retry-after", ""))
-        return max(0.0, (moment - now()).total_seconds())
-    return 0.0

@@ -15,9 +15,10 @@ from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.traces import Rating, Trace
 from rag_eval_pipeline.production.intake import Intake
-from rag_eval_pipeline.production.payloads import contexts_in, first_of, parse_json, rating_in
+from rag_eval_pipeline.production.payloads import contexts_in, parse_json, rating_in
 from rag_eval_pipeline.production.spans import read_span, spans_in
 from rag_eval_pipeline.store.cursors import read_cursor, write_cursor
+from rag_eval_pipeline.systems.shapes import first_of
 from rag_eval_pipeline.tables.formats import column_name
 
 MAX_RECORD = 32_000_000

@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rag_eval_pipeline.domain.replies import Context
+from rag_eval_pipeline.systems.shapes import TEXT_KEYS, as_context, first_of
 
 _QUESTION = ("question", "query", "query_str", "input", "prompt", "message", "messages")
 _ANSWER = ("answer", "response", "result", "output", "choices", "message", "messages")
 # `args` and `kwargs` are how Langfuse's `@observe` records a call, and `data` is LangChain's.
 _WRAPPED = ("content", "parts", "text", "args", "kwargs", "data")
 _DOCUMENTS = ("contexts", "documents", "docs", "results", "nodes", "chunks")
-_PASSAGE = ("text", "content", "page_content", "pageContent")
-_DOCUMENT_ID = ("doc_id", "source", "file_path", "url")
 _ROLES = {"user": ("user", "human"), "assistant": ("assistant", "ai", "model")}
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _WORDS = {
@@ -60,16 +59,9 @@ def contexts_in(value: Any) -> tuple[Context, ...] | None:
 
 
 def context_in(document: Any) -> Context:
-    if isinstance(document, list) and document:  # a document with its score
-        document = document[0]
-    if not isinstance(document, Mapping):
-        return Context.model_validate(document)
-    document = document.get("node", document)
-    metadata = structured(document.get("metadata"))
-    fields = {**(metadata if isinstance(metadata, Mapping) else {}), **document}
-    return Context(
-        text=first_of(fields, _PASSAGE), doc_id=first_of(fields, _DOCUMENT_ID), id=fields.get("id")
-    )
+    if isinstance(document, Mapping):
+        document = {**document, "metadata": structured(document.get("metadata"))}
+    return Context.model_validate(as_context(document, (*TEXT_KEYS, "content")))
 
 
 def rating_in(value: object, neutral: float = 0.0) -> float:
@@ -81,10 +73,6 @@ def rating_in(value: object, neutral: float = 0.0) -> float:
         return float(str(value)) - neutral
     except ValueError:
         raise ValueError("rating: expected a number, true or false, or `up` or `down`") from None
-
-
-def first_of(fields: Mapping[str, Any], names: Sequence[str]) -> Any:
-    return next((fields[name] for name in names if fields.get(name) is not None), None)
 
 
 def _text(value: Any, keys: Sequence[str], role: str) -> str | None:

@@ -10,10 +10,10 @@ from rag_eval_pipeline.domain.traces import Step
 from rag_eval_pipeline.production.payloads import (
     answer_in,
     contexts_in,
-    first_of,
     question_in,
     structured,
 )
+from rag_eval_pipeline.systems.shapes import first_of
 
 Json = Mapping[str, Any]
 

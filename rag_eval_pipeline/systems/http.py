@@ -1,9 +1,6 @@
 """A user's running service."""
 
-import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from threading import Event
 from time import perf_counter
 
 import httpx2
@@ -13,7 +10,7 @@ from rag_eval_pipeline.domain import nesting
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Attempt
-from rag_eval_pipeline.models.connection import retry_after
+from rag_eval_pipeline.models.retries import RequestError, Retrier, retry_after
 from rag_eval_pipeline.settings.systems import HttpConfig
 from rag_eval_pipeline.systems.asking import (
     MAX_REPLY_BYTES,
@@ -25,20 +22,9 @@ from rag_eval_pipeline.systems.asking import (
 from rag_eval_pipeline.systems.requests import RequestTemplate
 from rag_eval_pipeline.systems.shapes import as_reply
 
-_FIRST_WAIT_SECONDS = 0.1
 _LONGEST_WAIT_SECONDS = 60
-_HOPELESS = 5  # after so many cases in a row failed for good, retrying only wastes time
 _SET_UP = {401: "`headers`", 405: "`method` and `url`"}  # no question can be the cause of these
 _HINTS = {400: "`body`", 403: "`headers`", 404: "`url`", 415: "`body`", 422: "`body`"}
-
-
-@dataclass
-class _Failure(Exception):  # noqa: N818
-    reason: str
-    retries: int = 0
-    """How often a request that fails in this way is worth repeating."""
-    wait: float = 0
-    unreachable: bool = False
 
 
 class HttpRespondent:
@@ -47,49 +33,40 @@ class HttpRespondent:
         self._template = RequestTemplate(config)
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=config.concurrency)
         self._client = httpx2.Client(timeout=config.timeout_seconds, limits=limits)
-        self._closed = Event()
+        self._retrier = Retrier(config.retries)
         self._reached = False
-        self._failed_in_a_row = 0
 
     def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
         return ask_concurrently(self._ask_one, cases, self._config.concurrency)
 
     def close(self) -> None:
-        self._closed.set()
+        self._retrier.closed.set()
         self._client.close()
 
     def _ask_one(self, case: Case) -> Attempt:
         """The latency is that of all its requests, so that a retry cannot hide a slow one."""
         request = self._template.build(self._client, case.question)
-        retries, seconds = 0, 0.0
-        while True:
+        seconds: list[float] = []
+
+        def send() -> object:
             start = perf_counter()
             try:
                 body = self._send(request)
-                latency_ms = (seconds + perf_counter() - start) * 1000
-                attempt = read_reply(case, self._pick(body), latency_ms)
-                self._failed_in_a_row = 0
-            except _Failure as failure:
-                seconds += perf_counter() - start
-                if self._waited_to_retry(failure, retries):
-                    retries += 1
-                    continue
-                attempt = Attempt(case_id=case.id, error=self._give_up(failure))
-            return attempt.model_copy(update={"retries": retries})
+            finally:
+                seconds.append(perf_counter() - start)
+            return self._pick(body)
 
-    def _waited_to_retry(self, failure: _Failure, retries: int) -> bool:
-        if retries >= failure.retries or (self._failed_in_a_row >= _HOPELESS and not failure.wait):
-            return False
-        backoff = _FIRST_WAIT_SECONDS * 2**retries * random.uniform(0.5, 1.5)
-        return not self._closed.wait(min(max(backoff, failure.wait), _LONGEST_WAIT_SECONDS))
-
-    def _give_up(self, failure: _Failure) -> str:
-        self._failed_in_a_row += 1
-        reason = self._template.redact(failure.reason)
-        if failure.unreachable:
-            fix = "Start it again, and add --resume" if self._reached else "Start it, or mend `url`"
-            raise UserError(f"Cannot reach the service at {self._config.url}: {reason}. {fix}.")
-        return reason
+        try:
+            attempt = read_reply(case, self._retrier.send(send), sum(seconds) * 1000)
+        except RequestError as error:
+            reason, url = self._template.redact(error.reason), self._config.url
+            if error.unreachable:
+                fix = " again, and add --resume" if self._reached else ", or fix `url`"
+                raise UserError(
+                    f"Cannot reach the service at {url}: {reason}. Start it{fix}."
+                ) from None
+            attempt = Attempt(case_id=case.id, error=reason)
+        return attempt.model_copy(update={"retries": len(seconds) - 1})
 
     def _send(self, request: httpx2.Request) -> bytes:
         config = self._config
@@ -97,12 +74,12 @@ class HttpRespondent:
             response, body = self._receive(request)
         except httpx2.ConnectError as error:
             retries = config.retries if self._reached else 0
-            raise _Failure(str(error), retries, unreachable=True) from None
+            raise RequestError(str(error), retries, unreachable=True) from None
         except httpx2.TimeoutException:
             reason = f"no reply within {config.timeout_seconds:g} seconds"
-            raise _Failure(reason, min(config.retries, 1)) from None
+            raise RequestError(reason, retries=1) from None
         except httpx2.RequestError as error:
-            raise _Failure(f"the connection failed: {error}", config.retries) from None
+            raise RequestError(f"the connection failed: {error}", config.retries) from None
         self._reached = True
         if response.is_success:
             return body
@@ -117,7 +94,8 @@ class HttpRespondent:
             raise UserError(f"{config.url} answers HTTP {status}: {said} Check {_SET_UP[status]}.")
         hint = f" Check {_HINTS[status]}." if status in _HINTS else ""
         retries = config.retries if status in (408, 429) or status >= 500 else 0
-        raise _Failure(f"HTTP {status}: {said}{hint}", retries, retry_after(response.headers))
+        wait = min(retry_after(response.headers), _LONGEST_WAIT_SECONDS)
+        raise RequestError(f"HTTP {status}: {said}{hint}", retries, wait)
 
     def _receive(self, request: httpx2.Request) -> tuple[httpx2.Response, bytes]:
         """The client's time-out is for each read, which a reply that trickles in never meets."""
@@ -127,7 +105,7 @@ class HttpRespondent:
             for part in response.iter_bytes():
                 body += part
                 if len(body) > MAX_REPLY_BYTES:
-                    raise _Failure(TOO_LARGE)
+                    raise RequestError(TOO_LARGE)
                 if perf_counter() > deadline:
                     raise httpx2.ReadTimeout("")
         finally:
@@ -139,19 +117,19 @@ class HttpRespondent:
         try:
             response = nesting.loads(body)
         except nesting.NestingError as error:
-            raise _Failure(f"the response is {error}") from None
+            raise RequestError(f"the response is {error}") from None
         except ValueError:
-            raise _Failure(f"the response is not JSON: {self._excerpt(body)}") from None
+            raise RequestError(f"the response is not JSON: {self._excerpt(body)}") from None
         picked = {}
         for part, path in self._config.paths.model_dump(exclude_none=True).items():
             try:
                 picked[part] = jmespath.search(path, response)
             except jmespath.exceptions.JMESPathError as error:
-                raise _Failure(f"`paths.{part}` failed: {self._excerpt(str(error))}") from None
+                raise RequestError(f"`paths.{part}` failed: {self._excerpt(str(error))}") from None
         whole = as_reply(response)
         reply = {**(whole if isinstance(whole, dict) else {}), **picked}
         if not isinstance(reply.get("contexts"), list):
-            raise _Failure(f"`paths.contexts` must lead to a list in {outline(response)}")
+            raise RequestError(f"`paths.contexts` must lead to a list in {outline(response)}")
         return reply
 
     def _excerpt(self, said: bytes | str) -> str:

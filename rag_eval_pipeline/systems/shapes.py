@@ -1,5 +1,6 @@
-"""What LangChain and LlamaIndex give back, recognised by its shape and read as a reply."""
+"""What LangChain and LlamaIndex give back, recognised by its shape and read in our own terms."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 Json = dict[str, Any]
@@ -11,7 +12,8 @@ _RESULTS = {
     "source_documents": "result",  # LangChain's RetrievalQA
     "context": "answer",  # LangChain's retrieval chain, and its LangGraph template
 }
-_SOURCE_KEYS = ("doc_id", "source", "file_path", "file_name")
+_SOURCE_KEYS = ("doc_id", "source", "file_path", "file_name", "url", "ref_doc_id")
+TEXT_KEYS = ("text", "page_content", "pageContent")
 
 
 def as_reply(value: Any) -> Any:
@@ -24,7 +26,7 @@ def as_reply(value: Any) -> Any:
     for contexts_key, answer_key in _RESULTS.items():
         if isinstance(value, dict) and isinstance(items := value.get(contexts_key), list):
             said = value.get("answer", value.get(answer_key))
-            return {**value, **_answer(said), "contexts": [_context(item) for item in items]}
+            return {**value, **_answer(said), "contexts": list(map(as_context, items))}
     return value
 
 
@@ -38,18 +40,19 @@ def _answer(answer: Any) -> Json:
     return {"answer": answer}
 
 
-def _context(item: Any) -> Any:
+def as_context(item: Any, text_keys: Sequence[str] = TEXT_KEYS) -> Any:
+    """A document or node, with or without its score, under a context's keys."""
     match item:
-        case [dict() as document, int() | float()] | {"node": dict() as document}:
-            return _context(document)  # with its score
-        case {"page_content": text}:
-            return {"text": text, "doc_id": _source(item), "id": item.get("id")}
-        case {"text": text, "id_": node_id}:
-            return {"text": text, "doc_id": _source(item) or item.get("ref_doc_id"), "id": node_id}
+        case [document, int() | float() | None] | {"node": dict() as document}:
+            return as_context(document, text_keys)
+        case {**own}:
+            metadata = own["metadata"] if isinstance(own.get("metadata"), dict) else {}
+            sources = (fields.get(key) for key in _SOURCE_KEYS for fields in (own, metadata))
+            source = next((str(name) for name in sources if name not in (None, "")), None)
+            text = first_of(metadata | own, text_keys)
+            return {"text": text, "doc_id": source, "id": first_of(own, ("id", "id_"))}
     return item
 
 
-def _source(item: Json) -> str | None:
-    metadata = item.get("metadata")
-    sources = map(metadata.get, _SOURCE_KEYS) if isinstance(metadata, dict) else ()
-    return next((str(source) for source in sources if source not in (None, "")), None)
+def first_of(fields: Mapping[str, Any], names: Sequence[str]) -> Any:
+    return next((fields[name] for name in names if fields.get(name) is not None), None)

@@ -7,6 +7,7 @@ import pytest
 
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.models import retries
 from rag_eval_pipeline.settings.systems import HttpConfig
 from rag_eval_pipeline.systems import http
 from rag_eval_pipeline_tests.support.servers import free_port
@@ -19,7 +20,7 @@ TOKEN = "sk-a-secret-token"
 
 @pytest.fixture(autouse=True)
 def _quick_and_signed_in(monkeypatch):
-    monkeypatch.setattr(http, "_FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(retries, "_FIRST_WAIT_SECONDS", 0.001)
     monkeypatch.setenv("TOKEN", TOKEN)
 
 
@@ -117,7 +118,7 @@ def test_a_fault_that_no_question_causes_stops_the_run_at_once(service, response
 
 
 def test_a_service_that_is_down_is_no_score(service):
-    with pytest.raises(UserError, match=r"Cannot reach the service.*Start it, or mend `url`"):
+    with pytest.raises(UserError, match=r"Cannot reach the service.*Start it, or fix `url`"):
         ask(service, url=f"http://127.0.0.1:{free_port()}/ask")
 
 

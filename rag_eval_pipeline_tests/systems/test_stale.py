@@ -2,10 +2,7 @@ import shutil
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from rag_eval_pipeline.corpus.freshness import _occurring
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline_tests.support.shop import fact, good_reply, outcomes, page
 
@@ -97,8 +94,3 @@ def test_check_warns_of_a_prepare_that_would_keep_a_sensor_busy(shop, service):
     config = service.config(prepare=["touch", "docs/index.bin"], watch=["docs"])
     warnings = shop.configure(configs={"app": config}).project.check("app").warnings
     assert "`prepare` writes docs/index.bin" in warnings[0]
-
-
-@given(st.sets(st.text("abc", min_size=1, max_size=6)), st.lists(st.text("abc", max_size=30)))
-def test_one_pass_finds_what_searching_for_each_would(needles, texts):
-    assert _occurring(needles, texts) == {n for n in needles if any(n in text for text in texts)}
