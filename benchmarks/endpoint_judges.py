@@ -20,10 +20,10 @@ from benchmarks.processes import NO_TELEMETRY, rag_eval
 from benchmarks.slow_model import SlowModel
 from rag_eval_pipeline import Project
 from rag_eval_pipeline.domain.protocols import Sample
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.judging import Judging
 from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.metrics.table import MetricTable
-from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.text.sentences import sentences
 
 CASES, CONTEXTS, CONTEXT_CHARS = 200, 5, 900
@@ -90,7 +90,7 @@ def configure(kind: str, folder: Path, url: str) -> None:
 
 def by_ours(kind: str, folder: Path, url: str, samples: list[Sample]) -> list[float]:
     configure(kind, folder, url)
-    workspace = Workspace.open(folder)
+    workspace = Engine.open(folder).workspace
     table = MetricTable(workspace.settings)
     judging = Judging(workspace, open_judge(workspace), {name: table[name] for name in METRICS})
     scores = judging.score(samples).values()
@@ -98,7 +98,7 @@ def by_ours(kind: str, folder: Path, url: str, samples: list[Sample]) -> list[fl
     return [sum(row[metric].value or 0 for row in scores) / len(samples) for metric in METRICS]
 
 
-class Engine:
+class Bench:
     """Prints a line for each way of scoring the same samples."""
 
     def __init__(self, folder: Path) -> None:
@@ -173,28 +173,28 @@ def main() -> None:
     warnings.simplefilter("ignore", DeprecationWarning)
     logging.getLogger("asyncio").disabled = True  # evaluate() closes its loop under its client
     with TemporaryDirectory() as folder:
-        engine = Engine(Path(folder))
-        samples, changed = engine.samples, list(engine.samples)
+        bench = Bench(Path(folder))
+        samples, changed = bench.samples, list(bench.samples)
         changed[::10] = (
             old.model_copy(update=new.model_dump(include={"answer", "contexts"}))
             for old, new in zip(samples[::10], make_samples(1), strict=False)
         )
         # One case each first, so that no line pays for imports.
-        by_library(engine.model.url, samples[:1])
-        by_ours("ragas", Path(folder, "warm"), engine.model.url, samples[:1])
+        by_library(bench.model.url, samples[:1])
+        by_ours("ragas", Path(folder, "warm"), bench.model.url, samples[:1])
         print(f"{CASES} cases, {CONTEXTS} contexts, {LATENCY} s a call, {IN_FLIGHT} in flight")
         print(f"{'':24} calls  in flight  tokens/case  seconds    CPU  x limit  cases/s  scores")
-        engine.in_process("RAGAS evaluate()", by_library, samples)
+        bench.in_process("RAGAS evaluate()", by_library, samples)
         if python := deepeval_python():
-            engine.deepeval(python)
+            bench.deepeval(python)
         else:
             print("DeepEval: not run. Name a Python that has it with --deepeval.")
         for kind in ("ragas", "compact"):
             score = partial(by_ours, kind, Path(folder, kind))
-            engine.in_process(kind, score, samples)
-            engine.in_process(f"{kind}, again", score, samples)
-            engine.in_process(f"{kind}, 10% changed", score, changed)
-        engine.whole_command("compact")
+            bench.in_process(kind, score, samples)
+            bench.in_process(f"{kind}, again", score, samples)
+            bench.in_process(f"{kind}, 10% changed", score, changed)
+        bench.whole_command("compact")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The local judge beside its own model in plain transformers, on held-out RAGTruth QA.
 
 The peer gets the judge's claims, and checks each against the whole context. Both are timed in
-processor seconds with their model loaded, so that a busy machine favours neither. The peer is
+CPU seconds with their model loaded, so that a busy machine favours neither. The peer is
 slow, so the groups are a random few; a number after the data folder says how many, of 39.
 """
 
@@ -19,8 +19,8 @@ from rag_eval_pipeline.calibration.measuring import Judged
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Claim, Score
 from rag_eval_pipeline.judges.claims import split_claims
+from rag_eval_pipeline.judges.local import DEFAULT_JUDGE_MODEL
 from rag_eval_pipeline.models.entailment import support
-from rag_eval_pipeline.settings.models import DEFAULT_JUDGE_MODEL
 from rag_eval_pipeline.stats.agreement import by_group
 
 _GROUPS = 12

@@ -12,9 +12,9 @@ from rag_eval_pipeline.cli.console import progress_bar
 from rag_eval_pipeline.domain.figures import interval, show
 from rag_eval_pipeline.domain.protocols import Judge, Sample
 from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.stats.estimates import Estimate
-from rag_eval_pipeline.store.workspace import Workspace
 
 SETS = {"RAGTruth QA": "ragtruth_qa", "LFQA": "lfqa", "ExpertQA": "expertqa"}
 
@@ -36,7 +36,7 @@ def judge(
     root = Path(gettempdir(), "rag-eval-judge-benchmarks")
     root.mkdir(exist_ok=True)
     (root / "rag-eval.yaml").write_text("corpus: docs\nconfigs: {prod: {kind: builtin}}\n")
-    workspace = Workspace.open(root, progress_bar)
+    workspace = Engine.open(root, progress_bar).workspace
     return score_replies(workspace, by or open_judge(workspace), samples, fresh=fresh)
 
 

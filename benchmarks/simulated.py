@@ -10,12 +10,12 @@ from rag_eval_pipeline.domain.replies import Attempt, Reply
 from rag_eval_pipeline.domain.runs import CaseResult, Fingerprint, Run, RunInfo, Scoring
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.domain.verdicts import Check, Decision
+from rag_eval_pipeline.engine import ProjectSettings
 from rag_eval_pipeline.gates.early_stopping import next_cases
 from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.gates.rule import decide, run_gate
 from rag_eval_pipeline.gates.sample import GrowingSample
 from rag_eval_pipeline.settings.loading import SettingsFile
-from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.stats.significance import Vector
 
 METRIC = "recall@5"
@@ -46,7 +46,7 @@ class Gatekeeper:
             "configs": {"app": {"kind": "builtin"}},
             "gates": {METRIC: limits or {"tolerance": "3%"}},
         }
-        self.policy = Policy(Settings.model_validate(settings), SettingsFile(Path()))
+        self.policy = Policy(ProjectSettings.model_validate(settings), SettingsFile(Path()))
         self._types, self._weights = types, weights
 
     def checks(self, before: Vector, after: Vector) -> list[Check]:

@@ -1,4 +1,4 @@
-"""The tests' stand-in for a model, behind a fixed delay, in a process of its own."""
+"""The stand-in for a model, behind a fixed delay, in a process of its own."""
 
 import json
 import multiprocessing
@@ -7,8 +7,8 @@ from multiprocessing.connection import Connection
 from time import monotonic, sleep
 from typing import Any, NamedTuple
 
-from rag_eval_pipeline_tests.support.model_server import ModelServer, Request
-from rag_eval_pipeline_tests.support.word_model import word_model
+from testbed.model_server import ModelServer, Request
+from testbed.word_model import word_model
 
 _DEEPEVAL_REPLIES = {
     "Truths": {"truths": ["A fact that one of the contexts states."] * 5},

@@ -47,7 +47,7 @@ def squad_recall(data: Path) -> dict[str, Vector]:
         (root / FILE_NAME).write_text(json.dumps(settings))
         Project(root).import_cases(root / "cases.jsonl")
         Project(root).freeze(provisional=True)
-        workspace = Workspace.open(root)
+        workspace = Engine.open(root).workspace
         policy = Engine(workspace).policy
         scores = {}
         for name, change in changes.items():

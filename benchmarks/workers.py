@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.arguments import skip
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
-from rag_eval_pipeline_tests.support.cluster import Cluster, missing_programs
-from rag_eval_pipeline_tests.support.service import Call, Service
-from rag_eval_pipeline_tests.support.shop import Shop, good_reply
+from testbed.cluster import Cluster, missing_programs
+from testbed.service import Call, Service
+from testbed.shop import Shop, good_reply
 
 CASES = 1200
 LATENCY_SECONDS = 1.0
@@ -33,7 +33,7 @@ def timed_run(cluster: Cluster, shop: Shop) -> float:
     cluster.materialize("eval_results", "app")
     seconds = time.perf_counter() - start
     store = shop.engine().workspace.store
-    run = load_run(store, latest_full_run(store, "app").id)
+    run = load_run(store, latest_full_run(store, "app"))
     assert sum(result.attempt.reply is not None for result in run.results) == CASES
     return seconds
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typer.main import get_command
 
 from rag_eval_pipeline.cli.app import app
+from rag_eval_pipeline.engine import ProjectSettings
 from rag_eval_pipeline.settings.schema import SCHEMA_FILE, settings_schema
 from rag_eval_pipeline.store.database import Store
 
@@ -22,7 +23,7 @@ def pages():
         "commands.md": _page("Commands", _commands()),
         "settings.md": _page("Settings", _settings()),
         "tables.md": _page("Tables in the store", _tables()),
-        SCHEMA_FILE: json.dumps(settings_schema(), indent=1) + "\n",
+        SCHEMA_FILE: json.dumps(settings_schema(ProjectSettings), indent=1) + "\n",
     }
 
 
@@ -73,7 +74,7 @@ def _parameter(parameter):
 
 
 def _settings():
-    schema = settings_schema()
+    schema = settings_schema(ProjectSettings)
     yield (
         "The keys of `rag-eval.yaml`. Paths are relative to that file, a share may be written as "
         "`0.15` or `15%`, and a duration as `90m`, `24h` or `7d`. `rag-eval schema` writes "
@@ -88,13 +89,12 @@ def _section(path, section, definitions, described):
     heading = f"`{path}`" + (f" with `kind: {kind}`" if kind else "")
     if path:
         yield f"## {heading}"
-    if earlier := described.get(section["title"]):
-        yield f"The same keys as {earlier}."
-        return
-    described[section["title"]] = heading
     if path and "description" in section:
         yield section["description"]
     fields = {name: field for name, field in section["properties"].items() if name != "kind"}
+    if (earlier := described.setdefault(json.dumps(fields), heading)) != heading:
+        yield f"The same keys as {earlier}."
+        return
     required = section.get("required", ())
     yield _table(
         ("Key", "Meaning", "Default"),

@@ -1,34 +1,121 @@
-"""A project as it stands today: the corpus, rules, judge and baselines that a command uses."""
+"""One opened project, which the command line, Dagster and the review page all work on."""
 
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+from threading import RLock
+from typing import Any, TypeVar
+
+from pydantic import Field
 
 from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.evidence_search import PassageSearch
 from rag_eval_pipeline.corpus.snapshots import take_snapshot
+from rag_eval_pipeline.corpus.sources import corpus_signature
+from rag_eval_pipeline.domain import provenance
+from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import GoldenSet, Manifest
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.runs import Baseline
-from rag_eval_pipeline.domain.verdicts import Basis
+from rag_eval_pipeline.domain.progress import Progress, silent
+from rag_eval_pipeline.domain.provenance import Provenance, Unreadable
+from rag_eval_pipeline.domain.runs import Baseline, RunInfo
+from rag_eval_pipeline.domain.spending import Meter
+from rag_eval_pipeline.domain.verdicts import Verdict
 from rag_eval_pipeline.evaluation.evaluator import Evaluator
 from rag_eval_pipeline.evaluation.scorer import Scorer
 from rag_eval_pipeline.gates.policy import Policy
-from rag_eval_pipeline.golden.versions import latest_version, load_version
+from rag_eval_pipeline.golden.draft import Draft
+from rag_eval_pipeline.golden.pending import Decision, Undo, append_pending
+from rag_eval_pipeline.golden.versions import golden_folder, latest_version, load_version
+from rag_eval_pipeline.judges.local import LocalJudgeSettings
+from rag_eval_pipeline.judges.registry import AnyJudge
+from rag_eval_pipeline.settings.loading import FILE_NAME, load_settings
+from rag_eval_pipeline.settings.project import ConfigName, Settings
 from rag_eval_pipeline.store.baselines import load_baseline
+from rag_eval_pipeline.store.database import Store
+from rag_eval_pipeline.store.history import later_stop
+from rag_eval_pipeline.store.runs import latest_full_run, run_info
+from rag_eval_pipeline.store.tree import file_hash, signature
 from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline.systems.fingerprints import fingerprint_of
+from rag_eval_pipeline.systems.adapter import adapter_of
+from rag_eval_pipeline.systems.registry import AnySystem
+
+T = TypeVar("T")
+Entry = TypeVar("Entry", Decision, Undo)
+Kept = dict[str, tuple[object, Any]]
+"""What a server's engines hand on to each other, each thing with the inputs that it came from."""
+_KEEPING = RLock()
+
+
+class ProjectSettings(Settings):
+    """Paths are relative to the settings file."""
+
+    configs: Mapping[ConfigName, AnySystem] = Field(min_length=1)
+    """The systems to evaluate, by name."""
+    judge: AnyJudge = LocalJudgeSettings()
+    """The model that scores answers."""
 
 
 class Engine:
-    """Reads each thing at most once, so make a new one for each command."""
+    """It reads each thing at most once, so open one for each command, step or request."""
 
-    def __init__(self, workspace: Workspace, policy: Policy | None = None) -> None:
-        self.workspace = workspace
+    def __init__(
+        self, workspace: Workspace, policy: Policy | None = None, kept: Kept | None = None
+    ) -> None:
+        self.workspace, self.settings = workspace, workspace.settings
         self.policy = policy or Policy(workspace.settings, workspace.source)
         self.scorer = Scorer(workspace, self.policy.metrics)
         self._baselines: dict[str, Baseline | None] = {}
+        self._kept = kept
+
+    @classmethod
+    def open(
+        cls,
+        root: Path,
+        progress: Progress = silent,
+        meter: Meter | None = None,
+        kept: Kept | None = None,
+    ) -> "Engine":
+        settings, source = load_settings(root / FILE_NAME, ProjectSettings, root)
+        return cls(Workspace(root, settings, source, root, progress, meter or Meter()), kept=kept)
+
+    def reopened(self, meter: Meter | None = None) -> "Engine":
+        """The project as it stands now."""
+        workspace = self.workspace
+        return self.open(workspace.root, workspace.progress, meter or workspace.meter)
+
+    @property
+    def store(self) -> Store:
+        return self.workspace.store
 
     @cached_property
     def corpus(self) -> Corpus:
-        return take_snapshot(self.workspace)
+        return self._unless_kept(
+            "corpus",
+            lambda: (self.settings.corpus, corpus_signature(self.workspace)),
+            lambda: take_snapshot(self.workspace),
+        )
+
+    @cached_property
+    def search(self) -> PassageSearch:
+        corpus, cache = self.corpus, self.workspace.cache
+        return self._unless_kept("search", lambda: corpus, lambda: PassageSearch(corpus, cache))
+
+    def draft(self) -> Draft:
+        """The next golden version as it stands at this moment."""
+        workspace, corpus = self.workspace, self.corpus
+        return self._unless_kept(
+            "draft",
+            lambda: (self.settings, corpus, signature([golden_folder(workspace)], workspace.root)),
+            lambda: Draft.load(workspace, corpus),
+        )
+
+    def review(self, decide: Callable[[Draft], Entry]) -> Entry:
+        """Save a decision on the draft, which nobody else can change meanwhile."""
+        with self.workspace.records_lock:
+            append_pending(self.workspace, [entry := decide(self.draft())])
+        return entry
 
     def baseline(self, config: str) -> Baseline | None:
         """The config's own baseline."""
@@ -77,21 +164,53 @@ class Engine:
         return golden.gated
 
     def evaluator(self, config: str, golden: GoldenSet | None = None) -> Evaluator:
-        self.workspace.config(config)
-        golden = golden or self.golden(config)
-        baseline = self.reference_if_any(config)
-        return Evaluator(self.workspace, config, self.corpus, golden, self.scorer, baseline)
-
-    def fingerprint(self, config: str) -> str:
-        return fingerprint_of(self.workspace, self.workspace.config(config)).id
-
-    def basis(self, config: str) -> Basis:
-        """What a verdict given now would rest on."""
-        return Basis(
-            fingerprint=self.fingerprint(config),
-            corpus=self.corpus.snapshot.id,
-            golden=self.golden(config).manifest.hash,
-            judge=self.scorer.scoring.id,
-            baseline=self.reference(config).hash,
-            gates=self.policy.id,
+        golden, baseline = golden or self.golden(config), self.reference_if_any(config)
+        return Evaluator(
+            self.workspace, config, self.corpus, golden, self.scorer, self.policy, baseline
         )
+
+    def latest_run(self, config: str) -> RunInfo | None:
+        """The newest full run on the golden version that the config's baseline pins."""
+        if (baseline := self.reference_if_any(config)) is None:
+            return None
+        return latest_full_run(self.store, config, baseline.run.info.golden.hash)
+
+    def changes_since(self, config: str, then: Provenance) -> list[str]:
+        """Why a result does not hold today, if it does not. Only what it rests on is read."""
+        adapter = adapter_of(self.workspace, config)
+        system = cache(lambda: adapter.fingerprint(self.workspace))
+        readers: dict[str, Callable[[], str | Unreadable]] = {
+            provenance.SYSTEM: lambda: system().reading,
+            provenance.CORPUS: lambda: self.corpus.snapshot.id,
+            provenance.GOLDEN: lambda: self.golden(config).manifest.hash,
+            provenance.JUDGE: lambda: self.scorer.scoring.id,
+            provenance.METRICS: lambda: digest(tuple(self.scorer.metrics)),
+            provenance.BASELINE: lambda: self.reference(config).hash,
+            provenance.GATES: lambda: self.policy.id,
+        }
+
+        def read(part: str) -> str | Unreadable:
+            try:
+                return readers[part]() if part in readers else file_hash(self.workspace.path(part))
+            except (UserError, OSError) as error:
+                return Unreadable(str(error))
+
+        parts = {part: read(part) for part in then.parts}
+        seen = system() if isinstance(parts.get(provenance.SYSTEM), str) else None
+        return Provenance(parts, system=seen).changes_since(then, self.settings.deploy.max_age)
+
+    def outdates(self, verdict: Verdict, *ignored: str) -> list[str]:
+        """`changes_since` a verdict, and for a pass, any later run that speaks against it."""
+        config, run = verdict.config, run_info(self.store, verdict.run_id)
+        then = replace(verdict.provenance, system=run.fingerprint if run else None)
+        stop = later_stop(self.store, config, verdict.run_id, then.at) if then.at else None
+        return [*self.changes_since(config, then.without(*ignored)), *filter(None, [stop])]
+
+    def _unless_kept(self, name: str, inputs: Callable[[], object], make: Callable[[], T]) -> T:
+        if self._kept is None:
+            return make()
+        with _KEEPING:
+            if self._kept.get(name, (None,))[0] != (seen := inputs()):
+                self._kept[name] = seen, make()
+            value: T = self._kept[name][1]
+            return value

@@ -1,4 +1,4 @@
-"""`Project`: the one core under the command line, Dagster and your own code."""
+"""`Project`: the public face of the engine, for the command line and for your own code."""
 
 from os import PathLike
 from pathlib import Path
@@ -24,7 +24,6 @@ from rag_eval_pipeline.release import deployment, gating, promotion
 from rag_eval_pipeline.release.scaffold import write_workflow
 from rag_eval_pipeline.release.status import ProjectStatus, status_of
 from rag_eval_pipeline.settings.template import write_template
-from rag_eval_pipeline.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.production.traces import Traces
@@ -182,7 +181,7 @@ class Project:
     ) -> Release:
         """Run the deploy command, if the latest verdict, or the file's, is a pass that holds."""
         file = None if verdict is None else Path(verdict)
-        return deployment.deploy(self._engine(), config, override=override, verdict_file=file)
+        return deployment.deploy(self._engine(), config, override=override, verdict_file=file)[0]
 
     def report(self) -> Report:
         """What the HTML report is drawn from. It writes no file, and its result is not API."""
@@ -212,4 +211,4 @@ class Project:
         return Traces(self._engine().workspace)
 
     def _engine(self) -> Engine:
-        return Engine(Workspace.open(self.root, self._progress, self._meter))
+        return Engine.open(self.root, self._progress, self._meter)

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from rag_eval_pipeline.data_checks import corpus as corpus_suite
 from rag_eval_pipeline.data_checks import golden as golden_suite
-from rag_eval_pipeline_tests.support.shop import Shop
+from testbed.shop import Shop
 
 REPOSITORY = Path(__file__).parents[1]
 

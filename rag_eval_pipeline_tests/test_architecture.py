@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import rag_eval_pipeline
@@ -33,3 +34,18 @@ def test_the_public_names_are_the_exported_ones():
     (_, names), _ = rows_under("The public API")
     assert sorted(names) == rag_eval_pipeline.__all__
     assert [getattr(rag_eval_pipeline, name).__name__ for name in names] == names
+
+
+def sources(folder):
+    return {path: path.read_text() for path in (REPOSITORY / folder).rglob("*.py")}
+
+
+def test_no_class_name_is_used_twice():
+    texts = sources("rag_eval_pipeline").values()
+    names = Counter(name for text in texts for name in re.findall(r"^class (\w+)", text, re.M))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_benchmarks_import_no_test():
+    texts = sources("benchmarks") | sources("testbed")
+    assert [path.name for path, text in texts.items() if "rag_eval_pipeline_tests" in text] == []

@@ -10,7 +10,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from rag_eval_pipeline import Project
-from rag_eval_pipeline.settings.project import Settings
+from rag_eval_pipeline.engine import ProjectSettings
 from rag_eval_pipeline.settings.schema import settings_schema
 
 REPOSITORY = Path(__file__).parents[1]
@@ -22,7 +22,8 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def faults(settings):
     return [
-        error.message for error in Draft202012Validator(settings_schema()).iter_errors(settings)
+        error.message
+        for error in Draft202012Validator(settings_schema(ProjectSettings)).iter_errors(settings)
     ]
 
 
@@ -48,8 +49,9 @@ def test_links_lead_somewhere(page):
 def test_settings_in_the_manual_are_valid_to_us_and_to_an_editor(page):
     for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL):
         settings = yaml.safe_load(block)
-        if settings.keys() & Settings.model_fields.keys():
-            Settings.model_validate(LEAST | settings)
+        if settings.keys() & ProjectSettings.model_fields.keys():
+            if page.name != "extending.md":  # its own test has the modules that it names
+                ProjectSettings.model_validate(LEAST | settings)
             assert faults(LEAST | settings) == []
 
 

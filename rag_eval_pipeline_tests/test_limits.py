@@ -11,9 +11,8 @@ from rag_eval_pipeline.domain.nesting import MAX_NESTING
 from rag_eval_pipeline.domain.replies import MAX_CONTEXTS
 from rag_eval_pipeline.settings import loading
 from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES
-from rag_eval_pipeline.systems.registry import open_system
-from rag_eval_pipeline_tests.support.service import Raw, Service
-from rag_eval_pipeline_tests.support.shop import case, write_jsonl
+from testbed.service import Raw, Service
+from testbed.shop import case, write_jsonl
 
 TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING}"
 
@@ -25,7 +24,7 @@ def nested(depth):
 
 def ask(shop):
     engine, cases = shop.engine(), [Case.model_validate(case(0))]
-    system = open_system(engine.workspace, "app", engine.corpus, cases)
+    system = engine.workspace.config("app").open(engine.workspace, "app", engine.corpus, cases)
     try:
         return next(system.ask(cases, fresh=True))
     finally:

@@ -13,7 +13,6 @@ from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Claim, Finding, Score, Status
 from rag_eval_pipeline.gates.diagnosis import diagnose
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.stats.significance import ROUNDING
 
 Change = Literal["worse", "same", "better"]
 
@@ -58,7 +57,7 @@ def case_file(summary: RunSummary, result: CaseResult) -> CaseFile:
     case, old = summary.cases[result.case_id], summary.baseline_results.get(result.case_id)
     candidate = _side(summary, case, result)
     baseline = _side(summary, case, old) if old else None
-    losses = _losses(summary, result)
+    losses = summary.losses.get(result.case_id, {})
     change: Change | None = None
     if baseline:
         change = "better" if baseline.diagnosis and not candidate.diagnosis else "same"
@@ -73,28 +72,17 @@ def case_files(summary: RunSummary) -> list[CaseFile]:
     """Those that fail in either run, or lost marks. Must-pass cases and the worst come first."""
     ranked = []
     for result in summary.run.results:
-        losses, old = _losses(summary, result), summary.baseline_results.get(result.case_id)
+        losses, old = (
+            summary.losses.get(result.case_id, {}),
+            summary.baseline_results.get(result.case_id),
+        )
         if losses or any(side and diagnose(side, summary.gated) for side in (result, old)):
             file = case_file(summary, result)
             fails = file.candidate.diagnosis is not None
             urgency = (fails and file.case.must_pass, file.change == "worse", fails)
-            ranked.append(((*urgency, sum(losses.values()), _shortfall(summary, result)), file))
+            lost = sum(loss.size for loss in losses.values())
+            ranked.append(((*urgency, lost, _shortfall(summary, result)), file))
     return [file for _, file in sorted(ranked, key=lambda item: item[0], reverse=True)]
-
-
-def _losses(summary: RunSummary, result: CaseResult) -> dict[str, float]:
-    """The marks that a case lost, by gated metric. A budget counts where it stops the release."""
-    old = summary.baseline_results.get(result.case_id)
-    checks = summary.verdict.checks if summary.verdict else ()
-    stops = {check.metric for check in checks if check.decision != "pass"}
-    losses = {}
-    for metric in summary.gated if old else ():
-        then, now = (_value(side, metric) for side in (old, result))
-        if then is None or now is None or not (metric.bounded or metric.name in stops):
-            continue
-        if (loss := then - now if metric.higher_is_better else now - then) > ROUNDING:
-            losses[metric.name] = loss if metric.bounded else loss / (abs(then) + abs(now))
-    return losses
 
 
 def _shortfall(summary: RunSummary, result: CaseResult) -> float:

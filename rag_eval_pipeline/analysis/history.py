@@ -33,7 +33,7 @@ class History:
 
 def history_of(engine: Engine, past: Sequence[PastRun]) -> History:
     """A baseline's file stands in for a run that this store never saw, as on a fresh clone."""
-    configs = engine.workspace.settings.configs
+    configs = engine.settings.configs
     runs = {r.info.id: r for r in past if r.info.scope == FULL and r.info.config in configs}
     filed: dict[str, Run] = {}
     for baseline in filter(None, map(engine.baseline, configs)):
@@ -45,7 +45,7 @@ def history_of(engine: Engine, past: Sequence[PastRun]) -> History:
     shown = list(zip(ordered, _events(ordered), strict=True))[-MOST_RUNS:]
     names = dict.fromkeys(name for run, _ in reversed(shown) for name in run.info.metrics)
     metrics = [metric for metric in known_metrics(engine, names) if metric.percentile is None]
-    means = means_of(engine.workspace.store, [run.info.id for run, _ in shown])
+    means = means_of(engine.store, [run.info.id for run, _ in shown])
     for run_id, run in filed.items():
         for metric in metrics:
             if (value := value_of(metric, run.results)) is not None:
@@ -73,7 +73,7 @@ def _events(runs: Sequence[PastRun]) -> Iterator[tuple[Event, ...]]:
         changed: dict[Event, bool] = {
             "corpus": info.snapshot != previous.snapshot,
             "golden": info.golden.hash not in versions,
-            "judge": info.scoring != latest.get(info.config, previous).scoring,
+            "judge": not info.scoring.is_like(latest.get(info.config, previous).scoring),
             "baseline": run.promoted,
         }
         yield tuple(event for event, happened in changed.items() if happened)

@@ -13,7 +13,7 @@ from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.coverage import too_many_errors
 from rag_eval_pipeline.gates.pairs import pair_up
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.metrics.summaries import summarise
+from rag_eval_pipeline.metrics.summaries import case_values, summarise
 
 Group = Literal["Quality", "Safety", "Latency", "Cost"]
 GROUPS: tuple[Group, ...] = ("Quality", "Safety", "Latency", "Cost")
@@ -68,7 +68,7 @@ def _baselines(engine: Engine, summaries: Sequence[RunSummary]) -> list[Run]:
     """As a gate used them where one did, since it scores them by today's judge."""
     runs = {
         found.run.info.id: found.run
-        for config in engine.workspace.settings.configs
+        for config in engine.settings.configs
         if (found := engine.baseline(config))
     }
     runs |= {s.before.info.id: s.before for s in summaries if s.before and s.run.info.scope == FULL}
@@ -87,7 +87,7 @@ def _board(engine: Engine, runs: Sequence[tuple[Run, RunSummary | None]]) -> Boa
     summaries = {m.name: [summarise(m, own) for own in results] for m in metrics}
     metrics = [m for m in metrics if any(s.value is not None for s in summaries[m.name])]
     metrics.sort(key=lambda metric: GROUPS.index(group_of(metric)))
-    limit = engine.workspace.settings.max_error_rate
+    limit = engine.settings.max_error_rate
     sound = [
         row
         for row, (run, _) in enumerate(runs)
@@ -135,7 +135,10 @@ class _Column:
         self.rows = [row for row in rows if summaries[row].value is not None]
         self.beats: set[tuple[int, int]] = set()
         for one, other in combinations(self.rows, 2):
-            pairs = pair_up(metric, results[one], results[other])
+            shared = case_values(metric, results[one])
+            pairs = pair_up(
+                metric, results[one], [r for r in results[other] if r.case_id in shared]
+            )
             # Pairs miss the cases that one of them refused, and there the other may do its worst.
             rise = _gap(summaries[one], summaries[other])
             if pairs and (change := pairs.change()).significant:

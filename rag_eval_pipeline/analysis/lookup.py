@@ -9,6 +9,7 @@ from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.golden.splits import note_test_use
 from rag_eval_pipeline.golden.versions import latest_version
 from rag_eval_pipeline.store.history import past_runs
 
@@ -36,12 +37,12 @@ class ShownCase(Record):
 
 def show_case(engine: Engine, case_id: str, config: str | None = None) -> ShownCase:
     """In the latest run of `config`; by default, of the config that ran last."""
-    past = past_runs(engine.workspace.store)
+    past = past_runs(engine.store)
     if config is not None:
         engine.workspace.config(config)
     else:
         ran = (run.info.config for run in reversed(past))
-        config = next((name for name in ran if name in engine.workspace.settings.configs), None)
+        config = next((name for name in ran if name in engine.settings.configs), None)
     golden = latest_version(engine.workspace)
     cases = {case.id: case for case in golden.cases} if golden else {}
     # The very newest run may be a trial on other cases, which `latest_summary` would pass over.
@@ -50,12 +51,15 @@ def show_case(engine: Engine, case_id: str, config: str | None = None) -> ShownC
             cases |= summary.cases
             if result := next((r for r in summary.run.results if r.case_id == case_id), None):
                 file = case_file(summary, result)
+                note_test_use(engine.workspace, "show", summary.golden, [file.case], config)
                 return ShownCase(case=file.case, run=_described(summary), result=file)
     if case_id not in cases:
         hint = suggest(case_id, cases)
         if hint.count(",") > _FEW:
             hint = "`rag-eval report` lists the cases that fail."
         raise UserError(f"There is no golden case '{case_id}'. {hint}")
+    if golden:
+        note_test_use(engine.workspace, "show", golden, [cases[case_id]])
     return ShownCase(case=cases[case_id])
 
 

@@ -1,19 +1,20 @@
 """A config's latest run, the baseline beside it, and every reason not to take it at its word."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.cases import Case, GoldenSet
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run
-from rag_eval_pipeline.domain.verdicts import FAST, RETRIEVAL_ONLY, Verdict
+from rag_eval_pipeline.domain.provenance import BASELINE, GATES, GOLDEN, JUDGE, METRICS
+from rag_eval_pipeline.domain.runs import FAST, FULL, RETRIEVAL_ONLY, CaseResult, Run
+from rag_eval_pipeline.domain.verdicts import Verdict
 from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.gates.caveats import provisional_note, scope_notes
+from rag_eval_pipeline.gates.pairs import Loss, losses_by_case
 from rag_eval_pipeline.golden.versions import load_version
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.release.caveats import provisional_note, scope_notes
 from rag_eval_pipeline.store.golden import stored_cases
 from rag_eval_pipeline.store.history import PastRun
 from rag_eval_pipeline.store.releases import compared_with, verdict_of
@@ -39,7 +40,7 @@ class RunSummary:
 
     @cached_property
     def cases(self) -> dict[str, Case]:
-        return {case.id: case for case in self._golden.cases}
+        return {case.id: case for case in self.golden.cases}
 
     @cached_property
     def baseline_results(self) -> dict[str, CaseResult]:
@@ -62,16 +63,21 @@ class RunSummary:
     @cached_property
     def outdated(self) -> str | None:
         """Why the result no longer speaks for the project as it stands."""
-        try:
-            changed = list(self._changes())
-        except UserError as error:
-            return f"It cannot be checked against the project as it stands: {error}"
-        if changed:
-            return f"Changed since this run: {', '.join(changed)}."
-        limit = self.engine.workspace.settings.deploy.max_age
-        if self.verdict and self.verdict.passed and now() - self.verdict.evaluated_at >= limit:
-            return "This pass is older than `deploy.max_age`."
-        return None
+        engine, info, verdict = self.engine, self.run.info, self.verdict
+        if verdict:
+            # Under `--against`, those were the git ref's, whatever this branch holds.
+            changes = engine.outdates(
+                verdict, *([GOLDEN, JUDGE, BASELINE, GATES] if verdict.against else [])
+            )
+        else:
+            then = replace(info.provenance, at=None).without(GOLDEN, METRICS)
+            changes = engine.changes_since(self.config, then)
+        return f"This no longer holds, as {'; '.join(changes)}." if changes else None
+
+    @cached_property
+    def losses(self) -> dict[str, dict[str, Loss]]:
+        checks, before = self.verdict.checks if self.verdict else (), self.baseline_results
+        return losses_by_case(self.gated, checks, list(before.values()), self.run.results)
 
     @property
     def doubts(self) -> list[Doubt]:
@@ -90,12 +96,12 @@ class RunSummary:
     @property
     def caveats(self) -> list[str]:
         """The verdict's notes that `doubts` already covers."""
-        info, total = self.run.info, len(self._golden.gated.cases)
+        info, total = self.run.info, len(self.golden.gated.cases)
         notes = scope_notes(info.scope, len(self.run.results), total)
         return [provisional_note(info.golden.name), *notes] if info.golden.provisional else notes
 
     @cached_property
-    def _golden(self) -> GoldenSet:
+    def golden(self) -> GoldenSet:
         """The store's copy serves where the version came from a git ref, or its file is gone."""
         workspace, manifest = self.engine.workspace, self.run.info.golden
         with suppress(UserError):
@@ -105,7 +111,7 @@ class RunSummary:
 
     @property
     def _extent(self) -> str:
-        used, total = len(self.run.results), len(self._golden.gated.cases)
+        used, total = len(self.run.results), len(self.golden.gated.cases)
         parts = {
             FAST: f"This was a fast run, on {used:,} of {total:,} cases.",
             RETRIEVAL_ONLY: "Answers were not checked.",
@@ -113,28 +119,12 @@ class RunSummary:
         scopes = self.run.info.scope.split("+")
         return " ".join(parts.get(scope, f"This run was on {scope} cases.") for scope in scopes)
 
-    def _changes(self) -> Iterator[str]:
-        engine, info, verdict = self.engine, self.run.info, self.verdict
-        if info.fingerprint.id != engine.fingerprint(self.config):
-            yield "the config or its files"
-        if info.snapshot != engine.corpus.snapshot.id:
-            yield "the corpus"
-        if verdict and verdict.against:
-            return  # the rest was the git ref's, whatever this branch holds
-        # A run that needed no judge is not outdated by one, and must not cause one to be loaded.
-        if info.scoring.judge and info.scoring.id != engine.scorer.scoring.id:
-            yield "the scoring"
-        if verdict and verdict.basis.baseline != engine.reference(self.config).hash:
-            yield "the baseline"
-        if verdict and verdict.basis.gates != engine.policy.id:
-            yield "the gates"
-
 
 def latest_summaries(engine: Engine, past: Sequence[PastRun]) -> list[RunSummary]:
     """One for each config that has a run in the store, in the order of the settings."""
     return [
         summary
-        for config in engine.workspace.settings.configs
+        for config in engine.settings.configs
         if (summary := latest_summary(engine, config, past))
     ]
 
@@ -144,12 +134,12 @@ def latest_summary(engine: Engine, config: str, past: Sequence[PastRun]) -> RunS
 
     Only a trial that no gate would read, on another golden version or split, is passed over.
     """
-    store, baseline = engine.workspace.store, engine.reference_if_any(config)
+    store, baseline = engine.store, engine.reference_if_any(config)
     pinned = baseline and baseline.run.info.golden.hash
     if not (own := [run for run in past if run.info.config == config]):
         return None
     gateable = [r for r in own if r.verdict or (r.info.golden.hash, r.info.scope) == (pinned, FULL)]
-    run = load_run(store, (gateable or own)[-1].info.id)
+    run = load_run(store, (gateable or own)[-1].info)
     if verdict := verdict_of(store, run.info.id):
         return RunSummary(engine, run, verdict, compared_with(store, run.info.id))
     before = baseline.run if baseline and _comparable(baseline.run, run) else None
@@ -170,6 +160,7 @@ def _comparable(baseline: Run, run: Run) -> bool:
     return (
         old.id != new.id
         and new.scope == FULL
-        and (old.golden.hash, old.scoring) == (new.golden.hash, new.scoring)
+        and old.golden.hash == new.golden.hash
+        and old.scoring.is_like(new.scoring)
         and set(new.metrics) <= set(old.metrics)
     )

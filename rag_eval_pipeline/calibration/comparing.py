@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import yaml
@@ -19,8 +19,8 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.domain.spending import Meter, Spending
 from rag_eval_pipeline.domain.text import read_text
-from rag_eval_pipeline.judges.registry import open_judge
-from rag_eval_pipeline.settings.models import JudgeSettings
+from rag_eval_pipeline.judges.adapter import JudgeAdapter
+from rag_eval_pipeline.judges.registry import AnyJudge
 from rag_eval_pipeline.stats import agreement
 from rag_eval_pipeline.stats.estimates import Estimate
 from rag_eval_pipeline.store.workspace import Workspace
@@ -58,7 +58,7 @@ class Comparison(Record):
 
 def compare(workspace: Workspace, other: str, path: Path | None = None) -> Comparison:
     """The project's judge, and the one whose settings `other` holds or names the file of."""
-    settings = workspace.settings.judge, read_judge_settings(other)
+    settings = cast(JudgeAdapter, workspace.settings.judge), read_judge_settings(other)
     _, replies = replies_in(workspace, path)
     trials = [_try(workspace, one, replies) for one in settings]
     shared = [n for n in range(len(replies)) if not any(t.scores[n].failed for t in trials)]
@@ -75,13 +75,13 @@ def compare(workspace: Workspace, other: str, path: Path | None = None) -> Compa
     )
 
 
-def read_judge_settings(text: str) -> JudgeSettings:
+def read_judge_settings(text: str) -> JudgeAdapter:
     """From YAML, or a file of it: a `judge` section, alone or under that key."""
     is_file = ":" not in text or text.endswith((".yaml", ".yml"))
     try:
         settings = yaml.safe_load(read_text(Path(text)) if is_file else text)
         section = settings.get("judge", settings) if isinstance(settings, dict) else settings
-        return TypeAdapter(JudgeSettings).validate_python(section)
+        return TypeAdapter[JudgeAdapter](AnyJudge).validate_python(section)
     except (yaml.YAMLError, RecursionError):
         fault = "not valid YAML"
     except ValidationError as error:
@@ -116,11 +116,11 @@ class _Trial:
         )
 
 
-def _try(workspace: Workspace, settings: JudgeSettings, replies: list[LabelledReply]) -> _Trial:
+def _try(workspace: Workspace, settings: JudgeAdapter, replies: list[LabelledReply]) -> _Trial:
     """It has a meter of its own, and what it spends is then charged to the command's."""
     cap, spent = workspace.meter.max_cost, workspace.meter.total.cost_usd or 0
     own = replace(workspace, meter=Meter(None if cap is None else max(0, cap - spent)))
-    judge, start = open_judge(own, settings), perf_counter()
+    judge, start = settings.open(own), perf_counter()
     try:
         scores = score_replies(own, judge, [reply.sample for reply in replies], fresh=True)
     finally:

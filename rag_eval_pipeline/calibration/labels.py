@@ -90,7 +90,7 @@ def draw_from_run(workspace: Workspace, config: str, size: int = SAMPLE_SIZE) ->
     workspace.config(config)
     if (info := latest_full_run(workspace.store, config)) is None:
         raise UserError(f"'{config}' has no run to draw from. Run `rag-eval eval {config}`.")
-    if not (replies := answers_of(workspace, load_run(workspace.store, info.id))):
+    if not (replies := answers_of(workspace, load_run(workspace.store, info))):
         raise UserError(f"The latest run of '{config}' has no answers to label.")
     return draw(workspace, config, replies, size)
 

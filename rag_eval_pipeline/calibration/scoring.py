@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.protocols import Judge, Sample
+from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Score
 from rag_eval_pipeline.evaluation.judging import Judging
+from rag_eval_pipeline.judges.adapter import BaseJudge
 from rag_eval_pipeline.metrics.refusals import is_refusal
 from rag_eval_pipeline.metrics.table import MetricTable
 from rag_eval_pipeline.store.workspace import Workspace
 
 
 def score_replies(
-    workspace: Workspace, judge: Judge, samples: Sequence[Sample], *, fresh: bool = False
+    workspace: Workspace, judge: BaseJudge, samples: Sequence[Sample], *, fresh: bool = False
 ) -> list[Score]:
     """The faithfulness of each. As in a run, no judge sees a refusal or blank contexts."""
     settled = {}

@@ -13,11 +13,12 @@ commands = typer.Typer()
 @command
 def schema(terminal: Terminal) -> None:
     """Write a JSON Schema of rag-eval.yaml, for your editor."""
+    from rag_eval_pipeline.engine import ProjectSettings
     from rag_eval_pipeline.settings.schema import SCHEMA_FILE, settings_schema
     from rag_eval_pipeline.store.files import write_atomically
 
     path = terminal.folder / SCHEMA_FILE
-    write_atomically(path, json.dumps(settings_schema(), indent=2).encode() + b"\n")
+    write_atomically(path, json.dumps(settings_schema(ProjectSettings), indent=2).encode() + b"\n")
     terminal.data({"schema": str(path)})
     terminal.say(
         f"Wrote {path}. Make this the first line of rag-eval.yaml:",

@@ -37,7 +37,7 @@ def freshness_of(
     doubted = set().union(*parts.values())
     former = PassageIndex(former_texts() if doubted else ())
     left = {part for part in doubted if part in quotes or former.holds(part)}
-    left -= set(filter(corpus.holds, left))
+    left = {part for part in left if not corpus.holds(part)}
 
     def freshness(context: Context) -> Freshness:
         if context.text in known:

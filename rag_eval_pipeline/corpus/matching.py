@@ -10,8 +10,10 @@ from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.domain.replies import Context, Reply
 from rag_eval_pipeline.domain.scores import Finding
 from rag_eval_pipeline.text.folding import MARKUP, Folded, fold, splits_a_word
+from rag_eval_pipeline.text.sentences import sentences
 
 FOUND_AT = 0.8  # of a quote's positions
+_PIECE = 6  # characters
 _DISTINCTIVE = 20  # characters; a shorter match could be chance
 
 
@@ -27,6 +29,18 @@ def with_text(reply: Reply, corpus: Corpus) -> Reply:
     return reply.model_copy(update={"contexts": tuple(map(fill, reply.contexts))})
 
 
+def brings_text(context: Context, corpus: Corpus) -> bool:
+    """Whether its text is the corpus's, even under a heading, cut short or in other words."""
+    doc_id, text = corpus.resolve(context.doc_id or context.id), context.text or ""
+    if doc_id and len(text) >= _DISTINCTIVE and text in corpus.documents[doc_id].text:
+        return True
+    folded, page = fold(text, MARKUP), corpus.folded(doc_id, MARKUP).text if doc_id else ""
+    pieces = [folded[at : at + _PIECE] for at in range(len(folded) - _PIECE + 1)] or [folded]
+    if folded and 3 * sum(piece in page for piece in pieces) > len(pieces):
+        return True
+    return any(corpus.holds(part) for part in (text, *sentences(text)) if len(part) >= _DISTINCTIVE)
+
+
 def find_evidence(case: Case, contexts: Sequence[Context], corpus: Corpus) -> tuple[Finding, ...]:
     return tuple(_best_of(item, contexts, corpus) for item in case.relevant_evidence)
 
@@ -40,7 +54,14 @@ def _best_of(evidence: Evidence, contexts: Sequence[Context], corpus: Corpus) ->
 def _find(evidence: Evidence, contexts: Sequence[Context], corpus: Corpus) -> Finding:
     location = locate(evidence, corpus)
     if location.doc_id and location.span:
-        return _Quote(corpus, location.doc_id, location.span).find(contexts, location)
+        found = _Quote(corpus, location.doc_id, location.span).find(contexts, location)
+        if found.rank or location.state != "changed":
+            return found
+        # The old wording is the right passage too. That it is stale is for freshness to say.
+        old = fold(evidence.quote or "", MARKUP)
+        holders = (n for n, c in enumerate(contexts, 1) if old in fold(c.text or "", MARKUP))
+        rank = next(holders, None)
+        return Finding(state="changed", rank=rank, coverage=1, sources=(rank,)) if rank else found
     for rank, context in enumerate(contexts, 1):
         blank = context.text is not None and not context.text.strip()
         if not blank and location.state != "gone" and _is_labelled(context, evidence, corpus):

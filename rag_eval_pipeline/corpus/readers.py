@@ -45,7 +45,7 @@ def read_corpus(
     if path.is_dir() or path.suffix.lower() in (*_TEXT_SUFFIXES, *CONVERTERS):
         return (_read_file(name, file, cache) for name, file in walk(path, project))
     if (paragraphs := read_squad(path)) is not None:
-        return (_document(each.id, each.text, each.title) for each, _ in paragraphs)
+        return (within_limits(each.id, each.text, each.title) for each, _ in paragraphs)
     return _read_rows(path)
 
 
@@ -69,7 +69,9 @@ def _read_file(name: str, path: str, cache: Cache | None) -> Document | Skipped:
     if not text.strip():
         return Skipped(name, "empty")
     title = _TITLE.match(text, 0, 2000)
-    return _document(name, text, (title[1] or title[2]).strip("\"' ") if title else stated_title)
+    return within_limits(
+        name, text, (title[1] or title[2]).strip("\"' ") if title else stated_title
+    )
 
 
 def _converted(suffix: str, data: bytes, cache: Cache | None) -> Converted:
@@ -92,10 +94,10 @@ def _read_rows(path: Path) -> Iterator[Document | Skipped]:
         seen[doc_id] = row.where
         title = row.text("title") or ""
         text = row.text(*TEXT_COLUMNS) or title
-        yield _document(doc_id, text, title) if text else Skipped(doc_id, "no `text`")
+        yield within_limits(doc_id, text, title) if text else Skipped(doc_id, "no `text`")
 
 
-def _document(doc_id: str, text: str, title: str) -> Document | Skipped:
+def within_limits(doc_id: str, text: str, title: str) -> Document | Skipped:
     if len(title) + len(text) > MAX_DOCUMENT_CHARS:
         return Skipped(doc_id, f"over the limit of {MAX_DOCUMENT_CHARS:,} characters of text")
     return Document(doc_id, text, title)

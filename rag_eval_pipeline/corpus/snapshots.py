@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.readers import Skipped, read_corpus
+from rag_eval_pipeline.corpus.readers import Skipped
+from rag_eval_pipeline.corpus.sources import corpus_source
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.documents import Document, Snapshot
 from rag_eval_pipeline.domain.errors import UserError
@@ -16,24 +17,25 @@ _SHORTEST_ID = 7
 
 def take_snapshot(workspace: Workspace) -> Corpus:
     """Read the corpus as it stands, and store it if it has changed."""
-    path = workspace.path(workspace.settings.corpus)
+    source = corpus_source(workspace)
     documents: dict[str, Document] = {}
     skipped: dict[str, str] = {}
-    for item in read_corpus(path, workspace.root, workspace.cache.section("documents")):
+    for item in source.read():
         if isinstance(item, Skipped):
             skipped[item.name] = item.reason
         else:
             documents[item.id] = item
     if not documents:
         reasons = "".join(f"\n  {name}: {why}" for name, why in list(skipped.items())[:10])
-        raise UserError(f"The corpus at {path} holds no documents.{reasons}")
+        where = f" at {source.path}" if source.path else ""
+        raise UserError(f"The corpus{where} holds no documents.{reasons}")
     documents = dict(sorted(documents.items()))
     digests = {doc_id: document.digest for doc_id, document in documents.items()}
     snapshot = Snapshot(
         id=digest(digests),
         taken_at=now(),
         documents=len(documents),
-        git_commit=resolve_commit(_folder(path)),
+        git_commit=resolve_commit(_folder(source.path)) if source.path else None,
         skipped=skipped,
     )
     return Corpus(record_snapshot(workspace.store, snapshot, documents, digests), documents)
@@ -43,9 +45,9 @@ def is_current(workspace: Workspace, snapshot: Snapshot, version: str) -> bool:
     """Whether a `corpus_version` is this snapshot's id, or a git ref with the same corpus."""
     if len(version) >= _SHORTEST_ID and snapshot.id.startswith(version):
         return True
-    path = workspace.path(workspace.settings.corpus)
-    commit = resolve_commit(_folder(path), version)
-    return commit is not None and matches_commit(path, commit)
+    path = corpus_source(workspace).path
+    commit = path and resolve_commit(_folder(path), version)
+    return bool(path and commit and matches_commit(path, commit))
 
 
 def _folder(path: Path) -> Path:

@@ -13,12 +13,9 @@ from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.inspection import match, stale_versions, with_freshness
-from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.versions import version_names
 from rag_eval_pipeline.metrics.refusals import has_abstained
-from rag_eval_pipeline.systems.fingerprints import declared_fingerprint
-from rag_eval_pipeline.systems.preparing import prepare
-from rag_eval_pipeline.systems.registry import open_system
+from rag_eval_pipeline.systems.adapter import adapter_of
 from rag_eval_pipeline.text.sentences import sentence_spans
 
 Item = TypeVar("Item")
@@ -41,18 +38,18 @@ class Checkup(Record):
     contexts: int
     found_in_corpus: int
     problems: tuple[str, ...]
-    """Mistakes that would spoil the scores, each with its fix."""
+    """Mistakes that would distort the scores, each with its fix."""
     warnings: tuple[str, ...]
 
 
 def check(engine: Engine, config: str) -> Checkup:
     """Needs no judge and no golden version, and stores no run."""
     workspace = engine.workspace
-    settings, corpus, known = workspace.config(config), engine.corpus, _cases(engine, config)
+    settings, corpus, known = adapter_of(workspace, config), engine.corpus, _cases(engine, config)
     labelled = [case for case in known if case.relevant_evidence]
     cases = _spread(labelled if len(labelled) >= _QUESTIONS else known) or _stand_ins(corpus)
     rewritten = _prepare(engine, config)
-    with closing(open_system(workspace, config, corpus, known)) as system:
+    with closing(settings.open(workspace, config, corpus, known)) as system:
         attempts = {attempt.case_id: attempt for attempt in system.ask(cases, fresh=True)}
     matched = [_read(engine, match(case, attempts[case.id], corpus)) for case in cases]
     baseline = engine.reference_if_any(config)
@@ -76,10 +73,10 @@ def check(engine: Engine, config: str) -> Checkup:
 
 def _prepare(engine: Engine, config: str) -> list[str]:
     """Run `prepare`, and warn if it writes what a sensor would take for a change."""
-    workspace, settings = engine.workspace, engine.workspace.config(config)
-    before = declared_fingerprint(workspace, settings).files
-    prepare(workspace, config, engine.corpus.snapshot)
-    after = declared_fingerprint(workspace, settings).files
+    workspace, system = engine.workspace, adapter_of(engine.workspace, config)
+    before = system.fingerprint(workspace, code=False).files
+    system.rebuild(workspace, config, engine.corpus.snapshot)
+    after = system.fingerprint(workspace, code=False).files
     return [
         f"`prepare` writes {name}, which the config watches, so each run would make a sensor "
         "start another. Watch only its sources."
@@ -90,7 +87,7 @@ def _prepare(engine: Engine, config: str) -> list[str]:
 def _cases(engine: Engine, config: str) -> Sequence[Case]:
     if version_names(engine.workspace):
         return engine.golden(config).cases
-    return list(Draft.load(engine.workspace, engine.corpus).candidates.values())
+    return list(engine.draft().candidates.values())
 
 
 def _stand_ins(corpus: Corpus) -> list[Case]:
@@ -112,5 +109,5 @@ def _spread(items: Sequence[Item]) -> list[Item]:
 
 
 def _read(engine: Engine, result: CaseResult) -> CaseResult:
-    reply, phrases = result.attempt.reply, engine.workspace.settings.refusal_phrases
+    reply, phrases = result.attempt.reply, engine.settings.refusal_phrases
     return result.model_copy(update={"abstained": bool(reply and has_abstained(reply, phrases))})

@@ -1,4 +1,4 @@
-"""The ways in which a drill spoils a real reply."""
+"""The ways in which a drill damages a real reply."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ _SHORTEST_SENTENCE = 20
 
 @dataclass(frozen=True)
 class Victim:
-    """A real reply, and contexts from other replies with which to spoil it."""
+    """A real reply, and contexts from other replies with which to damage it."""
 
     case: Case
     reply: Reply
@@ -76,7 +76,7 @@ class Victim:
 class Damage:
     name: str
     apply: Callable[[Victim], Reply | None]
-    """The spoilt reply, or None where this damage cannot be done."""
+    """The damaged reply, or None where this damage cannot be done."""
     caught_by: str
     """The metrics that can see it."""
 

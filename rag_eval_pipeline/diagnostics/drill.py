@@ -1,6 +1,6 @@
-"""A drill: spoil more and more of a config's real replies, until the gate blocks.
+"""A drill: damage more and more of a config's real replies, until the gate blocks.
 
-The spoilt replies live only in memory, so there is nothing that could be promoted or deployed.
+The damaged replies live only in memory, so there is nothing that could be promoted or deployed.
 """
 
 from bisect import bisect_left
@@ -33,7 +33,7 @@ class DamageResult(Record):
     applies_to: int
     """The replies to which this damage can be done."""
     blocked_at: int | None = None
-    """The fewest spoilt replies that the gate blocked."""
+    """The fewest damaged replies that the gate blocked."""
     share: float | None = None
     """Those replies, as a share of all the cases."""
     blocked_by: tuple[str, ...] = ()
@@ -53,11 +53,11 @@ class Drill(Record):
 
 
 def drill(engine: Engine, config: str) -> Drill:
-    """The unspoilt run stands in for the baseline, so whatever blocks is the damage's doing."""
+    """The undamaged run stands in for the baseline, so whatever blocks is the damage's doing."""
     evaluator = engine.evaluator(config)
     run = current_run(engine, config, engine.golden(config))
     if gaps := gaps_in(engine, run):
-        raise UserError(f"A drill needs a complete run to spoil. {gaps[0]}")
+        raise UserError(f"A drill needs a complete run to damage. {gaps[0]}")
     rules = [_unbreached(rule, run) for rule in engine.policy.rules(run.results)]
     ground = _Ground(evaluator, run, [rule for rule in rules if rule.limits.severity == "block"])
     victims = _victims(evaluator, run, engine.policy.settings.golden.seed)
@@ -81,7 +81,7 @@ def _unbreached(rule: Rule, run: Run) -> Rule:
 
 
 def _victims(evaluator: Evaluator, run: Run, seed: int) -> list[Victim]:
-    """In the seeded order in which they are spoilt."""
+    """In the seeded order in which they are damaged."""
     cases = {case.id: case for case in evaluator.golden.cases}
     shuffled = sorted(run.results, key=lambda result: digest("drill", seed, result.case_id))
     replies = [(result, reply) for result in shuffled if (reply := result.attempt.reply)]
@@ -100,14 +100,14 @@ class _Ground:
 
     def drill(self, damage: Damage, victims: Sequence[Victim]) -> DamageResult:
         """Replies are scored only as the share rises, so an early block saves the judge's time."""
-        spoilt = [(victim, reply) for victim in victims if (reply := damage.apply(victim))]
-        found = DamageResult(kind=damage.name, outcome="not_applicable", applies_to=len(spoilt))
-        if not spoilt:
+        damaged = [(victim, reply) for victim in victims if (reply := damage.apply(victim))]
+        found = DamageResult(kind=damage.name, outcome="not_applicable", applies_to=len(damaged))
+        if not damaged:
             return found
         scored: list[CaseResult] = []
-        for count in sorted({ceil(share * len(spoilt)) for share in _SHARES}):
+        for count in sorted({ceil(share * len(damaged)) for share in _SHARES}):
             passed = len(scored)
-            scored += self._score(spoilt[passed:count])
+            scored += self._score(damaged[passed:count])
             if self._blocking(scored):
                 least = bisect_left(
                     range(count),
@@ -126,28 +126,28 @@ class _Ground:
             update={"outcome": "missed", "advice": self._advice(damage, scored)}
         )
 
-    def _score(self, spoilt: Sequence[tuple[Victim, Reply]]) -> Sequence[CaseResult]:
+    def _score(self, damaged: Sequence[tuple[Victim, Reply]]) -> Sequence[CaseResult]:
         real = {result.case_id: result.attempt for result in self.run.results}
-        attempts = [real[v.case.id].model_copy(update={"reply": reply}) for v, reply in spoilt]
-        return self.evaluator.score([victim.case for victim, _ in spoilt], attempts)
+        attempts = [real[v.case.id].model_copy(update={"reply": reply}) for v, reply in damaged]
+        return self.evaluator.score([victim.case for victim, _ in damaged], attempts)
 
-    def _checks(self, spoilt: Sequence[CaseResult]) -> list[Check]:
-        real, by_id = self.run.results, {result.case_id: result for result in spoilt}
+    def _checks(self, damaged: Sequence[CaseResult]) -> list[Check]:
+        real, by_id = self.run.results, {result.case_id: result for result in damaged}
         mixed = [by_id.get(result.case_id, result) for result in real]
         overall = [compare(rule, real, mixed) for rule in self.rules]
         return overall + type_checks(self.rules, real, mixed)
 
-    def _blocking(self, spoilt: Sequence[CaseResult]) -> tuple[str, ...]:
-        blocks = (check.metric for check in self._checks(spoilt) if check.decision == "blocked")
+    def _blocking(self, damaged: Sequence[CaseResult]) -> tuple[str, ...]:
+        blocks = (check.metric for check in self._checks(damaged) if check.decision == "blocked")
         return tuple(dict.fromkeys(blocks))
 
-    def _advice(self, damage: Damage, spoilt: Sequence[CaseResult]) -> str:
-        checks = [check for check in self._checks(spoilt) if check.slice == ALL_CASES]
-        if failed := [s.reason for result in spoilt for s in result.scores.values() if s.failed]:
-            return f"The judge failed on spoilt replies, first with: {failed[0]}."
+    def _advice(self, damage: Damage, damaged: Sequence[CaseResult]) -> str:
+        checks = [check for check in self._checks(damaged) if check.slice == ALL_CASES]
+        if failed := [s.reason for result in damaged for s in result.scores.values() if s.failed]:
+            return f"The judge failed on damaged replies, first with: {failed[0]}."
         if doubts := [check.metric for check in checks if check.cases_needed]:
             return (
-                f"{', '.join(doubts)} saw it, but {len(spoilt)} replies leave the verdict "
+                f"{', '.join(doubts)} saw it, but {len(damaged)} replies leave the verdict "
                 "undecided. Add cases of this kind."
             )
         return (

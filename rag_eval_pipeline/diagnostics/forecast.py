@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from itertools import cycle
 from typing import Literal
 
@@ -11,8 +10,6 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt, Context, Reply
 from rag_eval_pipeline.domain.spending import Meter, Spending
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.settings.systems import LiveConfig
-from rag_eval_pipeline.systems.registry import open_system
 
 _CONTEXTS, _CONTEXT_CHARS = 5, 800
 
@@ -34,7 +31,7 @@ def forecast(
 ) -> Forecast:
     """For `eval`; with `gate`, also for scoring the baseline again if that is due."""
     meter = Meter(dry_run=True)
-    engine = Engine(replace(engine.workspace, meter=meter), engine.policy)
+    engine = engine.reopened(meter)
     evaluator, notes = engine.evaluator(config, engine.golden(config, golden)), []
     before = engine.reference(config).run if gate else None
     if before and engine.scorer.awaits_a_reply(before):
@@ -42,18 +39,18 @@ def forecast(
     elif before and (why := engine.scorer.difference(before)):
         engine.scorer.rescore(engine.pinned(before.info.golden).cases, before)
         notes.append(f"This includes scoring the baseline's replies again, since {why}.")
-    cases, settings = evaluator.golden.cases, engine.workspace.config(config)
+    cases, settings = evaluator.golden.cases, evaluator.adapter
     known: dict[str, Attempt] = {}
-    if not isinstance(settings, LiveConfig):
-        with closing(open_system(engine.workspace, config, engine.corpus, cases)) as system:
+    if settings.cacheable:
+        with closing(settings.open(engine.workspace, config, engine.corpus, cases)) as system:
             known = {attempt.case_id: attempt for attempt in system.ask(cases, fresh=False)}
-    if settings.kind != "recorded":
+    if not settings.replayed:
         known = {name: attempt for name, attempt in known.items() if attempt.reply}
     if unknown := [case for case in cases if case.id not in known]:
         stand_ins, source = _stand_ins(engine, config, unknown)
         evaluator.score([_uncached(case) for case in unknown], stand_ins)
         notes.append(f"The system was not asked, so {len(unknown)} replies are {source}.")
-    if isinstance(settings, LiveConfig):
+    if not settings.cacheable:
         notes.append("What the system itself spends is not included.")
     answered = [case for case in cases if case.id in known]
     evaluator.score(answered, [known[case.id] for case in answered])

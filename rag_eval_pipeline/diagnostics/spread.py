@@ -46,8 +46,7 @@ def evaluate_repeatedly(engine: Engine, config: str, golden: str | None, times: 
     with engine.evaluator(config, engine.golden(config, golden)) as evaluator:
         cases = evaluator.golden.cases
         for _ in range(times):
-            info, attempts = evaluator.begin(), evaluator.ask(cases, fresh=True)
-            runs.append(evaluator.finish(info, evaluator.score(cases, attempts, fresh=True)))
+            runs.append(evaluator.finish(evaluator.begin(), evaluator.evaluate(cases, fresh=True)))
     repeats, first = [run.results for run in runs], runs[0].results
     # A run that gave the same replies has already had them judged again.
     rejudged = [

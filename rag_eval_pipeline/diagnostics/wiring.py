@@ -8,7 +8,7 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.settings.systems import Config
+from rag_eval_pipeline.systems.adapter import SystemAdapter
 
 _SERIALISED = re.compile(
     r"""\s*(?:\[?\{["']|\[?Document\(|page_content=|Node ID:|<\S+ object at)"""
@@ -16,11 +16,11 @@ _SERIALISED = re.compile(
 
 
 class Wiring:
-    """Reads the results of a few cases. A problem spoils the scores; a warning only may."""
+    """Reads the results of a few cases. A problem distorts the scores; a warning only may."""
 
     def __init__(
         self,
-        config: Config,
+        config: SystemAdapter,
         corpus: Corpus,
         cases: Sequence[Case],
         results: Sequence[CaseResult],
@@ -51,9 +51,9 @@ class Wiring:
             yield fault
         if self._replies and not self._answers:
             needs = [metric.name for metric in gated if metric.of_answer]
-            if needs or (self._config.kind == "http" and self._config.paths.answer):
+            if needs or self._config.promises_answers:
                 why = f", which the gate on {needs[0]} needs" if needs else ""
-                yield f"No reply holds an answer{why}. Check {self._setting('answer')}."
+                yield f"No reply holds an answer{why}. Check {self._config.setting_for('answer')}."
 
     def warnings(self, metrics: Sequence[Metric]) -> Iterator[str]:
         if not self._contexts or self._fault_in_contexts():
@@ -79,7 +79,7 @@ class Wiring:
             yield "Every answer was read as a refusal."
 
     def _fault_in_contexts(self) -> str | None:
-        where, contexts = self._setting("contexts"), self._contexts
+        where, contexts = self._config.setting_for("contexts"), self._contexts
         if not contexts:
             return f"No reply holds a context. Check {where}, and that the index is not empty."
         if self._by_chunk and any(self._ranks):
@@ -97,8 +97,8 @@ class Wiring:
             return f"None of the {len(contexts)} contexts is in the corpus. {why}"
         same = len({reply.passages for reply in self._replies}) == 1 < len(self._replies)
         if same and not all(self._ranks):
-            fix = " Check its key in `body`." if self._config.kind == "http" else ""
-            return f"Every question got the same contexts, as if the question was not read.{fix}"
+            fix = f"Check {self._config.setting_for('question')}."
+            return f"Every question got the same contexts, as if the question was not read. {fix}"
         return None
 
     def _why_unknown(self) -> str | None:
@@ -122,8 +122,3 @@ class Wiring:
     @property
     def _an_id(self) -> str:
         return next(iter(self._corpus.documents))
-
-    def _setting(self, part: str) -> str:
-        if self._config.kind == "builtin":
-            return "`answerer`" if part == "answer" else "`retriever`"
-        return f"`paths.{part}`" if self._config.kind == "http" else f"the reply's `{part}`"

@@ -1,4 +1,4 @@
-"""Why a case fails, and what usually mends that."""
+"""Why a case fails, and what usually fixes that."""
 
 from enum import StrEnum
 
@@ -56,12 +56,12 @@ _WORDS = {
     ),
     Cause.OUTDATED: (
         "Label out of date",
-        "Restore the page if it changed by mistake. Otherwise mend or retire the case in "
+        "Restore the page if it changed by mistake. Otherwise fix or retire the case in "
         "`rag-eval review`.",
     ),
     Cause.ERROR: (
         "Error",
-        "Mend what the message names, in the system or the judge, and run the gate again.",
+        "Fix what the message names, in the system or the judge, and run the gate again.",
     ),
 }
 

@@ -1,5 +1,6 @@
 """How figures and times are written for people."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 
@@ -18,3 +19,8 @@ def interval(ci: tuple[float, float] | None, *, signed: bool = False) -> str:
 
 def when(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,16 +1,28 @@
 """A config's results on a golden version, and baselines made of them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import JsonValue
 
 from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.cases import Manifest
+from rag_eval_pipeline.domain.provenance import (
+    CORPUS,
+    GOLDEN,
+    JUDGE,
+    METRICS,
+    SYSTEM,
+    Fingerprint,
+    Provenance,
+)
 from rag_eval_pipeline.domain.replies import Attempt, Freshness
 from rag_eval_pipeline.domain.scores import Finding, Score
 from rag_eval_pipeline.domain.spending import Spending
 
-FULL = "full"
+FULL, FAST, RETRIEVAL_ONLY = "full", "fast", "retrieval"
+"""A run's scope, unless it was on one split. The last two together are joined by a `+`."""
+Identity = dict[str, JsonValue]
 
 
 class CaseResult(Record):
@@ -23,7 +35,12 @@ class CaseResult(Record):
     findings: tuple[Finding, ...] = ()
     freshness: tuple[Freshness, ...] = ()
     """Of each context, by rank."""
+    textless: tuple[int, ...] | None = None
+    """The ranks of the contexts that point at a source and bring none of its text. None in a run
+    that did not look."""
     scores: dict[str, Score] = {}
+    recheck: "CaseResult | None" = None
+    """A must-pass case that failed, asked and judged once more without caches."""
 
     @property
     def case_id(self) -> str:
@@ -41,25 +58,25 @@ class CaseResult(Record):
         return "changed" in states and "gone" not in states
 
 
-class Fingerprint(Record):
-    """All that can be seen of a system from outside."""
-
-    settings: dict[str, JsonValue]
-    files: dict[str, str] = {}
-    code: str | None = None
-
-    @property
-    def id(self) -> str:
-        return digest(self.settings, self.files, self.code)
+def gives_answers(results: Sequence[CaseResult]) -> bool:
+    """False for a system that only retrieves."""
+    replies = [result.attempt.reply for result in results if result.attempt.reply]
+    return not replies or any(reply.answers for reply in replies)
 
 
 class Scoring(Record):
     """Who scored a run, and how. Runs that differ here are never compared as they are."""
 
-    judge: dict[str, JsonValue]
+    judge: Identity
     rules: str
-    definitions: dict[str, dict[str, JsonValue]] = {}
+    definitions: dict[str, Identity] = {}
     """For each metric that has one of its own: its model, rubric or source."""
+    runtime: Identity = {}
+    """The device and the arithmetic, where an embedded judge gave scores."""
+
+    def is_like(self, other: "Scoring") -> bool:
+        unknown = {"runtime"} if not (self.runtime and other.runtime) else None
+        return self.model_dump(exclude=unknown) == other.model_dump(exclude=unknown)
 
     @property
     def id(self) -> str:
@@ -69,7 +86,7 @@ class Scoring(Record):
         )
 
 
-def declared(identity: dict[str, JsonValue]) -> dict[str, JsonValue]:
+def declared(identity: Identity) -> Identity:
     """A judge's identity without `served`, which only a reply from its endpoint can tell."""
     return {key: value for key, value in identity.items() if key != "served"}
 
@@ -85,6 +102,8 @@ class RunInfo(Record):
     golden: Manifest
     snapshot: str
     fingerprint: Fingerprint
+    imports: dict[str, str] = {}
+    """The hash of each module of the user's that a `python` system loaded, by path."""
     scoring: Scoring
     metrics: tuple[str, ...]
     machine: str
@@ -94,6 +113,13 @@ class RunInfo(Record):
     """On model endpoints, by the setting that names the model. What was cached cost nothing."""
     warnings: tuple[str, ...] = ()
     """Reasons to doubt the scores, which every report of the run shows."""
+
+    @property
+    def provenance(self) -> Provenance:
+        parts = {SYSTEM: self.fingerprint.reading, CORPUS: self.snapshot, GOLDEN: self.golden.hash}
+        if RETRIEVAL_ONLY not in self.scope:
+            parts |= {JUDGE: self.scoring.id, METRICS: digest(self.metrics)}
+        return Provenance(parts | self.imports, self.created_at, self.fingerprint)
 
 
 class Run(Record):

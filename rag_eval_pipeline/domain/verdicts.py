@@ -8,13 +8,19 @@ from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import EvidenceState
 from rag_eval_pipeline.domain.causes import CauseCount
 from rag_eval_pipeline.domain.figures import interval, show
-from rag_eval_pipeline.domain.runs import FULL
+from rag_eval_pipeline.domain.provenance import (
+    BASELINE,
+    CORPUS,
+    GATES,
+    GOLDEN,
+    JUDGE,
+    SYSTEM,
+    Provenance,
+)
+from rag_eval_pipeline.domain.runs import FULL, RETRIEVAL_ONLY
 
 ALL_CASES = "all"
 COLUMNS = ("metric", "baseline", "now", "change", "95% interval", "detects", "outcome")
-FAST, RETRIEVAL_ONLY = "fast", "retrieval"
-"""The scopes of runs that a gate cut short. Both at once are joined by a `+`."""
-
 Decision = Literal["pass", "undecided", "blocked"]
 Severity = Literal["block", "warn"]
 
@@ -105,7 +111,7 @@ class Check(Record):
 
 
 class Basis(Record):
-    """Hashes of everything that a verdict rests on. It holds only while all of them do."""
+    """A verdict's provenance, as it travels in a file."""
 
     fingerprint: str
     corpus: str
@@ -113,6 +119,7 @@ class Basis(Record):
     judge: str
     baseline: str
     gates: str
+    imports: dict[str, str] = {}
 
 
 class WorseCase(Record):
@@ -168,6 +175,15 @@ class Verdict(Record):
     @property
     def passed(self) -> bool:
         return self.verdict == "pass"
+
+    @property
+    def provenance(self) -> Provenance:
+        """Only a pass ages."""
+        basis = self.basis
+        parts = {SYSTEM: basis.fingerprint, CORPUS: basis.corpus, GOLDEN: basis.golden}
+        parts |= {JUDGE: basis.judge, BASELINE: basis.baseline, GATES: basis.gates}
+        found = Provenance(parts | basis.imports, self.evaluated_at if self.passed else None)
+        return found.without(JUDGE) if RETRIEVAL_ONLY in self.scope else found
 
     @property
     def headline(self) -> str:

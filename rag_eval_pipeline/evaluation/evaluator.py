@@ -11,26 +11,25 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.cases import Case, GoldenSet
 from rag_eval_pipeline.domain.replies import Attempt
-from rag_eval_pipeline.domain.runs import FULL, Baseline, CaseResult, Fingerprint, Run, RunInfo
+from rag_eval_pipeline.domain.runs import FULL, Baseline, CaseResult, Run, RunInfo
 from rag_eval_pipeline.domain.spending import OverBudgetError, Spending
 from rag_eval_pipeline.evaluation.independence import same_model_warnings
 from rag_eval_pipeline.evaluation.inspection import match, stale_versions, with_freshness
 from rag_eval_pipeline.evaluation.resuming import forget_interrupted, saved_replies
 from rag_eval_pipeline.evaluation.scorer import Scorer
-from rag_eval_pipeline.settings.systems import LiveConfig
+from rag_eval_pipeline.gates.must_pass import failing
+from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.journal import Journal
-from rag_eval_pipeline.store.runs import record_run
+from rag_eval_pipeline.store.runs import record_run, record_start
 from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.systems.adapter import adapter_of
 from rag_eval_pipeline.systems.asking import Respondent
-from rag_eval_pipeline.systems.fingerprints import fingerprint_of
-from rag_eval_pipeline.systems.preparing import prepare
-from rag_eval_pipeline.systems.registry import open_system
 
 
 @dataclass
 class Evaluator:
-    """One config on one corpus and golden version. `run` is `begin`, `ask`, `score` and `finish`.
+    """One config on one corpus and golden version. `run` is `begin`, `evaluate` and `finish`.
 
     Inside a `with` block the system stays up from one `ask` to the next.
     """
@@ -40,12 +39,15 @@ class Evaluator:
     corpus: Corpus
     golden: GoldenSet
     scorer: Scorer
+    policy: Policy
     baseline: Baseline | None = None
     """Only to recognise text that was in the corpus then."""
     prepared: bool = False
     """Whether the config's `prepare` has run for this evaluation, here or in another process."""
 
     def __post_init__(self) -> None:
+        self.adapter = adapter_of(self.workspace, self.config)
+        self.imports: dict[str, str] = {}
         self._spent_before: dict[str, Spending] = {}
         self._system: Respondent | None = None
         self._holders = 0
@@ -64,8 +66,7 @@ class Evaluator:
 
     def run(self, scope: str = FULL, *, resume: bool = False) -> Run:
         """Evaluate every case, and store the run."""
-        info, cases = self.begin(scope, resume=resume), self.golden.cases
-        return self.finish(info, self.score(cases, self.ask(cases)))
+        return self.finish(self.begin(scope, resume=resume), self.evaluate(self.golden.cases))
 
     def begin(self, scope: str = FULL, *, resume: bool = False) -> RunInfo:
         """What the run is made from. Taken first, so that an edit during the run outdates it.
@@ -74,12 +75,26 @@ class Evaluator:
         interrupted run saved are not asked for again.
         """
         info, self._spent_before = self.describe(scope), dict(self.workspace.meter.spent)
+        record_start(self.workspace.store, info)
         info, self._saved = saved_replies(self.workspace, info) if resume else (info, {})
         if self._prepare():
             # What `prepare` wrote is part of the system that will answer.
-            info = info.model_copy(update={"fingerprint": self._fingerprint()})
+            info = info.model_copy(update={"fingerprint": self.adapter.fingerprint(self.workspace)})
         self._journal = Journal.start(self.workspace, info)
         return info
+
+    def evaluate(
+        self, cases: Sequence[Case], *, fresh: bool = False, beside: Sequence[CaseResult] = ()
+    ) -> tuple[CaseResult, ...]:
+        """`ask` and `score`, and both once more for each must-pass case that fails."""
+        with self:
+            results = self.score(cases, self.ask(cases, fresh=fresh), fresh=fresh, beside=beside)
+            due = (result for case, result in zip(cases, results, strict=True) if case.must_pass)
+            failed, whole = failing(self.policy.rules(results), due), [*beside, *results]
+            again = [case for case in cases if case.id in failed]
+            rechecks = self.score(again, self.ask(again, fresh=True), fresh=True, beside=whole)
+        by_id = {result.case_id: result for result in rechecks}
+        return tuple(r.model_copy(update={"recheck": by_id.get(r.case_id)}) for r in results)
 
     def ask(self, cases: Sequence[Case], *, fresh: bool = False) -> list[Attempt]:
         """An attempt for each case, in the cases' order.
@@ -98,6 +113,7 @@ class Evaluator:
                         self._journal.add(attempt)
                     self._count_cost(attempt)
                     advance(1)
+                self.imports = {**self._open().imports, **self.imports}
         return [attempts[case.id] for case in cases]
 
     def score(
@@ -120,7 +136,8 @@ class Evaluator:
         found = {
             "spending": workspace.meter.since(self._spent_before),
             "stale_versions": stale_versions(workspace, corpus, results),
-            "warnings": same_model_warnings(workspace, run, cases),
+            "warnings": (*_unread(info), *same_model_warnings(workspace, run, cases)),
+            "imports": dict(sorted(self.imports.items())),
         }
         run = run.model_copy(update={"info": run.info.model_copy(update=found)})
         record_golden(workspace.store, self.golden)
@@ -131,7 +148,7 @@ class Evaluator:
         self._journal, self._saved = None, {}
         return run
 
-    def describe(self, scope: str = FULL) -> RunInfo:
+    def describe(self, scope: str = FULL, *, code: bool = True) -> RunInfo:
         """What a run that began here and now would be made from."""
         return RunInfo(
             id=uuid4().hex[:12],
@@ -140,24 +157,21 @@ class Evaluator:
             scope=scope,
             golden=self.golden.manifest,
             snapshot=self.corpus.snapshot.id,
-            fingerprint=self._fingerprint(),
+            fingerprint=self.adapter.fingerprint(self.workspace, code=code),
             scoring=self.scorer.scoring,
             metrics=tuple(self.scorer.metrics),
             machine=digest(platform.node(), platform.machine(), os.cpu_count()),
         )
 
-    def _fingerprint(self) -> Fingerprint:
-        return fingerprint_of(self.workspace, self.workspace.config(self.config))
-
     def _prepare(self) -> bool:
         """Run the config's `prepare`, once. True if it ran just now."""
         due, self.prepared = not self.prepared, True
-        return due and prepare(self.workspace, self.config, self.corpus.snapshot)
+        return due and self.adapter.rebuild(self.workspace, self.config, self.corpus.snapshot)
 
     def _count_cost(self, attempt: Attempt) -> None:
         """What a user's own system says that it spent counts towards a cap, once it is known."""
         meter, reply = self.workspace.meter, attempt.reply
-        if reply and reply.cost_usd and isinstance(self.workspace.config(self.config), LiveConfig):
+        if reply and reply.cost_usd and not self.adapter.cacheable:
             tokens = reply.usage.model_dump() if reply.usage else {}
             meter.record(
                 f"configs.{self.config}", Spending(calls=1, cost_usd=reply.cost_usd, **tokens)
@@ -170,5 +184,12 @@ class Evaluator:
 
     def _open(self) -> Respondent:
         if self._system is None:
-            self._system = open_system(self.workspace, self.config, self.corpus, self.golden.cases)
+            self._system = self.adapter.open(
+                self.workspace, self.config, self.corpus, self.golden.cases
+            )
         return self._system
+
+
+def _unread(info: RunInfo) -> list[str]:
+    warning = "The code could not be read, so this run cannot authorise a deploy"
+    return [f"{warning} ({info.fingerprint.unread})."] if info.fingerprint.unread else []

@@ -9,6 +9,7 @@ from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.judges.remote import served_model
 from rag_eval_pipeline.models.endpoint import Endpoint
 from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.systems.adapter import adapter_of
 
 _JUDGE, _WRITER, _ANSWERER = "judge", "question writer", "answerer"
 _RISKS = {
@@ -23,10 +24,11 @@ def same_model_warnings(workspace: Workspace, run: Run, cases: Iterable[Case]) -
     """A sentence for each two parts that one model plays, by its name or by what was served."""
     identities = [run.info.scoring.judge, *run.info.scoring.definitions.values()]
     judges = [str(run.info.scoring.judge.get("model", "")), *map(served_model, identities)]
+    named = adapter_of(workspace, run.info.config).answer_models
     parts = {
         _JUDGE: _by_family(judges),
         _WRITER: _by_family(_writers(workspace, cases)),
-        _ANSWERER: _by_family(_answerers(workspace, run)),
+        _ANSWERER: _by_family([*named, *(result.attempt.model for result in run.results)]),
     }
     return tuple(
         f"The {one} and the {other} are the same model, {parts[one][min(shared)]}: "
@@ -42,14 +44,6 @@ def _writers(workspace: Workspace, cases: Iterable[Case]) -> set[str]:
     if generator.kind == "openai" and generator.model in names:
         served = Endpoint(generator, workspace, "generator").served
         names |= {served.model} if served else set()
-    return names
-
-
-def _answerers(workspace: Workspace, run: Run) -> set[str | None]:
-    config = workspace.config(run.info.config)
-    names = {config.answer_model, *(result.attempt.model for result in run.results)}
-    if config.kind == "builtin" and config.endpoint:
-        names.add(config.endpoint.model)
     return names
 
 

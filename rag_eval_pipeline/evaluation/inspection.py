@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.freshness import freshness_of
-from rag_eval_pipeline.corpus.matching import find_evidence, with_text
+from rag_eval_pipeline.corpus.matching import brings_text, find_evidence, with_text
 from rag_eval_pipeline.corpus.snapshots import is_current
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt
@@ -15,10 +15,18 @@ from rag_eval_pipeline.store.workspace import Workspace
 
 def match(case: Case, attempt: Attempt, corpus: Corpus) -> CaseResult:
     reply = attempt.reply and with_text(attempt.reply, corpus)
+    findings = find_evidence(case, reply.contexts if reply else (), corpus)
+    credited = {rank for finding in findings for rank in finding.sources}
     return CaseResult(
         attempt=attempt.model_copy(update={"reply": reply}),
         type=case.type,
-        findings=find_evidence(case, reply.contexts if reply else (), corpus),
+        findings=findings,
+        textless=tuple(
+            rank
+            for rank, context in enumerate(attempt.contexts, 1)
+            if rank in credited or corpus.resolve(context.doc_id or context.id)
+            if not brings_text(context, corpus)
+        ),
     )
 
 

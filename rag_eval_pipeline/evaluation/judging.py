@@ -6,10 +6,12 @@ from pydantic import ValidationError
 
 from rag_eval_pipeline.domain.base import digest, explain
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.protocols import Judge, Judgement, Sample
+from rag_eval_pipeline.domain.protocols import Judgement, Sample
+from rag_eval_pipeline.domain.runs import Identity
 from rag_eval_pipeline.domain.scores import Score, Status
+from rag_eval_pipeline.judges.adapter import BaseJudge
 from rag_eval_pipeline.judges.registry import open_definition
-from rag_eval_pipeline.judges.remote import JudgeChangedError, RemoteJudge
+from rag_eval_pipeline.judges.remote import JudgeChangedError
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -20,7 +22,9 @@ _CHANGES = 3
 class Judging:
     """`judge` scores the core metrics; a metric with a definition has a judge of its own."""
 
-    def __init__(self, workspace: Workspace, judge: Judge, metrics: Mapping[str, Metric]) -> None:
+    def __init__(
+        self, workspace: Workspace, judge: BaseJudge, metrics: Mapping[str, Metric]
+    ) -> None:
         self._workspace = workspace
         self._metrics = metrics
         self.judge = judge
@@ -29,6 +33,8 @@ class Judging:
             for name, metric in metrics.items()
             if metric.definition
         }
+        self.runtime: Identity = {}
+        """What the scores so far were computed on."""
         self.changed = False
         """The endpoint began to serve another model, so earlier calls of `score` are outdated."""
 
@@ -39,8 +45,7 @@ class Judging:
 
         With `fresh`, no score or reply is read from the cache, or put in it.
         """
-        if isinstance(self.judge, RemoteJudge):
-            self.judge.model.uses_cache = not fresh
+        self.judge.use_cache(not fresh)
         for _ in range(_CHANGES):
             try:
                 return self._score_all(samples, fresh)
@@ -66,9 +71,11 @@ class Judging:
         return scores
 
     def _score_by(
-        self, judge: Judge, samples: Sequence[Sample], label: str, fresh: bool
+        self, judge: BaseJudge, samples: Sequence[Sample], label: str, fresh: bool
     ) -> Iterator[tuple[str, str, Score]]:
-        cache, identity = self._workspace.cache.section("judge"), digest(judge.identity())
+        runtime = judge.runtime() if samples else {}
+        cache, identity = self._workspace.cache.section("judge"), digest(judge.identity() | runtime)
+        self.runtime |= runtime
         waiting: dict[str, Sample] = {}
         for sample in samples:
             cached = {
@@ -79,13 +86,13 @@ class Judging:
             if missing := tuple(name for name, score in cached.items() if score is None):
                 waiting[sample.id] = sample.model_copy(update={"metrics": missing})
         dry_run = self._workspace.meter.dry_run
-        if not waiting or (dry_run and not isinstance(judge, RemoteJudge)):
+        if not waiting or (dry_run and not judge.estimates):
             return
         with self._workspace.progress("Estimating" if dry_run else label, len(waiting)) as advance:
             for judgement in map(_read, judge.score(list(waiting.values()))):
                 if (asked := waiting.pop(judgement.id, None)) is None:
                     raise UserError(f"The judge scored '{judgement.id}' twice, or unasked.")
-                identity = digest(judge.identity())  # an endpoint's first reply completes it
+                identity = digest(judge.identity() | runtime)  # a first reply completes it
                 for name in asked.metrics:
                     score = _believable(judgement.scores.get(name), self._metrics[name])
                     if not (score.failed or dry_run or fresh):

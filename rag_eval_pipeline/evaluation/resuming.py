@@ -1,8 +1,8 @@
 """Which interrupted run may be continued."""
 
 import logging
-from collections.abc import Iterator
 
+from rag_eval_pipeline.domain.provenance import JUDGE, METRICS
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.domain.runs import RunInfo
 from rag_eval_pipeline.store.journal import Journal, journals
@@ -17,7 +17,7 @@ def saved_replies(workspace: Workspace, today: RunInfo) -> tuple[RunInfo, dict[s
     It keeps the time at which its oldest reply was asked for, so a pass ages from then.
     """
     unfinished = journals(workspace, today.config)
-    fitting = [journal for journal in unfinished if not any(_changes(workspace, journal, today))]
+    fitting = [journal for journal in unfinished if not _changes(workspace, journal, today)]
     saved = {
         # A timing from another machine may only warn, as one from the cache does.
         case: item.model_copy(update={"cached": item.cached or each.info.machine != today.machine})
@@ -29,7 +29,7 @@ def saved_replies(workspace: Workspace, today: RunInfo) -> tuple[RunInfo, dict[s
         return today.model_copy(update={"created_at": fitting[0].info.created_at}), saved
     why = "no interrupted run saved a reply"
     if unfinished and not fitting:
-        why = f"since it was interrupted, {next(_changes(workspace, unfinished[-1], today))}"
+        why = f"since it was interrupted, {_changes(workspace, unfinished[-1], today)[0]}"
     _log.warning("Starting %s afresh: %s.", today.config, why)
     return today, {}
 
@@ -39,22 +39,11 @@ def forget_interrupted(workspace: Workspace, finished: RunInfo) -> None:
     for journal in journals(workspace, finished.config):
         info = journal.info
         replaced = (info.scope, info.golden.hash) == (finished.scope, finished.golden.hash)
-        if replaced or _is_old(workspace, info, finished):
+        if replaced or finished.created_at - info.created_at >= workspace.settings.deploy.max_age:
             journal.discard()
 
 
-def _changes(workspace: Workspace, journal: Journal, today: RunInfo) -> Iterator[str]:
-    """Each reason why saved replies are not today's. Another judge is none: it scores them."""
-    then = journal.info
-    if then.fingerprint.id != today.fingerprint.id:
-        yield "its settings, files or code changed"
-    if then.snapshot != today.snapshot:
-        yield "the corpus changed"
-    if then.golden.hash != today.golden.hash:
-        yield "the golden version changed"
-    if _is_old(workspace, then, today):
-        yield "more than `deploy.max_age` went by"
-
-
-def _is_old(workspace: Workspace, then: RunInfo, today: RunInfo) -> bool:
-    return today.created_at - then.created_at >= workspace.settings.deploy.max_age
+def _changes(workspace: Workspace, journal: Journal, today: RunInfo) -> list[str]:
+    """Another judge is no reason to ask again: it scores the saved replies."""
+    then = journal.info.provenance.without(JUDGE, METRICS)
+    return today.provenance.changes_since(then, workspace.settings.deploy.max_age)

@@ -6,11 +6,19 @@ from functools import cached_property
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.protocols import Sample
-from rag_eval_pipeline.domain.runs import CaseResult, Run, RunInfo, Scoring, declared
+from rag_eval_pipeline.domain.runs import (
+    CaseResult,
+    Identity,
+    Run,
+    RunInfo,
+    Scoring,
+    declared,
+    gives_answers,
+)
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.evaluation.judging import Judging
-from rag_eval_pipeline.judges.registry import open_judge, prefers_labels
-from rag_eval_pipeline.judges.remote import Identity, served_model
+from rag_eval_pipeline.judges.registry import open_judge
+from rag_eval_pipeline.judges.remote import served_model
 from rag_eval_pipeline.metrics import scoring
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.refusals import has_abstained
@@ -34,6 +42,7 @@ class Scorer:
             judge=self._judging.judge.identity() if judged - own.keys() else {},
             rules=rules,
             definitions={name: judge.identity() for name, judge in own.items()},
+            runtime=self._judging.runtime if judged else {},
         )
 
     def score(
@@ -77,6 +86,8 @@ class Scorer:
         now = self.scoring
         if now.judge and not _same(then.judge, now.judge):
             return _how_changed(then.judge, now.judge, "the judge changed")
+        if now.judge and then.runtime and then.runtime != (here := self._judging.judge.runtime()):
+            return f"the judge ran with {_spelt(then.runtime)}, and here runs with {_spelt(here)}"
         if added := [name for name in self.metrics if name not in metrics]:
             return f"{added[0]} is a new metric"
         for name, identity in now.definitions.items():
@@ -91,7 +102,8 @@ class Scorer:
             self.score(cases, verdicts[:1] or run.results[:1])
             if self.is_current(run):
                 return run
-        return self._stamped(run.info, self.score(cases, run.results))
+        results = self.score(cases, run.results)
+        return self._stamped(run.info.model_copy(update={"scoring": self.scoring}), results)
 
     def awaits_a_reply(self, run: Run) -> bool:
         """The run is current if the same model is still served, which nothing here has yet seen."""
@@ -108,7 +120,10 @@ class Scorer:
         return self._stamped(run.info, run.results)
 
     def _stamped(self, info: RunInfo, results: tuple[CaseResult, ...]) -> Run:
-        today = {"scoring": self.scoring, "metrics": tuple(self.metrics)}
+        scoring = self.scoring
+        if not scoring.runtime:  # nothing was judged here, as where shards are put together
+            scoring = scoring.model_copy(update={"runtime": info.scoring.runtime})
+        today = {"scoring": scoring, "metrics": tuple(self.metrics)}
         return Run(info=info.model_copy(update=today), results=results)
 
     @cached_property
@@ -127,19 +142,13 @@ class Scorer:
     def _without_judge(
         self, case: Case, result: CaseResult, answers: bool
     ) -> dict[str, Score | None]:
-        labels = prefers_labels(self._workspace)
+        labels = self._workspace.settings.judge.embedded
         return {
             name: scoring.score_without_judge(
                 metric, case, result, system_answers=answers, prefer_labels=labels
             )
             for name, metric in self.metrics.items()
         }
-
-
-def gives_answers(results: Sequence[CaseResult]) -> bool:
-    """False for a system that only retrieves."""
-    replies = [result.attempt.reply for result in results if result.attempt.reply]
-    return not replies or any(reply.answers for reply in replies)
 
 
 def _same(then: Identity, now: Identity) -> bool:
@@ -152,6 +161,10 @@ def _how_changed(then: Identity, now: Identity, otherwise: str) -> str:
     if old and new and old != new and declared(then) == declared(now):
         return f"the judge's endpoint now serves {new} in place of {old}"
     return otherwise
+
+
+def _spelt(runtime: Identity) -> str:
+    return " and ".join(f"{name} {value}".lower() for name, value in runtime.items())
 
 
 def _silence_as_refusal(result: CaseResult) -> CaseResult:

@@ -1,12 +1,12 @@
 """One run in parts: planned beside the store, evaluated anywhere, and committed as a whole."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.runs import CaseResult, Run, RunInfo
+from rag_eval_pipeline.domain.runs import CaseResult, Run, RunInfo, gives_answers
 from rag_eval_pipeline.evaluation.evaluator import Evaluator
-from rag_eval_pipeline.evaluation.scorer import gives_answers
 
 
 class Shard(Record):
@@ -28,16 +28,19 @@ def plan_shards(evaluator: Evaluator, count: int) -> list[Shard]:
 
 def evaluate_shard(evaluator: Evaluator, shard: Shard) -> Shard:
     """It writes nothing but caches and never opens the store, so it is safe to run twice."""
-    here = evaluator.describe()
-    if difference := _difference(evaluator, shard.info, here):
+    here, planned = evaluator.describe(code=evaluator.adapter.runs_here), shard.info
+    if not evaluator.adapter.runs_here:
+        planned = planned.model_copy(update={"fingerprint": planned.fingerprint.without_code})
+    if changes := here.provenance.changes_since(planned.provenance, timedelta.max):
         raise UserError(
-            f"This worker does not have the {difference} that the run began with. Give every "
+            f"This worker does not have what the run began with: {'; '.join(changes)}. Give every "
             "worker the same copy of the project, and leave it unchanged during a run."
         )
     cases = evaluator.golden.cases[shard.number :: shard.of]
-    results = evaluator.score(cases, evaluator.ask(cases))
+    results = evaluator.evaluate(cases)
     run = evaluator.scorer.seal(cases, Run(info=shard.info, results=results))
-    local = {"machine": here.machine, "spending": dict(evaluator.workspace.meter.spent)}
+    spent = dict(evaluator.workspace.meter.spent)
+    local = {"machine": here.machine, "spending": spent, "imports": evaluator.imports}
     return shard.model_copy(
         update={"info": run.info.model_copy(update=local), "results": run.results}
     )
@@ -56,6 +59,7 @@ def commit_shards(evaluator: Evaluator, shards: Sequence[Shard]) -> Run:
         part = Run(info=shard.info, results=shard.results)
         # The endpoint may have served this worker another model than it serves now.
         part = part if scorer.is_current(part) else scorer.rescore(cases, part)
+        evaluator.imports |= shard.info.imports
         by_id |= {result.case_id: result for result in part.results}
     results = tuple(by_id[case.id] for case in cases)
     # Whether no answer is a refusal depends on all the replies, which no shard could see.
@@ -63,16 +67,3 @@ def commit_shards(evaluator: Evaluator, shards: Sequence[Shard]) -> Run:
         results = scorer.score(cases, results)
     machine = "+".join(sorted({shard.info.machine for shard in shards}))
     return evaluator.finish(info.model_copy(update={"machine": machine}), results)
-
-
-def _difference(evaluator: Evaluator, planned: RunInfo, here: RunInfo) -> str | None:
-    config = evaluator.workspace.config(planned.config)
-    same = {
-        "settings or watched files": (planned.fingerprint.settings, planned.fingerprint.files)
-        == (here.fingerprint.settings, here.fingerprint.files),
-        # Only a Python system's code runs on the worker.
-        "code": config.kind != "python" or planned.fingerprint.code == here.fingerprint.code,
-        "judge or metrics": (planned.scoring.id, planned.metrics)
-        == (here.scoring.id, here.metrics),
-    }
-    return next((what for what, holds in same.items() if not holds), None)

@@ -72,6 +72,10 @@ def paired_check(
         reason = f"{moved}: a real change for the worse, but within its limits"
     else:
         outcome, reason = Outcome.IMPROVED, moved
+    if pairs.entered and outcome.decision != "pass":
+        reason += (
+            f". {pairs.entered} cases had no value in the baseline, and are held to its figure"
+        )
     return Check(
         metric=metric.name,
         slice=part,
@@ -114,5 +118,5 @@ def breach_remedy(rule: Rule) -> str:
 
 def _remedy(needed: int | None, cases: int) -> str:
     if needed is None:
-        return "Mend the cases that got worse, or add cases"
+        return "Fix the cases that got worse, or add cases"
     return f"About {needed:,} cases would settle it, in place of {cases:,}"

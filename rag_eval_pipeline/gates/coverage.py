@@ -57,6 +57,31 @@ def run_checks(run: Run, settings: Settings) -> list[Check]:
     return checks
 
 
+def text_checks(baseline: Run, run: Run, settings: Settings) -> list[Check]:
+    """Ids earn credit, and stand for their documents, even where the text has been lost."""
+    before = {result.case_id: result for result in baseline.results}
+    rises = {
+        result.case_id: _rise_in_textless(before[result.case_id], result) for result in run.results
+    }
+    if (share := sum(rises.values()) / len(rises)) <= ROUNDING:
+        return []
+    found = f"{share:.0%} more contexts than the baseline's have an id but none of its text"
+    remedy = f"`rag-eval check {run.info.config}` shows how they are read."
+    check = _share("context_text", share, settings.max_error_rate, found, remedy)
+    return [check.model_copy(update={"worse_cases": tuple(c for c in rises if rises[c] > 0)[:10]})]
+
+
+def _rise_in_textless(old: CaseResult, new: CaseResult) -> float:
+    then, now = old.textless, new.textless or ()
+    if then is None:
+        # Such a run does not show which text was filled in, only which is not in the corpus.
+        then = tuple(rank for rank, f in enumerate(old.freshness, 1) if f == "unknown")
+        now = tuple(rank for rank in now if "unknown" in new.freshness[rank - 1 : rank])
+    return len(now) / (len(new.attempt.contexts) or 1) - len(then) / (
+        len(old.attempt.contexts) or 1
+    )
+
+
 def incomplete(name: str, reason: str) -> Check:
     return Check(metric=name, gate=Gate.COVERAGE, outcome=Outcome.INCOMPLETE, reason=reason)
 
@@ -64,7 +89,7 @@ def incomplete(name: str, reason: str) -> Check:
 def _stale_contexts(run: Run, behind: Sequence[str], settings: Settings) -> Check:
     limit, remedy = settings.max_stale, "Re-index the system, and run this again."
     # A recording has no index to bring up to date. It ages with the corpus, as labels do.
-    if run.info.fingerprint.settings["kind"] == "recorded":
+    if (config := settings.configs.get(run.info.config)) and config.replayed:
         limit, remedy = max(limit, settings.max_outdated), "Record the replies again."
     found = f"{len(behind)} of {len(run.results)} replies hold text that has left the corpus"
     check = _share("stale_contexts", len(behind) / len(run.results), limit, found, remedy)

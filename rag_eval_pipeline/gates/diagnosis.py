@@ -85,7 +85,7 @@ class _Examination:
                 yield Cause.ERROR, f"The judge failed on {metric.name}: {score.reason}"
         if any(item.state == "gone" and item.rank is None for item in self.findings):
             yield Cause.OUTDATED, "Its evidence is gone from the corpus, and counts as a miss."
-        if self.result.outdated:
+        if self.result.outdated and all(item.rank for item in self.findings):
             yield Cause.OUTDATED, "Its quote was reworded in the corpus, so the label may be wrong."
 
     def _missing(self) -> Faults:

@@ -35,9 +35,7 @@ def next_cases(
     if not results or not sample.unfinished:
         return sample.draw(sample.unfinished)
     seen = sample.scaled_up(results)
-    seen_ids = {result.case_id for result in results}
-    before = [result for result in baseline.results if result.case_id in seen_ids]
-    decision, doubts = _Outlook(policy, baseline.results, before, seen, sample).decide()
+    decision, doubts = _Outlook(policy, baseline.results, seen, sample).decide()
     # What is reported is the plain rule on the cases seen, so that must say the same.
     so_far = baseline.model_copy(update={"results": seen})
     if decision and decide(run_gate(policy, baseline, so_far))[0] == decision:
@@ -53,8 +51,6 @@ Prospect = tuple[Decision | None, Sequence[str]]
 class _Outlook:
     policy: Policy
     baseline: Sequence[CaseResult]
-    before: Sequence[CaseResult]
-    """The baseline's results on the cases seen."""
     seen: Sequence[CaseResult]
     sample: GrowingSample
 
@@ -75,11 +71,11 @@ class _Outlook:
             name = rule.metric.name
             due = [r for r in self.seen if r.scores[name].status is not Status.NOT_APPLICABLE]
             yield self._rare(due, [r.scores[name].failed for r in due], settings.max_error_rate)
-            pairs = pair_up(rule.metric, self.before, self.seen)
+            pairs = pair_up(rule.metric, self.baseline, self.seen)
             yield self._overall(rule, pairs) if pairs else None, pairs.case_ids
         labelled = [result for result in self.seen if result.findings]
         yield self._rare(labelled, [r.outdated for r in labelled], settings.max_outdated)
-        family = slices(rules, self.before, self.seen)
+        family = slices(rules, self.baseline, self.seen)
         for rule, _, pairs in family:
             yield self._one_type(rule, pairs, critical_z(ALPHA / len(family))), pairs.case_ids
 

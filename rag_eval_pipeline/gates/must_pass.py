@@ -1,7 +1,8 @@
 """Cases whose failure blocks by itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 
+from rag_eval_pipeline.domain.figures import some
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Check, Gate, Outcome, Severity
@@ -10,31 +11,30 @@ from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.shortfall import falls_short
 
 NAME = "must_pass"
-_LISTED = 5
-
-Repeat = Callable[[Sequence[str]], Sequence[CaseResult]]
-"""Asks and scores the cases with these ids once more, in this order."""
 
 
-def must_pass_check(rules: Sequence[Rule], results: Sequence[CaseResult], repeat: Repeat) -> Check:
+def failing(rules: Sequence[Rule], results: Iterable[CaseResult]) -> list[str]:
+    """The ids of the must-pass cases' `results` that are due a recheck."""
+    return [result.case_id for result in results if _faults(_deciding(rules), result)]
+
+
+def must_pass_check(rules: Sequence[Rule], results: Sequence[CaseResult]) -> Check:
     """`results` are the must-pass cases'. The baseline has no say: it may have failed too."""
-    metrics = [r.metric for r in rules if r.limits.severity == "block" and r.metric.bounded]
+    metrics = _deciding(rules)
     failed = {r.case_id: faults for r in results if (faults := _faults(metrics, r))}
-    unknown = {r.case_id: gaps for r in results if (gaps := _gaps(metrics, r))}
-    confirmed = {}
-    for again in repeat(list(failed)) if failed else ():
-        if faults := _faults(metrics, again):
-            confirmed[again.case_id] = faults
-        elif gaps := _gaps(metrics, again):
-            unknown[again.case_id] = gaps
+    # A failure stands unless a recheck clears it.
+    last = [r.recheck if r.recheck and _faults(metrics, r) else r for r in results]
+    confirmed = {r.case_id: faults for r in last if (faults := _faults(metrics, r))}
+    unknown = {r.case_id: gaps for r in (*results, *last) if (gaps := _gaps(metrics, r))}
     total = len({result.case_id for result in results})
     severity: Severity = "block"
     if confirmed:
         outcome = Outcome.REGRESSION
-        reason = f"Must-pass cases failed, and again on a repeat: {_listed(confirmed)}."
+        again = ", and again on a repeat" if any(r.recheck for r in results) else ""
+        reason = f"Must-pass cases failed{again}: {_listed(confirmed)}."
     elif unknown:
         outcome = Outcome.INCOMPLETE
-        reason = f"Must-pass cases could not be scored: {_listed(unknown)}. Mend or review them."
+        reason = f"Must-pass cases could not be scored: {_listed(unknown)}. Fix or review them."
     elif failed:
         outcome, severity = Outcome.INCONCLUSIVE, "warn"
         reason = f"Must-pass cases failed, but passed on a repeat: {_listed(failed)}."
@@ -55,6 +55,10 @@ def must_pass_check(rules: Sequence[Rule], results: Sequence[CaseResult], repeat
         candidate=1 - len(confirmed.keys() | unknown.keys()) / total,
         worse_cases=tuple(confirmed or unknown or failed),
     )
+
+
+def _deciding(rules: Sequence[Rule]) -> list[Metric]:
+    return [r.metric for r in rules if r.limits.severity == "block" and r.metric.bounded]
 
 
 def _faults(metrics: Sequence[Metric], result: CaseResult) -> list[str]:
@@ -89,6 +93,4 @@ def _gaps(metrics: Sequence[Metric], result: CaseResult) -> list[str]:
 
 
 def _listed(cases: dict[str, list[str]]) -> str:
-    named = [f"{case_id} ({', '.join(metrics)})" for case_id, metrics in cases.items()]
-    more = f", and {len(named) - _LISTED} more" if len(named) > _LISTED else ""
-    return ", ".join(named[:_LISTED]) + more
+    return some([f"{case_id} ({', '.join(metrics)})" for case_id, metrics in cases.items()])

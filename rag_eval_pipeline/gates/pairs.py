@@ -1,13 +1,15 @@
-"""One metric's values on the cases that have one in both runs."""
+"""One metric's values in two runs, case by case."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.domain.verdicts import Check
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.metrics.summaries import case_values
+from rag_eval_pipeline.metrics.summaries import case_values, value_of
 from rag_eval_pipeline.stats.estimates import Estimate, Test, centre, difference
 from rag_eval_pipeline.stats.significance import ROUNDING, Vector
 
@@ -19,6 +21,8 @@ class Pairs:
     before: Vector
     after: Vector
     weights: Vector
+    entered: int = 0
+    """How many of the cases had no value in the baseline."""
 
     def __len__(self) -> int:
         return len(self.case_ids)
@@ -58,8 +62,39 @@ class Pairs:
 def pair_up(
     metric: Metric, baseline: Sequence[CaseResult], candidate: Sequence[CaseResult]
 ) -> Pairs:
-    """The weights are the candidate's, which are today's."""
-    old, new = case_values(metric, baseline), case_values(metric, candidate)
-    case_ids = [case_id for case_id in new if case_id in old]
-    columns = np.array([(old[case_id][0], *new[case_id]) for case_id in case_ids]).reshape(-1, 3)
-    return Pairs(metric, case_ids, *columns.T)
+    """Every case with a value in the candidate, under the candidate's weights.
+
+    One that had none in the baseline, as when that refused, is held to the baseline's figure. So
+    new answers must be as good as the old ones were on the whole.
+    """
+    old, usual = case_values(metric, baseline), value_of(metric, baseline)
+    new = case_values(metric, candidate) if old else {}
+    rows = [(old[name][0] if name in old else usual, *new[name]) for name in new]
+    before, after, weights = np.array(rows).reshape(-1, 3).T
+    return Pairs(metric, list(new), before, after, weights, len(new.keys() - old.keys()))
+
+
+class Loss(NamedTuple):
+    before: float
+    after: float
+    size: float
+    """In marks; for a budget, as a share."""
+
+
+def losses_by_case(
+    metrics: Iterable[Metric],
+    checks: Iterable[Check],
+    baseline: Sequence[CaseResult],
+    candidate: Sequence[CaseResult],
+) -> dict[str, dict[str, Loss]]:
+    """What each case lost, by metric. A budget counts only where it stops the release."""
+    stops = {check.metric for check in checks if check.decision != "pass"}
+    found: dict[str, dict[str, Loss]] = {}
+    for metric in (m for m in metrics if m.bounded or m.name in stops):
+        pairs = pair_up(metric, baseline, candidate)
+        columns = (pairs.before.tolist(), pairs.after.tolist(), pairs.losses.tolist())
+        for name, old, new, loss in zip(pairs.case_ids, *columns, strict=True):
+            if loss > ROUNDING:
+                size = loss if metric.bounded else loss / (abs(old) + abs(new))
+                found.setdefault(name, {})[metric.name] = Loss(old, new, size)
+    return found

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import CaseResult
-from rag_eval_pipeline.domain.scores import Status
+from rag_eval_pipeline.domain.scores import FAITHFULNESS, Status
 from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.table import ABSTENTION, ANSWER_RATE, MetricTable
@@ -32,6 +32,8 @@ class Rule:
 
 class Policy:
     """What a project measures and what it holds each measure to. Making one checks the settings."""
+
+    reads_answers = True
 
     def __init__(self, settings: Settings, source: SettingsFile) -> None:
         self.settings = settings
@@ -65,7 +67,10 @@ class Policy:
         if self.settings.gates is None:
             answers = _applies(ANSWER_RATE, baseline) or _applies(ABSTENTION, baseline)
             defaults = self._defaults(_DEFAULTS | (_DEFAULTS_WITH_ANSWERS if answers else {}))
-            rules = [rule for rule in defaults if _applies(rule.metric, baseline)]
+            # Faithfulness is due even where the baseline refused every question.
+            rules = [
+                r for r in defaults if _applies(r.metric, baseline) or r.metric.name == FAITHFULNESS
+            ]
         of_answer = {rule.limits.severity for rule in rules if rule.metric.of_answer}
         for metric in (ANSWER_RATE, ABSTENTION) if of_answer else ():
             if _applies(metric, baseline) and all(rule.metric != metric for rule in rules):
@@ -86,11 +91,11 @@ class Policy:
         except UserError as error:
             raise self._source.error(keys, str(error)) from None
         for label, config in self.settings.configs.items():
-            if config.kind == "builtin" and (metric.depth or 0) > config.top_k:
+            if (most := config.most_contexts) and (metric.depth or 0) > most:
                 raise self._source.error(
                     keys,
                     f"{metric.name} looks at {metric.depth} contexts, but config '{label}' returns "
-                    f"{config.top_k}. Raise its top_k, or use @{config.top_k}.",
+                    f"{most}. Raise its top_k, or use @{most}.",
                 )
         return metric
 
@@ -115,9 +120,10 @@ class Policy:
 class RetrievalPolicy(Policy):
     """The part of a policy that needs no judge and looks at no answer."""
 
-    def __init__(self, whole: Policy, *, prefer_labels: bool) -> None:
+    reads_answers = False
+
+    def __init__(self, whole: Policy) -> None:
         super().__init__(whole.settings, whole._source)
-        self._prefer_labels = prefer_labels
 
     @property
     def metrics(self) -> list[Metric]:
@@ -138,7 +144,7 @@ class RetrievalPolicy(Policy):
         if not metric.judge_reads:
             return metric
         # Limits that were set for a model's scores say nothing about scores from labels.
-        if metric.from_labels and self._prefer_labels:
+        if metric.from_labels and self.settings.judge.embedded:
             return replace(metric, judge_reads=(), applies=lambda c: bool(c.relevant_evidence))
         return None
 

@@ -7,7 +7,7 @@ from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Check, Decision, Gate, Outcome
 from rag_eval_pipeline.gates.comparison import compare
-from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
+from rag_eval_pipeline.gates.coverage import run_checks, text_checks, too_many_errors
 from rag_eval_pipeline.gates.policy import Policy, Rule
 from rag_eval_pipeline.gates.slices import type_checks
 from rag_eval_pipeline.metrics.summaries import value_of
@@ -18,9 +18,12 @@ def run_gate(policy: Policy, baseline: Run, candidate: Run) -> list[Check]:
     """Both runs must be of one golden version, and scored alike on the policy's metrics."""
     rules = policy.rules(baseline.results)
     checks = [_check(rule, policy, baseline, candidate) for rule in rules]
-    _require_an_effective_check(policy, baseline, list(zip(rules, checks, strict=True)))
+    _require_an_effective_check(policy, baseline, candidate, list(zip(rules, checks, strict=True)))
     by_type = type_checks(rules, baseline.results, candidate.results)
-    return checks + by_type + run_checks(candidate, policy.settings)
+    whole = run_checks(candidate, policy.settings) + text_checks(
+        baseline, candidate, policy.settings
+    )
+    return checks + by_type + whole
 
 
 def decide(checks: Sequence[Check]) -> tuple[Decision, str]:
@@ -36,15 +39,17 @@ def decide(checks: Sequence[Check]) -> tuple[Decision, str]:
 
 
 def _require_an_effective_check(
-    policy: Policy, baseline: Run, checks: Sequence[tuple[Rule, Check]]
+    policy: Policy, baseline: Run, candidate: Run, checks: Sequence[tuple[Rule, Check]]
 ) -> None:
     at_zero = []
     for rule, check in checks:
         metric = rule.metric
         if check.decision != "pass":
             return
+        if metric.timing and rule.limits.ceiling is None and _timings_differ(baseline, candidate):
+            continue
         # Returning nothing would pass the default budget, so alone it guards nothing.
-        if check.severity == "warn" or (policy.settings.gates is None and not metric.bounded):
+        if rule.limits.severity == "warn" or (policy.settings.gates is None and not metric.bounded):
             continue
         if not metric.higher_is_better or check.candidate or value_of(metric, baseline.results):
             return
@@ -63,13 +68,14 @@ def _require_an_effective_check(
 def _check(rule: Rule, policy: Policy, baseline: Run, candidate: Run) -> Check:
     check = compare(rule, baseline.results, candidate.results)
     gap = _gap(rule, check, policy.settings.max_error_rate, baseline, candidate)
-    if gap and check.outcome.decision != "blocked":
-        check = check.model_copy(
-            update={"outcome": Outcome.INCOMPLETE, "gate": Gate.COVERAGE, "reason": gap}
-        )
-    if rule.metric.timing and check.pairs and (why := _timings_differ(baseline, candidate)):
+    # A ceiling holds on any machine. Only the comparison with the baseline may not.
+    compared = check.outcome in (Outcome.REGRESSION, Outcome.INCONCLUSIVE, Outcome.MARGINAL)
+    if rule.metric.timing and compared and (why := _timings_differ(baseline, candidate)):
         reason = f"{check.reason} This only warns: {why}."
         check = check.model_copy(update={"severity": "warn", "reason": reason})
+    if gap and check.decision != "blocked":
+        stop = {"outcome": Outcome.INCOMPLETE, "gate": Gate.COVERAGE, "reason": gap}
+        check = check.model_copy(update=stop | {"severity": rule.limits.severity})
     return check
 
 
@@ -77,9 +83,9 @@ def _gap(rule: Rule, check: Check, limit: float, baseline: Run, candidate: Run) 
     """Why the values that a metric has may not speak for the whole set."""
     metric = rule.metric
     if errors := too_many_errors(metric, candidate.results, limit):
-        return f"{errors} Mend that, and run this again."
+        return f"{errors} Fix that, and run this again."
     if errors := too_many_errors(metric, baseline.results, limit):
-        return f"In the baseline, {errors} Mend that, and run this again."
+        return f"In the baseline, {errors} Fix that, and run this again."
     if not check.pairs:
         return (
             f"{metric.name} has no case with a value in both runs. Have the system give what it "

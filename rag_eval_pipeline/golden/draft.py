@@ -8,6 +8,7 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.snapshots import take_snapshot
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case, GoldenSet, ReviewTally
+from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden.drift import LostQuote, lost_quotes
 from rag_eval_pipeline.golden.pending import Candidate, Decision, read_pending
 from rag_eval_pipeline.golden.sampling import TypeSample
@@ -128,6 +129,11 @@ class Draft:
     def tallies(self) -> dict[str, ReviewTally]:
         """What review has found so far among the new cases, by type."""
         return {name: sample.tally() for name, sample in self._samples.items()}
+
+    def case(self, case_id: str) -> Case:
+        if case_id not in self.cases:
+            raise UserError(f"There is no case '{case_id}'.")
+        return self.cases[case_id]
 
     def reviewed(self, case: Case) -> Case | None:
         """A case with its decision applied: None if it is invalid, else verified."""

@@ -11,9 +11,11 @@ from rag_eval_pipeline.domain.cases import Case, GoldenSet
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Reply
 from rag_eval_pipeline.domain.runs import CaseResult, Run
+from rag_eval_pipeline.golden.splits import note_test_use
 from rag_eval_pipeline.golden.versions import latest_version, load_version
 from rag_eval_pipeline.store.files import write_atomically, write_lines
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
+from rag_eval_pipeline.store.tree import note_output
 from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.tables.writing import FORMULA, csv_bytes
 
@@ -67,10 +69,13 @@ def export(
     version = load_version(workspace, run.info.golden.name) if run else version
     if (version := version or latest_version(workspace)) is None:
         raise UserError("There is no golden version to export. Run `rag-eval freeze`.")
+    if not run:
+        note_test_use(workspace, "export", version, version.cases)
     lines = _result_lines(run, version) if run else [_case_line(case) for case in version.cases]
     stamp = {"golden": version.manifest.label, "schema_version": SCHEMA_VERSION}
     names = _THEIR_NAMES[columns]
     _write(path, [{names.get(k, k): v for k, v in (line | stamp).items()} for line in lines])
+    note_output(workspace, path)
     run_id = run.info.id if run else None
     return Exported(path=path, rows=len(lines), golden=version.manifest.label, run_id=run_id)
 
@@ -81,7 +86,7 @@ def _latest_run(workspace: Workspace, config: str, version: GoldenSet | None) ->
     if info is None:
         on = f" --golden {version.manifest.name}" if version else ""
         raise UserError(f"'{config}' has no results to export. Run `rag-eval eval {config}{on}`.")
-    return load_run(workspace.store, info.id)
+    return load_run(workspace.store, info)
 
 
 def _case_line(case: Case) -> Line:

@@ -14,7 +14,13 @@ from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.drift import repinned
 from rag_eval_pipeline.golden.pending import clearing_pending
 from rag_eval_pipeline.golden.splits import assign_splits
-from rag_eval_pipeline.golden.versions import content_hash, next_name, write_version
+from rag_eval_pipeline.golden.versions import (
+    content_hash,
+    load_version,
+    next_name,
+    version_names,
+    write_version,
+)
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -24,9 +30,16 @@ class Frozen(Record):
     warnings: tuple[Expectation, ...]
 
 
-def freeze(workspace: Workspace, corpus: Corpus, *, provisional: bool = False) -> Frozen:
-    """Write the next version. `provisional` lets it skip a review that is not finished."""
+def freeze(
+    workspace: Workspace, corpus: Corpus, *, provisional: bool = False, unless_exists: str = ""
+) -> Frozen:
+    """Write the next version. `provisional` lets it skip a review that is not finished.
+
+    `unless_exists` names the version meant, so that it is no fault if a sensor got there first.
+    """
     with workspace.records_lock:
+        if unless_exists in version_names(workspace):
+            return Frozen(golden=load_version(workspace, unless_exists), warnings=())
         draft = Draft.load(workspace, corpus)
         _require_ready(draft, provisional)
         golden = _next_version(draft)

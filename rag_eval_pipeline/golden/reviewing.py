@@ -2,15 +2,48 @@
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.quotes import anchor
-from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Evidence
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.verdicts import ALL_CASES
+from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.drift import lost_quotes, todays_evidence
-from rag_eval_pipeline.golden.pending import Correction, Decision
+from rag_eval_pipeline.golden.pending import Correction, Decision, Undo
 from rag_eval_pipeline.tables.formats import column_name
 
 _LABELS = ("question", "reference", "type", "evidence")
+
+
+def revision_of(draft: Draft, case: Case) -> str:
+    """Changes with anything that a reviewer's decision would rest on or replace."""
+    decided, decision = draft.reviewed(case) or case, draft.decisions.get(case.id)
+    quotes = [item.quote for item in todays_evidence(decided, draft.corpus)]
+    labels = decided.model_dump(include={"question", "reference", "type", "must_pass"})
+    return digest(labels, quotes, decision and str(decision.at))
+
+
+def decide(
+    draft: Draft, case_id: str, reviewer: str, edit: Correction | None, revision: str | None
+) -> Decision:
+    """Accept a case with `edit` on top of any earlier decision's, or with None, reject it.
+
+    `revision` is of the case as the reviewer saw it.
+    """
+    case = draft.case(case_id)
+    if revision not in (None, revision_of(draft, case)):
+        raise UserError("This case changed after it was shown, so nothing was saved.")
+    if edit is None:
+        return reject(case, reviewer)
+    return accept(case, edit, draft.corpus, reviewer, draft.reviewed(case))
+
+
+def undo(draft: Draft, reviewer: str) -> Undo:
+    """Take back the reviewer's latest decision."""
+    if not (own := [d for d in draft.decisions.values() if d.reviewer == reviewer.strip()]):
+        since = f" since {draft.parent.manifest.name} was frozen" if draft.parent else ""
+        raise UserError(f"You have no decision to undo{since}.")
+    latest = max(own, key=lambda decision: decision.at)
+    return Undo(case_id=latest.case_id, at=latest.at)
 
 
 def reject(case: Case, reviewer: str) -> Decision:

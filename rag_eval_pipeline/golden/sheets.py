@@ -14,6 +14,7 @@ from rag_eval_pipeline.golden.pending import Correction, Decision, append_pendin
 from rag_eval_pipeline.golden.reviewing import accept, reject
 from rag_eval_pipeline.store.files import write_atomically
 from rag_eval_pipeline.store.git import current_user
+from rag_eval_pipeline.store.tree import note_output
 from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.tables.formats import column_name
 from rag_eval_pipeline.tables.reading import Row, read_table
@@ -56,6 +57,7 @@ def export_review(workspace: Workspace, path: Path) -> int:
         write_atomically(path, csv_bytes(list(_WIDTHS), rows, ALTERED))
     else:
         write_atomically(path, xlsx_bytes(_WIDTHS, rows, _CHOICES))
+    note_output(workspace, path)
     return len(rows)
 
 

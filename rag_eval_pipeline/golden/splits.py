@@ -1,7 +1,7 @@
 """Dev, validation and test splits that keep a passage on one side."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import get_args
@@ -25,6 +25,7 @@ class Look(Record):
     by: str
     config: str
     golden: str
+    command: str = "eval"
 
 
 def assign_splits(
@@ -70,13 +71,20 @@ def open_split(
         )
     if split == "validation":
         return golden.gated, FULL
-    if split == "test":
-        who = current_user(workspace.root)
-        look = Look(at=now(), by=who, config=config, golden=golden.manifest.name)
+    cases = tuple(case for case in golden.cases if case.split == split)
+    note_test_use(workspace, "eval", golden, cases, config)
+    return golden.model_copy(update={"cases": cases}), split
+
+
+def note_test_use(
+    workspace: Workspace, command: str, golden: GoldenSet, shown: Iterable[Case], config: str = ""
+) -> None:
+    """Log that a command reveals cases of the test split, if it does."""
+    if any(case.split == "test" for case in shown):
+        who, name = current_user(workspace.root), golden.manifest.name
+        look = Look(at=now(), by=who, config=config, golden=name, command=command)
         with workspace.records_lock:
             write_lines(_looks_path(workspace), map(to_json, [*looks_at_test(workspace), look]))
-    cases = tuple(case for case in golden.cases if case.split == split)
-    return golden.model_copy(update={"cases": cases}), split
 
 
 def looks_at_test(workspace: Workspace) -> list[Look]:

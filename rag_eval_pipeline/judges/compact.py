@@ -7,7 +7,7 @@ The reply's schema has a required key for each id, and no other.
 import json
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue, create_model
 
@@ -15,8 +15,9 @@ from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import Claim, Score
 from rag_eval_pipeline.judges import prompts
-from rag_eval_pipeline.judges.remote import RemoteJudge
+from rag_eval_pipeline.judges.remote import EndpointJudgeSettings, JudgeModel, RemoteJudge
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
+from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.text.sentences import sentences
 
 _OF_ANSWER = ("faithfulness", "context_utilisation")
@@ -28,6 +29,15 @@ _TEXTS = digest(prompts.ANSWER, prompts.USED, prompts.REFERENCE, prompts.USEFUL,
 
 Flags = tuple[str, ...]
 Verdicts = dict[str, dict[str, Any]]
+
+
+class CompactJudgeSettings(EndpointJudgeSettings):
+    """The same metrics as `ragas`, in two calls a case."""
+
+    kind: Literal["compact"]
+
+    def open(self, workspace: Workspace) -> RemoteJudge:
+        return CompactJudge(JudgeModel(self, workspace))
 
 
 class CompactJudge(RemoteJudge):

@@ -8,17 +8,21 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.judges.adapter import BaseJudge, JudgeAdapter
 from rag_eval_pipeline.judges.checks import ClaimCheck, Pair, plan_check
 from rag_eval_pipeline.judges.claims import split_claims
 from rag_eval_pipeline.judges.evidence import Sources
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
-from rag_eval_pipeline.models.embedded import model_identity, model_source
+from rag_eval_pipeline.models.embedded import device, model_identity, model_source
 from rag_eval_pipeline.models.entailment import support
-from rag_eval_pipeline.settings.models import DEFAULT_JUDGE_MODEL, LocalJudgeSettings
+from rag_eval_pipeline.settings.base import Share
+from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.text.languages import is_english
 
+DEFAULT_JUDGE_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 _VERSION = 2  # raised with any change that alters scores
 _SAMPLES_AT_ONCE = 16
 
@@ -43,7 +47,27 @@ Plan = list[list[ClaimCheck]]
 """The check of each claim, for each set of passages."""
 
 
-class LocalJudge:
+class LocalJudgeSettings(JudgeAdapter):
+    """An entailment model that runs in this process and needs no key."""
+
+    embedded = True
+    kind: Literal["local"] = "local"
+    model: str = DEFAULT_JUDGE_MODEL
+    """A sequence classifier: a Hugging Face name or a folder."""
+    threshold: Share = 0.5
+    """The probability from which a claim counts as supported."""
+    word_credit: bool | None = None
+    """Let shared words offset the model's doubt. Unset, only the default model gets this."""
+    quantise: bool = True
+    """Run a DeBERTa-v3 model in 8-bit integers on an x86 CPU, which is faster."""
+    english_only: bool = True
+    """Report other languages as judge errors. Set to false for a multilingual model."""
+
+    def open(self, workspace: Workspace) -> "LocalJudge":
+        return LocalJudge(self, workspace.root)
+
+
+class LocalJudge(BaseJudge):
     def __init__(self, settings: LocalJudgeSettings, project: Path) -> None:
         self._settings = settings
         self._source = model_source(settings.model, project)
@@ -57,6 +81,13 @@ class LocalJudge:
             "version": _VERSION,
         }
         return self._settings.model_dump() | resolved
+
+    def runtime(self) -> dict[str, JsonValue]:
+        require_extra("local", f"The embedded model {self._settings.model}")
+        from rag_eval_pipeline.models import int8
+
+        may_quantise = self._settings.quantise and device() == "cpu" and int8.is_available()
+        return {"device": device(), "int8": may_quantise}
 
     def score(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
         for start in range(0, len(samples), _SAMPLES_AT_ONCE):

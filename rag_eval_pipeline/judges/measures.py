@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +14,8 @@ from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.judges.adapter import BaseJudge
 from rag_eval_pipeline.models.embedded import model_identity, model_source
-from rag_eval_pipeline.models.plugins import SourceFunction
 from rag_eval_pipeline.models.text_scores import bert_score, label_probability, similarity
 from rag_eval_pipeline.settings.metrics import (
     BertScoreMetric,
@@ -23,11 +23,12 @@ from rag_eval_pipeline.settings.metrics import (
     SimilarityMetric,
     ToxicityMetric,
 )
+from rag_eval_pipeline.settings.plugins import SourceFunction
 
 _VERSION = 1  # raised with any change that alters scores
 
 
-class _Measure(ABC):
+class _Measure(BaseJudge):
     def score(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
         for sample in samples:
             yield Judgement(id=sample.id, scores=dict.fromkeys(sample.metrics, self._of(sample)))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import JsonValue
 
@@ -16,8 +16,9 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.judges.ragas_bridge import Bridge
-from rag_eval_pipeline.judges.remote import JudgeModel, RemoteJudge
+from rag_eval_pipeline.judges.remote import EndpointJudgeSettings, JudgeModel, RemoteJudge
 from rag_eval_pipeline.settings.metrics import RagasMetric
+from rag_eval_pipeline.store.workspace import Workspace
 
 _VERSION = 1  # raised with any change that alters scores
 _ARGUMENTS = {
@@ -50,6 +51,15 @@ _CORE = {
     ),
     "context_recall": _Recipe("ContextRecall"),
 }
+
+
+class RagasJudgeSettings(EndpointJudgeSettings):
+    """The RAGAS library's metrics, from a model behind an OpenAI-compatible endpoint."""
+
+    kind: Literal["ragas"]
+
+    def open(self, workspace: Workspace) -> RemoteJudge:
+        return RagasJudge(JudgeModel(self, workspace))
 
 
 class RagasJudge(RemoteJudge):

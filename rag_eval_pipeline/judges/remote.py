@@ -1,23 +1,32 @@
 """What the judges behind an endpoint share: one model throughout, and calls side by side."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from pydantic import JsonValue
-
+from rag_eval_pipeline.domain.base import Text
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
+from rag_eval_pipeline.domain.runs import Identity
 from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.judges.adapter import BaseJudge, JudgeAdapter
 from rag_eval_pipeline.models.connection import ModelError
 from rag_eval_pipeline.models.endpoint import Endpoint
 from rag_eval_pipeline.models.parallel import in_parallel
 from rag_eval_pipeline.models.structured import Shape
-from rag_eval_pipeline.settings.models import EndpointJudgeSettings
+from rag_eval_pipeline.settings.endpoints import EndpointSettings
 from rag_eval_pipeline.store.workspace import Workspace
 
 _DECIDING = {"model", "base_url", "api_version", "temperature", "seed", "max_tokens"}
 
-Identity = dict[str, JsonValue]
+
+class EndpointJudgeSettings(EndpointSettings, JudgeAdapter):
+    has_language_model = True
+    embedding_model: Text = "text-embedding-3-small"
+    """At the same endpoint. Only `answer_relevancy` and `answer_correctness` use it."""
+
+    @property
+    def secrets(self) -> list[str]:
+        return list(filter(None, [self.secret_variable]))
 
 
 def served_model(identity: Identity) -> str | None:
@@ -70,14 +79,16 @@ class JudgeModel:
         self._served = self._endpoint.served
 
 
-class RemoteJudge(ABC):
-    """A `Judge` that cuts each sample into tasks. A task that fails spoils only its own metrics."""
+class RemoteJudge(BaseJudge):
+    """A `Judge` that cuts each sample into tasks. A task that fails costs only its own metrics."""
+
+    estimates = True
 
     def __init__(self, model: JudgeModel) -> None:
         self.model = model
 
-    @abstractmethod
-    def identity(self) -> Identity: ...
+    def use_cache(self, wanted: bool) -> None:
+        self.model.uses_cache = wanted
 
     @abstractmethod
     def _score(self, task: Sample) -> dict[str, Score]:

@@ -35,7 +35,7 @@ class Metric:
     on_system_error: float | None = None
     """Its value when the system failed; None leaves the case out, and counts it as an error."""
     trusts_label: bool = False
-    """It is wrong if the label is, so it is withheld on a case whose quote was reworded."""
+    """It is wrong if the label is, so it is withheld where a reworded quote was retrieved."""
     higher_is_better: bool = True
     bounded: bool = True
     """It lies in [0, 1]."""

@@ -60,7 +60,7 @@ def defined_metrics(settings: Settings) -> list[Metric]:
         "toxicity": ToxicityMetric(kind="toxicity"),
         **{name: RagasMetric(kind="ragas", metric=name) for name in get_args(RagasName)},
     }
-    if settings.judge.kind not in ("ragas", "compact"):
+    if not settings.judge.has_language_model:
         definitions["answer_relevancy"] = SimilarityMetric(kind="similarity", to="question")
     definitions |= settings.custom_metrics
     return [replace(_row(name, item), definition=item) for name, item in definitions.items()]

@@ -1,9 +1,11 @@
 """The status and value of one metric on one case, as far as they can be had without a judge."""
 
+from collections.abc import Sequence
+
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Reply
 from rag_eval_pipeline.domain.runs import CaseResult
-from rag_eval_pipeline.domain.scores import Score, Status
+from rag_eval_pipeline.domain.scores import Finding, Score, Status
 from rag_eval_pipeline.metrics.metric import Metric
 
 VERSION = 1
@@ -21,7 +23,7 @@ def score_without_judge(
         return Score(
             status=Status.SYSTEM_ERROR, value=metric.on_system_error, reason=result.attempt.error
         )
-    if metric.trusts_label and result.outdated:
+    if metric.trusts_label and result.outdated and _did_its_part(metric, result.findings):
         return Score(status=Status.OUTDATED, reason="its quote was reworded in the corpus")
     if metric.observe:
         return _of(metric.observe(result))
@@ -29,6 +31,13 @@ def score_without_judge(
     if metric.from_labels and result.findings and (prefer_labels or not judge_can):
         return Score(value=metric.from_labels(result.findings))
     return _settled(metric, reply, result.abstained)
+
+
+def _did_its_part(metric: Metric, findings: Sequence[Finding]) -> bool:
+    """A reworded quote puts the label in doubt. It does not excuse missing it, or burying it."""
+    best = [Finding(grade=f.grade, rank=n, sources=(n,)) for n, f in enumerate(findings, 1)]
+    formula = metric.from_labels
+    return all(f.rank for f in findings) and (not formula or formula(findings) >= formula(best))
 
 
 def _settled(metric: Metric, reply: Reply, abstained: bool) -> Score | None:

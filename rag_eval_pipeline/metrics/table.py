@@ -148,7 +148,7 @@ class MetricTable:
                 *defined_metrics(settings),
             )
         }
-        self._judge = settings.judge.kind
+        self._judge = settings.judge
         self._custom = settings.custom_metrics
 
     @property
@@ -174,10 +174,10 @@ class MetricTable:
     def _usable(self, metric: Metric) -> Metric:
         if metric.name in self._custom and any(metric.name == core.name for core in _FIXED):
             raise UserError(f"'{metric.name}' is a core metric. Give yours another name.")
-        asks_a_model = metric.definition and metric.definition.kind in ("ragas", "rubric")
-        if asks_a_model and self._judge not in ("ragas", "compact"):
+        asks_the_judge = metric.definition and metric.definition.asks_the_judge
+        if asks_the_judge and not self._judge.has_language_model:
             raise UserError(
-                f"{metric.name} is scored by the judge's language model, and a `{self._judge}` "
-                "judge has none. Set `judge.kind` to ragas or compact."
+                f"{metric.name} is scored by the judge's language model, and a "
+                f"`{self._judge.kind}` judge has none. Set `judge.kind` to ragas or compact."
             )
         return metric

@@ -1,4 +1,4 @@
-"""DeBERTa-v3 classification on a processor, without the work that transformers repeats.
+"""DeBERTa-v3 classification on a CPU, without the work that transformers repeats.
 
 Texts are laid end to end, so none is padded. Positions are projected once, and only those that a
 text reaches are attended to. The last layer computes only the token that the classifier reads.

@@ -2,15 +2,18 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.extras import require_extra
+from rag_eval_pipeline.store.tree import signature
+
+Loaded = TypeVar("Loaded")
 
 
 @contextmanager
@@ -31,7 +34,18 @@ def loading(model: str) -> Iterator[None]:
         ) from error
 
 
-@cache
+def kept_loaded(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
+    """`functools.cache` for a model's loader, until the files in the model's folder change."""
+    kept = cache(lambda files, *arguments: load(*arguments))
+
+    def loaded(model: str, *options: object) -> Loaded:
+        folder = Path(model)
+        return kept(folder.is_absolute() and signature([folder], folder), model, *options)
+
+    return loaded
+
+
+@kept_loaded
 def pretrained(model: str, kind: str) -> tuple[Any, Any]:
     """A tokeniser, and its network as the class `kind` of transformers, ready for inference."""
     with loading(model):
@@ -57,10 +71,11 @@ def model_source(model: str, project: Path) -> str:
 
 def model_identity(source: str) -> str:
     """A hub name as it is; a folder by its content, wherever it stands."""
-    if not Path(source).is_absolute():
+    if not (folder := Path(source)).is_absolute():
         return source
     digests = []
-    for path in sorted(file for file in Path(source).iterdir() if file.is_file()):
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return f"{Path(source).name}@{digest(digests)}"
+    for path in sorted([*folder.glob("*"), *folder.glob("[!.]*/*")]):
+        if path.is_file():
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return f"{folder.name}@{digest(digests)}"

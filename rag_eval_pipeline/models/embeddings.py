@@ -1,14 +1,13 @@
 """Sentence embeddings and cross-encoder relevance."""
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_eval_pipeline.models.embedded import device, loading
+from rag_eval_pipeline.models.embedded import device, kept_loaded, loading
 
 
 def embed(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -37,7 +36,7 @@ def relevance(model: str, question: str, passages: Sequence[str]) -> NDArray[np.
     return np.asarray(_cross_encoder(model).predict(pairs, show_progress_bar=False), np.float32)
 
 
-@cache
+@kept_loaded
 def _encoder(model: str) -> Any:
     with loading(model):
         from sentence_transformers import SentenceTransformer
@@ -45,7 +44,7 @@ def _encoder(model: str) -> Any:
         return SentenceTransformer(model, device=device())
 
 
-@cache
+@kept_loaded
 def _cross_encoder(model: str) -> Any:
     with loading(model):
         from sentence_transformers import CrossEncoder

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.models.embedded import device, loading
+from rag_eval_pipeline.models.embedded import device, kept_loaded, loading
 
 _MAX_TOKENS = 512
 _OVERLAP_TOKENS = 32
@@ -65,7 +65,7 @@ class _Classifier:
         return list(chances.logit(eps=1e-9).tolist())
 
 
-@cache
+@kept_loaded
 def _load(model: str, quantise: bool) -> _Classifier:
     with loading(model):
         import torch

@@ -9,7 +9,7 @@ from rag_eval_pipeline.models.embedded import model_source
 from rag_eval_pipeline.models.endpoint import Endpoint
 from rag_eval_pipeline.models.instruct import LocalGenerator
 from rag_eval_pipeline.models.parallel import in_parallel
-from rag_eval_pipeline.models.plugins import load_plugin
+from rag_eval_pipeline.settings.plugins import load_plugin
 from rag_eval_pipeline.store.workspace import Workspace
 
 _HOPELESS = 4

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
 from rag_eval_pipeline.domain.protocols import Prompt
-from rag_eval_pipeline.models.embedded import device, loading
+from rag_eval_pipeline.models.embedded import device, kept_loaded, loading
 
 _MAX_NEW_TOKENS = 28
 _BATCH = 24
@@ -73,7 +73,7 @@ def _read(source: str, text: str) -> tuple[Any, Any]:
         return tokens["input_ids"], model.base_model(**tokens, use_cache=True).past_key_values
 
 
-@cache
+@kept_loaded
 def _load(source: str) -> tuple[Any, Any]:
     with loading(source):
         import torch

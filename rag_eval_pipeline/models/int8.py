@@ -1,4 +1,4 @@
-"""A linear layer in 8-bit integers, for x86 processors.
+"""A linear layer in 8-bit integers, for x86 CPUs.
 
 Stock dynamic quantisation ruins DeBERTa, whose activations have a few huge channels. Here a
 Hadamard rotation first spreads those over their neighbours, and each token gets its own scale,

@@ -16,7 +16,7 @@ _HOLDS = {
     Gate.GENERATION: "Faithfulness, correctness, other metrics of the answer, and must-pass cases.",
     Gate.ABSTENTION: "Unanswerable questions are refused, and answerable ones answered.",
     Gate.BUDGET: "Context size, latency and cost.",
-    Gate.COVERAGE: "Errors, outdated cases, a stale index, a missing baseline.",
+    Gate.COVERAGE: "Errors, outdated cases, a stale index, lost text, a missing baseline.",
 }
 
 

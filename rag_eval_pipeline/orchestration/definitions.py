@@ -4,6 +4,7 @@ import warnings
 
 import dagster as dg
 
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.orchestration import golden_assets, jobs, release_assets, sensors
 from rag_eval_pipeline.orchestration.eval_assets import eval_asset
 from rag_eval_pipeline.orchestration.executors import executor_for
@@ -12,7 +13,6 @@ from rag_eval_pipeline.orchestration.production import production_definitions
 from rag_eval_pipeline.orchestration.resources import project_resource
 from rag_eval_pipeline.orchestration.sharded_eval import STORAGE, sharded_eval_asset
 from rag_eval_pipeline.project import Project
-from rag_eval_pipeline.store.workspace import Workspace
 
 
 def build_definitions(project: Project) -> dg.Definitions:
@@ -20,7 +20,7 @@ def build_definitions(project: Project) -> dg.Definitions:
     # Checks by partition are a preview feature, which is why Dagster's version is pinned.
     warnings.filterwarnings("ignore", ".*partitions_def.*", dg.PreviewWarning)
     warnings.filterwarnings("ignore", ".*`data_version`.*", dg.BetaWarning)
-    workspace = Workspace.open(project.root)
+    workspace = Engine.open(project.root).workspace
     names, execution = list(workspace.settings.configs), workspace.settings.execution
     evaluation = eval_asset if execution.executor == "in_process" else sharded_eval_asset
     configs = dg.StaticPartitionsDefinition(names)

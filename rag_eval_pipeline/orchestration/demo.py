@@ -12,7 +12,7 @@ from rag_eval_pipeline.domain.progress import Progress
 from rag_eval_pipeline.orchestration import jobs
 from rag_eval_pipeline.orchestration.definitions import build_definitions
 from rag_eval_pipeline.orchestration.instance import dagster_home
-from rag_eval_pipeline.orchestration.resources import ProjectResource
+from rag_eval_pipeline.orchestration.resources import project_resource
 from rag_eval_pipeline.project import Project
 
 _PACKAGE = Path(__file__).parents[1]
@@ -25,7 +25,7 @@ def run_demo(project: Project, progress: Progress) -> Iterator[str]:
     """Yields a line before each step. Run again, it goes on from where the project stands."""
     _copy_example(project.root)
     definitions = build_definitions(project)
-    resources = {"rag_eval": ProjectResource(project.root, progress)}
+    resources = {"rag_eval": project_resource(project.root, progress)}
     with dg.DagsterInstance.from_config(str(dagster_home(project))) as instance:
 
         def launch(job: str, partition: str | None = None, **ops: dict[str, Any]) -> None:

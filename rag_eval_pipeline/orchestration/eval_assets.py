@@ -10,7 +10,8 @@ from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.overview import overview_of
 from rag_eval_pipeline.orchestration import keys
-from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.orchestration.resources import with_engine
+from rag_eval_pipeline.release.gating import score_baseline
 from rag_eval_pipeline.report.runs import scores_table, types_table, worst_cases_table
 
 DESCRIPTION = """A config's replies, on the golden version that its baseline pins.
@@ -27,12 +28,13 @@ def eval_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
         group_name="release",
         kinds={"duckdb"},
     )
+    @with_engine
     def eval_results(
-        context: dg.AssetExecutionContext, rag_eval: RagEval
+        context: dg.AssetExecutionContext, engine: Engine
     ) -> dg.MaterializeResult[None]:
-        with rag_eval.open() as engine:
-            evaluator = engine.evaluator(context.partition_key)
-            run = evaluator.run()
+        evaluator = engine.evaluator(context.partition_key)
+        run = evaluator.run()
+        score_baseline(engine, run.info.config)
         return dg.MaterializeResult(
             data_version=dg.DataVersion(run.info.id),
             metadata=describe_run(engine, run, evaluator.golden),
@@ -53,7 +55,7 @@ def describe_run(engine: Engine, run: Run, golden: GoldenSet) -> dict[str, dg.Me
         "worst cases": value.md(worst_cases_table(run, golden, metrics).markdown()),
         **({"warnings": value.text("\n".join(overview.warnings))} if overview.warnings else {}),
         **({"judge": value.text("\n".join(notes))} if notes else {}),
-        "store": value.path(engine.workspace.store.path),
+        "store": value.path(engine.store.path),
         # As numbers too, which Dagster plots over time.
         **{
             name: value.float(s.value)

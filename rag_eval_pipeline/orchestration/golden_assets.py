@@ -5,18 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import dagster as dg
 
+from rag_eval_pipeline.corpus.sources import corpus_source
 from rag_eval_pipeline.data_checks.corpus import check_snapshot
 from rag_eval_pipeline.data_checks.golden import check_golden
 from rag_eval_pipeline.domain.addresses import review_url
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.expectations import Expectation
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.generation.generating import generate
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.freezing import freeze
 from rag_eval_pipeline.golden.importing import import_cases
 from rag_eval_pipeline.golden.versions import golden_folder, latest_version
-from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.orchestration.resources import with_engine
 from rag_eval_pipeline.report.status import expectations_table
 from rag_eval_pipeline.report.table import Table
 
@@ -40,10 +42,10 @@ class FreezeConfig(dg.Config):
 
 
 @dg.asset(group_name=_GROUP, kinds={"duckdb"})
-def corpus_snapshot(rag_eval: RagEval) -> Result:
+@with_engine
+def corpus_snapshot(engine: Engine) -> Result:
     """The corpus at one moment. One row is a document, stored once for all snapshots."""
-    with rag_eval.open() as engine:
-        snapshot, workspace = engine.corpus.snapshot, engine.workspace
+    snapshot, workspace = engine.corpus.snapshot, engine.workspace
     changes = [(name, kind) for kind, names in snapshot.diff for name in names]
     changes += [(name, f"skipped: {why}") for name, why in snapshot.skipped.items()]
     return dg.MaterializeResult(
@@ -54,28 +56,26 @@ def corpus_snapshot(rag_eval: RagEval) -> Result:
             "git commit": snapshot.git_commit or "none",
             "since the last snapshot": str(snapshot.diff),
             "changes": dg.MetadataValue.md(Table(("document", "change"), changes[:100]).markdown()),
-            "corpus": dg.MetadataValue.path(workspace.path(workspace.settings.corpus)),
+            "corpus": dg.MetadataValue.path(corpus_source(workspace).path or workspace.root),
         },
     )
 
 
 @dg.asset(group_name=_GROUP, deps=[corpus_snapshot])
-def candidates(config: CandidatesConfig, rag_eval: RagEval) -> Result:
+@with_engine
+def candidates(config: CandidatesConfig, engine: Engine) -> Result:
     """Cases on their way to the next golden version. One row is a question with its evidence.
 
     It makes cases only while the project has none; the `new_golden_version` job makes more.
     """
-    with rag_eval.open() as engine:
-        workspace, did = engine.workspace, "nothing: the project has cases"
-        empty, starter = not Draft.load(workspace).cases, workspace.settings.golden.starter_cases
-        if empty and starter:
-            did = (
-                f"imported {import_cases(workspace, engine.corpus, workspace.path(starter)).added}"
-            )
-        if config.generate or (empty and not starter):
-            made = generate(workspace, engine.corpus, config.count)
-            did = f"{made.model} wrote {made.written} of {made.wanted}"
-        cases = list(Draft.load(workspace).candidates.values())
+    workspace, did = engine.workspace, "nothing: the project has cases"
+    empty, starter = not Draft.load(workspace).cases, workspace.settings.golden.starter_cases
+    if empty and starter:
+        did = f"imported {import_cases(workspace, engine.corpus, workspace.path(starter)).added}"
+    if config.generate or (empty and not starter):
+        made = generate(workspace, engine.corpus, config.count)
+        did = f"{made.model} wrote {made.written} of {made.wanted}"
+    cases = list(Draft.load(workspace).candidates.values())
     return dg.MaterializeResult(
         data_version=dg.DataVersion(digest([case.id for case in cases])),
         metadata={"this run": did, **_describe(cases)},
@@ -83,10 +83,10 @@ def candidates(config: CandidatesConfig, rag_eval: RagEval) -> Result:
 
 
 @dg.asset(group_name=_GROUP, deps=[candidates])
-def review_sample(rag_eval: RagEval) -> Result:
+@with_engine
+def review_sample(engine: Engine) -> Result:
     """The share of each question type that a person must check. One row is a sampled case."""
-    with rag_eval.open() as engine:
-        draft = Draft.load(engine.workspace)
+    draft = Draft.load(engine.workspace)
     return dg.MaterializeResult(
         data_version=dg.DataVersion(digest([case.id for case in draft.waiting])),
         metadata={
@@ -99,22 +99,22 @@ def review_sample(rag_eval: RagEval) -> Result:
 
 
 @dg.asset(group_name=_GROUP, deps=[review_sample], output_required=False)
+@with_engine
 def golden_version(
-    context: dg.AssetExecutionContext, config: FreezeConfig, rag_eval: RagEval
+    context: dg.AssetExecutionContext, config: FreezeConfig, engine: Engine
 ) -> Iterator[Result]:
     """The newest frozen set of cases. One row is a case, and none ever changes.
 
     It freezes a new version once the review is complete, and until then stays as it is.
     """
-    with rag_eval.open() as engine:
-        workspace = engine.workspace
-        with workspace.records_lock:
-            draft = Draft.load(workspace)
-            golden = draft.parent
-            if draft.ready or (draft.changed and config.provisional):
-                golden = freeze(workspace, engine.corpus, provisional=config.provisional).golden
-            elif draft.changed or golden is None:
-                context.log.info(_waits_for(draft))
+    workspace = engine.workspace
+    with workspace.records_lock:
+        draft = Draft.load(workspace)
+        golden = draft.parent
+        if draft.ready or (draft.changed and config.provisional):
+            golden = freeze(workspace, engine.corpus, provisional=config.provisional).golden
+        elif draft.changed or golden is None:
+            context.log.info(_waits_for(draft))
     if golden:
         manifest = golden.manifest
         yield dg.MaterializeResult(
@@ -129,19 +129,19 @@ def golden_version(
 
 
 @dg.asset_check(asset=corpus_snapshot, blocking=True)
-def corpus_expectations(rag_eval: RagEval) -> dg.AssetCheckResult:
+@with_engine
+def corpus_expectations(engine: Engine) -> dg.AssetCheckResult:
     """Great Expectations: row count, unique ids, no blanks, no twins."""
-    with rag_eval.open() as engine:
-        return _check_result(check_snapshot(engine.corpus))
+    return _check_result(check_snapshot(engine.corpus))
 
 
 @dg.asset_check(asset=golden_version, blocking=True)
-def golden_expectations(rag_eval: RagEval) -> dg.AssetCheckResult:
+@with_engine
+def golden_expectations(engine: Engine) -> dg.AssetCheckResult:
     """Great Expectations: rows, unique ids, no blanks, quotes found, type mix, review share."""
-    with rag_eval.open() as engine:
-        golden = latest_version(engine.workspace)
-        none = Expectation(name="a golden version exists", passed=False)
-        return _check_result(check_golden(golden, engine.corpus) if golden else [none])
+    golden = latest_version(engine.workspace)
+    none = Expectation(name="a golden version exists", passed=False)
+    return _check_result(check_golden(golden, engine.corpus) if golden else [none])
 
 
 def _check_result(expectations: Sequence[Expectation]) -> dg.AssetCheckResult:
@@ -167,7 +167,8 @@ def _waits_for(draft: Draft) -> str:
 def _describe(cases: Iterable[Case]) -> dict[str, dg.MetadataValue[str] | int]:
     cases = list(cases)
     types = sorted(Counter(case.type for case in cases).items())
-    rows = [(c.id, c.type, c.question, c.reference or "-") for c in cases[:_ROWS_SHOWN]]
+    shown = [case for case in cases if case.split != "test"][:_ROWS_SHOWN]
+    rows = [(case.id, case.type, case.question, case.reference or "-") for case in shown]
     return {
         "dagster/row_count": len(cases),
         "by type": dg.MetadataValue.text(", ".join(f"{count} {name}" for name, count in types)),

@@ -10,7 +10,6 @@ from rag_eval_pipeline.domain.addresses import LOOPBACK, REVIEW_URL_VARIABLE
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.project import Project
-from rag_eval_pipeline.store.workspace import Workspace
 
 LOCATION = "rag_eval_pipeline.orchestration.location"
 
@@ -26,7 +25,7 @@ concurrency:
 
 
 def dagster_home(project: Project) -> Path:
-    home = Engine(Workspace.open(project.root)).workspace.state / "dagster"
+    home = Engine.open(project.root).workspace.state / "dagster"
     home.mkdir(exist_ok=True)
     if not (settings := home / "dagster.yaml").exists():
         settings.write_text(_SETTINGS)

@@ -3,9 +3,10 @@
 import dagster as dg
 
 from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.orchestration.keys import VERDICT
 from rag_eval_pipeline.orchestration.production_assets import log_alerts
-from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.orchestration.resources import with_engine
 from rag_eval_pipeline.production.alerts import Alerts
 
 _Status = dg.DagsterRunStatus
@@ -14,12 +15,12 @@ _ON = dg.DefaultSensorStatus.RUNNING
 
 
 @dg.sensor(minimum_interval_seconds=60, default_status=_ON)
-def traces_stopped(rag_eval: RagEval) -> dg.SkipReason:
+@with_engine
+def traces_stopped(engine: Engine) -> dg.SkipReason:
     """Alerts when traces stop arriving, even while runs are stuck; retries the webhook."""
-    with rag_eval.open() as engine:
-        alerts = Alerts(engine.workspace)
-        log_alerts(raised := alerts.check_silence(now()))
-        error = alerts.post()
+    alerts = Alerts(engine.workspace)
+    log_alerts(raised := alerts.check_silence(now()))
+    error = alerts.post()
     return dg.SkipReason(error or (raised[0].message if raised else "Nothing new."))
 
 
@@ -27,21 +28,21 @@ def _run_sensor(status: dg.DagsterRunStatus) -> dg.SensorDefinition:
     @dg.run_status_sensor(
         run_status=status, name=f"notify_on_{status.value.lower()}", default_status=_ON
     )
-    def notify(context: dg.RunStatusSensorContext, rag_eval: RagEval) -> dg.SkipReason:
+    @with_engine
+    def notify(context: dg.RunStatusSensorContext, engine: Engine) -> dg.SkipReason:
         """Posts the stops, warnings and failures of runs that a sensor or a schedule launched."""
         run = context.dagster_run
         if not any(tag in run.tags for tag in _LAUNCHED_BY):
             return dg.SkipReason("Whoever launched this run has seen its result.")
         subject = " ".join(filter(None, (run.job_name, run.tags.get("dagster/partition"))))
         findings, failure = _findings(context.instance, run), _failure(context.instance, run)
-        with rag_eval.open() as engine:
-            alerts = Alerts(engine.workspace)
-            # A job that keeps failing is one episode. Each verdict is news.
-            raised = alerts.report(f"{subject} failed", failure, now())
-            if findings:
-                raised += alerts.announce(subject, findings, now())
-            log_alerts(raised)
-            return dg.SkipReason(alerts.post() or f"Alerts raised: {len(raised)}.")
+        alerts = Alerts(engine.workspace)
+        # A job that keeps failing is one episode. Each verdict is news.
+        raised = alerts.report(f"{subject} failed", failure, now())
+        if findings:
+            raised += alerts.announce(subject, findings, now())
+        log_alerts(raised)
+        return dg.SkipReason(alerts.post() or f"Alerts raised: {len(raised)}.")
 
     return notify
 

@@ -6,10 +6,11 @@ from datetime import timedelta
 import dagster as dg
 
 from rag_eval_pipeline.domain.base import now
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.golden.versions import version_names
 from rag_eval_pipeline.orchestration import jobs, notifications
 from rag_eval_pipeline.orchestration import production_assets as assets
-from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.orchestration.resources import with_engine
 from rag_eval_pipeline.store.workspace import Workspace
 
 _Status = dg.DagsterRunStatus
@@ -76,11 +77,11 @@ def _unless_running(job: str) -> Callable[..., Requests]:
 
 
 def _every_config(configs: Sequence[str]) -> Callable[..., Requests]:
-    def requests(rag_eval: RagEval) -> Requests:
-        with rag_eval.open() as engine:
-            if not version_names(engine.workspace):
-                yield dg.SkipReason("There is no golden version to evaluate on.")
-                return
+    @with_engine
+    def requests(engine: Engine) -> Requests:
+        if not version_names(engine.workspace):
+            yield dg.SkipReason("There is no golden version to evaluate on.")
+            return
         yield from (dg.RunRequest(name, partition_key=name) for name in configs)
 
     return requests

@@ -7,8 +7,10 @@ import dagster as dg
 from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.traces import Alert
-from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.orchestration.resources import with_engine
 from rag_eval_pipeline.production.labelling import draw_for_calibration
+from rag_eval_pipeline.production.registry import score_targets, trace_sources
 from rag_eval_pipeline.production.traces import Traces
 from rag_eval_pipeline.report import traces as report
 
@@ -23,13 +25,12 @@ def log_alerts(alerts: Iterable[Alert]) -> None:
 
 
 @dg.asset(group_name=_GROUP, kinds={"duckdb"})
-def traces(rag_eval: RagEval) -> Result:
-    """Live traffic, from Langfuse and from files. One row is a user's question and its reply."""
-    with rag_eval.open() as engine:
-        settings = engine.workspace.settings.traffic
-        if not settings.files and not settings.langfuse:
-            return dg.MaterializeResult(metadata={"status": "They come by `traces import` alone."})
-        received = Traces(engine.workspace).pull()
+@with_engine
+def traces(engine: Engine) -> Result:
+    """Live traffic, from every source. One row is a user's question and its reply."""
+    if not trace_sources(engine.settings.traffic):
+        return dg.MaterializeResult(metadata={"status": "They come by `traces import` alone."})
+    received = Traces(engine.workspace).pull()
     return dg.MaterializeResult(
         metadata={
             "status": "\n".join(report.received_lines(received)),
@@ -39,52 +40,51 @@ def traces(rag_eval: RagEval) -> Result:
 
 
 @dg.asset(deps=[traces], group_name=_GROUP, kinds={"duckdb"})
-def trace_scores(rag_eval: RagEval) -> Result:
+@with_engine
+def trace_scores(engine: Engine) -> Result:
     """The judge on a random sample and on all that was rated down. One row is one metric."""
-    with rag_eval.open() as engine:
-        scored = Traces(engine.workspace).score()
+    scored = Traces(engine.workspace).score()
     status = "\n".join(report.scored_lines(scored))
     return dg.MaterializeResult(metadata={"status": status, "judged": scored.traces})
 
 
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
-def feedback_queue(rag_eval: RagEval) -> Result:
+@with_engine
+def feedback_queue(engine: Engine) -> Result:
     """Traces that were rated down and are unfaithful. One row is a candidate to review."""
-    with rag_eval.open() as engine:
-        queued = Traces(engine.workspace).queue_complaints()
+    queued = Traces(engine.workspace).queue_complaints()
     status = report.queued_line(queued)
     return dg.MaterializeResult(metadata={"status": status, "queued": len(queued.cases)})
 
 
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
-def trace_alerts(rag_eval: RagEval) -> Result:
+@with_engine
+def trace_alerts(engine: Engine) -> Result:
     """Drops in faithfulness, rises in cost, and silence. One row is an episode."""
-    with rag_eval.open() as engine:
-        checked = Traces(engine.workspace).check_alerts()
-        log_alerts(checked.raised)
-        if checked.webhook_error:
-            raise UserError(checked.webhook_error)
+    checked = Traces(engine.workspace).check_alerts()
+    log_alerts(checked.raised)
+    if checked.webhook_error:
+        raise UserError(checked.webhook_error)
     table = dg.MetadataValue.md(report.alerts_table(checked.recent).markdown())
     return dg.MaterializeResult(metadata={"raised": len(checked.raised), "episodes": table})
 
 
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
-def pushed_scores(rag_eval: RagEval) -> Result:
+@with_engine
+def pushed_scores(engine: Engine) -> Result:
     """Scores in Langfuse and as OpenTelemetry events. One row is a score sent to one target."""
-    with rag_eval.open() as engine:
-        settings = engine.workspace.settings.traffic
-        results = Traces(engine.workspace).push() if settings.langfuse or settings.otlp else []
-        status = "\n".join(line for pushed in results for line in report.pushed_lines(pushed))
-        if any(pushed.failed for pushed in results):
-            raise UserError(status)
+    results = Traces(engine.workspace).push() if score_targets(engine.settings.traffic) else []
+    status = "\n".join(line for pushed in results for line in report.pushed_lines(pushed))
+    if any(pushed.failed for pushed in results):
+        raise UserError(status)
     return dg.MaterializeResult(metadata={"status": status or "No target is configured."})
 
 
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
-def trace_trends(rag_eval: RagEval) -> Result:
+@with_engine
+def trace_trends(engine: Engine) -> Result:
     """Quality, latency and cost of live traffic. One row is a corpus version on a day."""
-    with rag_eval.open() as engine:
-        found = Traces(engine.workspace).trends()
+    found = Traces(engine.workspace).trends()
     tables = {
         "by day and corpus version": report.periods_table(found.by_day_and_version),
         "latency": report.latency_table(found.by_day_and_version),
@@ -102,10 +102,10 @@ def trace_trends(rag_eval: RagEval) -> Result:
 
 
 @dg.asset(deps=[traces], group_name=_GROUP)
-def calibration_sample(rag_eval: RagEval) -> Result:
+@with_engine
+def calibration_sample(engine: Engine) -> Result:
     """Random answers of last month, for people to label. One row is a line of labels.jsonl."""
-    with rag_eval.open() as engine:
-        drawn = draw_for_calibration(engine.workspace, now())
+    drawn = draw_for_calibration(engine.workspace, now())
     waiting = sum(reply.faithful is None for reply in drawn)
     return dg.MaterializeResult(metadata={"drawn": len(drawn), "waiting for a label": waiting})
 

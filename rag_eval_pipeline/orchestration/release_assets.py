@@ -6,18 +6,18 @@ import dagster as dg
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.figures import when
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.coverage import incomplete
 from rag_eval_pipeline.orchestration import keys
 from rag_eval_pipeline.orchestration.checks import gate_results, gate_specs
 from rag_eval_pipeline.orchestration.eval_assets import describe_run
-from rag_eval_pipeline.orchestration.resources import RagEval
-from rag_eval_pipeline.release.deployment import authorise, current_release, deploy
-from rag_eval_pipeline.release.gating import give_verdict
+from rag_eval_pipeline.orchestration.resources import with_engine
+from rag_eval_pipeline.release.deployment import deploy
+from rag_eval_pipeline.release.gating import judge_latest_run
 from rag_eval_pipeline.release.promotion import promote
 from rag_eval_pipeline.report.table import escape
 from rag_eval_pipeline.report.verdicts import checks_table, notable, remarks
 from rag_eval_pipeline.store.baselines import baseline_path
-from rag_eval_pipeline.store.runs import latest_full_run, load_run
 
 _GROUP = "release"
 
@@ -36,35 +36,35 @@ def baseline_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinitio
     @dg.asset(
         key=keys.BASELINE, partitions_def=configs, deps=[keys.EVAL_RESULTS], group_name=_GROUP
     )
+    @with_engine
     def baseline(
-        context: dg.AssetExecutionContext, config: PromotionConfig, rag_eval: RagEval
+        context: dg.AssetExecutionContext, config: PromotionConfig, engine: Engine
     ) -> Result:
         """The promoted run that a config is held against. One row is a case's reply and scores.
 
         Materializing it only reads the file. The `promote` job moves it.
         """
         name = context.partition_key
-        with rag_eval.open() as engine:
-            if config.promote:
-                promote(engine, name, reason=config.reason, golden=config.golden)
-        with rag_eval.open() as engine:
-            owner = engine.compared_to(name)
-            if (found := engine.baseline(owner)) is None:
-                status = f"None yet. Launch the `promote` job for '{owner}'."
-                return dg.MaterializeResult(
-                    data_version=dg.DataVersion("none"), metadata={"status": status}
-                )
-            promotion = found.promotion
+        if config.promote:
+            promote(engine, name, reason=config.reason, golden=config.golden)
+            engine = engine.reopened()
+        owner = engine.compared_to(name)
+        if (found := engine.baseline(owner)) is None:
+            status = f"None yet. Launch the `promote` job for '{owner}'."
             return dg.MaterializeResult(
-                data_version=dg.DataVersion(found.hash),
-                metadata={
-                    "of config": owner,
-                    "promoted": f"by {promotion.by} on {when(promotion.at)}",
-                    "reason": promotion.reason or "none needed",
-                    "file": dg.MetadataValue.path(baseline_path(engine.workspace, owner)),
-                    **describe_run(engine, found.run, engine.golden(name)),
-                },
+                data_version=dg.DataVersion("none"), metadata={"status": status}
             )
+        promotion = found.promotion
+        return dg.MaterializeResult(
+            data_version=dg.DataVersion(found.hash),
+            metadata={
+                "of config": owner,
+                "promoted": f"by {promotion.by} on {when(promotion.at)}",
+                "reason": promotion.reason or "none needed",
+                "file": dg.MetadataValue.path(baseline_path(engine.workspace, owner)),
+                **describe_run(engine, found.run, engine.golden(name)),
+            },
+        )
 
     return baseline
 
@@ -77,25 +77,22 @@ def verdict_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition
         check_specs=gate_specs(configs),
         group_name=_GROUP,
     )
-    def verdict(context: dg.AssetExecutionContext, rag_eval: RagEval) -> Iterator[Result]:
+    @with_engine
+    def verdict(context: dg.AssetExecutionContext, engine: Engine) -> Iterator[Result]:
         """Pass, blocked or undecided: a config's latest run against its baseline.
 
         One row is one metric's check. Each of the five gates fails alone.
         """
         name = context.partition_key
-        with rag_eval.open() as engine:
-            store = engine.workspace.store
-            try:
-                pinned = engine.reference(name).run.info.golden
-            except UserError as error:
-                yield dg.MaterializeResult(
-                    metadata={"verdict": "undecided", "reason": str(error)},
-                    check_results=list(gate_results([incomplete("baseline", str(error))])),
-                )
-                return
-            if (info := latest_full_run(store, name, pinned.hash)) is None:
-                raise UserError(f"'{name}' has no run to judge. Materialize eval_results first.")
-            found = give_verdict(engine, load_run(store, info.id))
+        try:
+            pinned = engine.reference(name).run.info.golden
+        except UserError as error:
+            yield dg.MaterializeResult(
+                metadata={"verdict": "undecided", "reason": str(error)},
+                check_results=list(gate_results([incomplete("baseline", str(error))])),
+            )
+            return
+        found = judge_latest_run(engine, name)
         yield dg.MaterializeResult(
             data_version=dg.DataVersion(f"{found.run_id}-{found.verdict}"),
             check_results=list(gate_results(found.checks, found.causes)),
@@ -120,24 +117,23 @@ def deployment_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinit
         group_name=_GROUP,
         output_required=False,
     )
-    def deployment(context: dg.AssetExecutionContext, rag_eval: RagEval) -> Iterator[Result]:
+    @with_engine
+    def deployment(context: dg.AssetExecutionContext, engine: Engine) -> Iterator[Result]:
         """The release of a config. One row is a deploy.
 
         It reads the stored verdict itself, so materializing it alone gets around nothing.
         """
         name = context.partition_key
-        with rag_eval.open() as engine:
-            if name not in engine.workspace.settings.deploy.configs:
-                context.log.info(f"Skipped: '{name}' is not in `deploy.configs`.")
-                return
-            passed, current = authorise(engine, name), current_release(engine, name)
-            release = current or deploy(engine, name)
+        if name not in engine.settings.deploy.configs:
+            context.log.info(f"Skipped: '{name}' is not in `deploy.configs`.")
+            return
+        release, shipped = deploy(engine, name, unless_live=True)
         yield dg.MaterializeResult(
             data_version=dg.DataVersion(f"{release.fingerprint}-{release.snapshot}"),
             metadata={
-                "this run": "nothing: the release is already current" if current else "deployed",
+                "this run": "deployed" if shipped else "nothing: the release is already current",
                 "released": f"by {release.by} on {when(release.deployed_at)}",
-                "golden": passed.golden + (" (provisional)" if passed.provisional else ""),
+                "golden": engine.reference(name).run.info.golden.label,
                 "corpus": release.snapshot,
                 "verdict": dg.MetadataValue.asset(keys.VERDICT),
             },

@@ -1,9 +1,12 @@
 """How a step reaches the project."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial, wraps
 from pathlib import Path
 from time import monotonic
+from typing import Any, cast
 
 import dagster as dg
 
@@ -11,12 +14,12 @@ from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.progress import Advance, Progress
 from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.store.workspace import Workspace
 
 MAX_COST_TAG = "rag-eval/max_cost"
 """On a run: the US dollars that it may spend. Sensors set it, and so can a person."""
 
 _LOG_EVERY_SECONDS = 10
+_RagEval = dg.ResourceParam[Callable[[], Engine]]
 
 
 @contextmanager
@@ -33,30 +36,36 @@ def log_progress(label: str, total: int) -> Iterator[Advance]:
     yield advance
 
 
-class ProjectResource:
-    def __init__(
-        self, root: Path, progress: Progress = log_progress, meter: Meter | None = None
-    ) -> None:
-        self.root = root
-        self._progress = progress
-        self._meter = meter
-
-    @contextmanager
-    def open(self) -> Iterator[Engine]:
-        """The project as it stands now. A mistake or a refusal fails the step with its message."""
-        try:
-            yield Engine(Workspace.open(self.root, self._progress, self._meter))
-        except (UserError, Refused) as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
-
-
-def project_resource(root: Path) -> dg.ResourceDefinition:
+def project_resource(root: Path, progress: Progress = log_progress) -> dg.ResourceDefinition:
     @dg.resource(description="The rag-eval project, with one spending cap for the whole run.")
-    def rag_eval(context: dg.InitResourceContext) -> ProjectResource:
+    def rag_eval(context: dg.InitResourceContext) -> Callable[[], Engine]:
         cap = context.run.tags.get(MAX_COST_TAG) if context.run else None
-        return ProjectResource(root, meter=Meter(None if cap is None else float(cap)))
+        return partial(Engine.open, root, progress, Meter(None if cap is None else float(cap)))
 
     return rag_eval
 
 
-RagEval = dg.ResourceParam[ProjectResource]
+def with_engine(step: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a step's `engine` the project as it stands now, through the resource `rag_eval`.
+
+    A mistake or a refusal fails the step with its message.
+    """
+
+    def call(*context: Any, rag_eval: _RagEval, **inputs: Any) -> Any:
+        try:
+            result = step(*context, engine=rag_eval(), **inputs)
+            return list(result) if inspect.isgenerator(result) else result
+        except (UserError, Refused) as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
+
+    def generate(*context: Any, **inputs: Any) -> Iterator[Any]:
+        yield from call(*context, **inputs)
+
+    # Dagster reads a step's resources, and whether it yields, off the function.
+    opened: Any = wraps(step)(generate if inspect.isgeneratorfunction(step) else call)
+    own = inspect.signature(step)
+    resource = own.parameters["engine"].replace(name="rag_eval", annotation=_RagEval)
+    parameters = [resource if p.name == "engine" else p for p in own.parameters.values()]
+    opened.__signature__ = own.replace(parameters=parameters)
+    opened.__annotations__ = {**step.__annotations__, "rag_eval": _RagEval}
+    return cast(Callable[..., Any], opened)

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import dagster as dg
 
+from rag_eval_pipeline.corpus.sources import corpus_signature
 from rag_eval_pipeline.domain.base import Record, digest, now
 from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.engine import Engine
@@ -13,12 +14,12 @@ from rag_eval_pipeline.gates.coverage import run_checks
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.versions import content_hash, version_names
 from rag_eval_pipeline.orchestration import jobs
-from rag_eval_pipeline.orchestration.resources import MAX_COST_TAG, RagEval
+from rag_eval_pipeline.orchestration.resources import MAX_COST_TAG, with_engine
 from rag_eval_pipeline.settings.project import Settings
-from rag_eval_pipeline.settings.systems import LiveConfig
+from rag_eval_pipeline.store.cursors import read_cursor, write_cursor
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
-from rag_eval_pipeline.store.tree import signature
-from rag_eval_pipeline.systems.fingerprints import declared_fingerprint, watched
+from rag_eval_pipeline.store.tree import is_of_a_tool, signature
+from rag_eval_pipeline.systems.adapter import adapter_of
 
 _TICK_SECONDS = 5
 _LABELLING_PAUSE = 20  # times settle_seconds; writing one question's labels can take minutes
@@ -79,85 +80,110 @@ class _Cursor(Record):
     """Part of each run key. Dagster uses a key once, and content can return to an earlier state."""
 
 
+class _Claim(Record):
+    """Which sensor last started a run of a config, and on which state of the files."""
+
+    sensor: str
+    files: str
+
+
 def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
     targets = [jobs.evaluate, jobs.release]
 
     @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
-    def corpus_changed(context: dg.SensorEvaluationContext, rag_eval: RagEval) -> dg.SensorResult:
+    @with_engine
+    def corpus_changed(context: dg.SensorEvaluationContext, engine: Engine) -> dg.SensorResult:
         """Re-runs every config, on the same golden version, once a corpus change has settled."""
         cursor = _read_cursor(context)
-        with rag_eval.open() as engine:
-            workspace, due = engine.workspace, []
-            files = signature([workspace.path(workspace.settings.corpus)], workspace.root)
-            watch = cursor.watches.get("corpus", _Watch()).seeing(files)
-            if watch.is_due(workspace.settings.settle_seconds):
-                today, names = engine.corpus.snapshot.id, list(workspace.settings.configs)
-                # On the first tick, the runs tell what the corpus was before the sensor started.
-                runs = filter(None, (latest_full_run(workspace.store, name) for name in names))
-                before = {watch.content} if watch.content else {run.snapshot for run in runs}
-                due = names if before - {today} else []
-                watch = watch.model_copy(update={"settled": True, "content": today})
-            return _launch(engine, due, partitions, cursor, _Cursor(watches={"corpus": watch}))
+        workspace, due = engine.workspace, []
+        watch = cursor.watches.get("corpus", _Watch()).seeing(corpus_signature(workspace))
+        if watch.is_due(workspace.settings.settle_seconds):
+            today, names = engine.corpus.snapshot.id, list(workspace.settings.configs)
+            # On the first tick, the runs tell what the corpus was before the sensor started.
+            runs = filter(None, (latest_full_run(workspace.store, name) for name in names))
+            before = {watch.content} if watch.content else {run.snapshot for run in runs}
+            due = _claim(engine, "corpus_changed", names) if before - {today} else []
+            watch = watch.model_copy(update={"settled": True, "content": today})
+        return _launch(engine, due, partitions, cursor, _Cursor(watches={"corpus": watch}))
 
     @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
-    def config_changed(context: dg.SensorEvaluationContext, rag_eval: RagEval) -> dg.SensorResult:
+    @with_engine
+    def config_changed(context: dg.SensorEvaluationContext, engine: Engine) -> dg.SensorResult:
         """Re-runs a config once its settings, or files that it watches, change and settle."""
         cursor = _read_cursor(context)
-        with rag_eval.open() as engine:
-            workspace, due, watches = engine.workspace, [], {}
-            for name, config in workspace.settings.configs.items():
-                paths = [workspace.path(path) for path in watched(workspace, config)]
-                seen = digest(config.model_dump(mode="json"), signature(paths, workspace.root))
-                watch = cursor.watches.get(name, _Watch()).seeing(seen)
-                ready = name in partitions and all(path.exists() for path in paths)
-                if ready and watch.is_due(workspace.settings.settle_seconds):
-                    today = declared_fingerprint(workspace, config).id
-                    last = latest_full_run(workspace.store, name)
-                    ran = last.fingerprint.model_copy(update={"code": None}).id if last else today
-                    if (watch.content or ran) != today:
-                        due.append(name)
-                    watch = watch.model_copy(update={"settled": True, "content": today})
-                watches[name] = watch
-            return _launch(engine, due, partitions, cursor, _Cursor(watches=watches))
+        workspace, due, watches = engine.workspace, [], {}
+        for name in workspace.settings.configs:
+            system = adapter_of(workspace, name)
+            watch = cursor.watches.get(name, _Watch()).seeing(_signature_of(engine, name))
+            paths = map(workspace.path, system.watched(workspace.root))
+            ready = name in partitions and all(path.exists() for path in paths)
+            if ready and watch.is_due(workspace.settings.settle_seconds):
+                today = system.fingerprint(workspace, code=False).id
+                last = latest_full_run(workspace.store, name)
+                ran = last.fingerprint.without_code.id if last else today
+                if (watch.content or ran) != today:
+                    due += _claim(engine, "config_changed", [name])
+                watch = watch.model_copy(update={"settled": True, "content": today})
+            watches[name] = watch
+        return _launch(engine, due, partitions, cursor, _Cursor(watches=watches))
 
     @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
-    def index_stale(context: dg.SensorEvaluationContext, rag_eval: RagEval) -> dg.SensorResult:
+    @with_engine
+    def index_stale(context: dg.SensorEvaluationContext, engine: Engine) -> dg.SensorResult:
         """Tries a system again that had not re-indexed, up to five times within `reindex_wait`."""
         cursor = _read_cursor(context)
-        with rag_eval.open() as engine:
-            settings, due, states = engine.workspace.settings, [], {}
-            for name, config in settings.configs.items():
-                store = engine.workspace.store
-                if not isinstance(config, LiveConfig) or not (last := latest_full_run(store, name)):
-                    continue
-                state = cursor.staleness.get(name, _Staleness())
-                if state.run != last.id:
-                    state = state.seeing(load_run(store, last.id), settings)
-                tries = state.tries_due(settings.sensors.reindex_wait)
-                running = dg.RunsFilter(statuses=_UNDER_WAY, tags={"dagster/partition": name})
-                if tries > state.tries and not context.instance.get_runs_count(running):
-                    due.append(name)
-                    state = state.model_copy(update={"tries": tries})
-                states[name] = state
-            return _launch(engine, due, partitions, cursor, _Cursor(staleness=states))
+        settings, due, states = engine.settings, [], {}
+        for name in settings.configs:
+            last = latest_full_run(engine.store, name)
+            if not last or adapter_of(engine.workspace, name).cacheable:
+                continue
+            state = cursor.staleness.get(name, _Staleness())
+            if state.run != last.id:
+                state = state.seeing(load_run(engine.store, last), settings)
+            tries = state.tries_due(settings.sensors.reindex_wait)
+            running = dg.RunsFilter(statuses=_UNDER_WAY, tags={"dagster/partition": name})
+            if tries > state.tries and not context.instance.get_runs_count(running):
+                due.append(name)
+                state = state.model_copy(update={"tries": tries})
+            states[name] = state
+        return _launch(engine, due, partitions, cursor, _Cursor(staleness=states))
 
     return [corpus_changed, config_changed, index_stale]
 
 
 @dg.sensor(job=jobs.freeze, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
-def review_complete(rag_eval: RagEval) -> dg.RunRequest | dg.SkipReason:
+@with_engine
+def review_complete(engine: Engine) -> dg.RunRequest | dg.SkipReason:
     """Freezes the next golden version once every sampled case has a decision."""
-    with rag_eval.open() as engine:
-        draft = Draft.load(engine.workspace)
+    draft = Draft.load(engine.workspace)
     if not draft.decisions:
         return dg.SkipReason("No case has been reviewed since the last version.")
     if draft.blocking:
         return dg.SkipReason(f"Cases waiting for review: {len(draft.blocking)}.")
     # A reviewer may still undo or add a decision.
     quiet = time.time() - max(decision.at for decision in draft.decisions.values()).timestamp()
-    if quiet < engine.workspace.settings.settle_seconds * (_LABELLING_PAUSE if draft.held else 1):
+    if quiet < engine.settings.settle_seconds * (_LABELLING_PAUSE if draft.held else 1):
         return dg.SkipReason("The review is complete; waiting for it to settle.")
     return dg.RunRequest(run_key=content_hash(draft.reviewed_cases()))
+
+
+def _signature_of(engine: Engine, config: str) -> str:
+    system, root = adapter_of(engine.workspace, config), engine.workspace.root
+    paths = map(engine.workspace.path, system.watched(root))
+    return digest(system.model_dump(mode="json"), signature(paths, root, is_of_a_tool))
+
+
+def _claim(engine: Engine, sensor: str, configs: Sequence[str]) -> list[str]:
+    """Those that no other sensor has started on these very files, as after a `git pull`."""
+    corpus, ours = corpus_signature(engine.workspace), []
+    with engine.workspace.records_lock:
+        for name in configs:
+            claim = _Claim(sensor=sensor, files=digest(corpus, _signature_of(engine, name)))
+            last = read_cursor(engine.store, f"launch {name}", _Claim) or claim
+            if last.files != claim.files or last.sensor == sensor:
+                write_cursor(engine.store, f"launch {name}", claim)
+                ours.append(name)
+    return ours
 
 
 def _read_cursor(context: dg.SensorEvaluationContext) -> _Cursor:
@@ -172,7 +198,7 @@ def _launch(
     seen: _Cursor,
 ) -> dg.SensorResult:
     """A run for each config, so that one's crash cancels no other's verdict."""
-    settings, why = engine.workspace.settings, "No run is due."
+    settings, why = engine.settings, "No run is due."
     if not version_names(engine.workspace):
         due, why = [], "There is no golden version to evaluate on."
     if unknown := [name for name in settings.configs if name not in partitions]:

@@ -14,7 +14,8 @@ from rag_eval_pipeline.evaluation.shards import Shard, commit_shards, evaluate_s
 from rag_eval_pipeline.orchestration import keys
 from rag_eval_pipeline.orchestration.eval_assets import DESCRIPTION, describe_run
 from rag_eval_pipeline.orchestration.parquet import ParquetIOManager
-from rag_eval_pipeline.orchestration.resources import RagEval
+from rag_eval_pipeline.orchestration.resources import with_engine
+from rag_eval_pipeline.release.gating import score_baseline
 
 STORAGE = "shard_storage"
 SHARD_QUEUE = "shards"
@@ -45,46 +46,45 @@ def sharded_eval_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefin
         "shards": dg.DynamicOut(Shard, io_manager_key=STORAGE),
     },
 )
-def plan(context: dg.OpExecutionContext, rag_eval: RagEval) -> Iterator[Any]:
+@with_engine
+def plan(context: dg.OpExecutionContext, engine: Engine) -> Iterator[Any]:
     """Runs `prepare`, and hands the workers the snapshot, since they cannot open the store."""
-    with rag_eval.open() as engine:
-        count = engine.workspace.settings.execution.shards
-        shards = plan_shards(engine.evaluator(context.partition_key), count)
+    count = engine.settings.execution.shards
+    shards = plan_shards(engine.evaluator(context.partition_key), count)
     yield dg.Output(engine.corpus, "corpus")
     for shard in shards:
         yield dg.DynamicOutput(shard, str(shard.number), "shards")
 
 
 @dg.op(out=dg.Out(Shard, io_manager_key=STORAGE), tags={"dagster-celery/queue": SHARD_QUEUE})
-def evaluate(rag_eval: RagEval, corpus: Corpus, shard: Shard) -> Shard:
+@with_engine
+def evaluate(engine: Engine, corpus: Corpus, shard: Shard) -> Shard:
     """Asks and scores one shard's cases."""
-    with rag_eval.open() as engine:
-        cap = engine.workspace.meter.max_cost
-        share = Meter(None if cap is None else cap / shard.of)
-        engine = Engine(replace(engine.workspace, meter=share))
-        return evaluate_shard(_evaluator(engine, corpus, shard), shard)
+    cap = engine.workspace.meter.max_cost
+    engine = engine.reopened(Meter(None if cap is None else cap / shard.of))
+    return evaluate_shard(_evaluator(engine, corpus, shard), shard)
 
 
 @dg.op(out=dg.Out(dg.Nothing))
+@with_engine
 def commit(
     context: dg.OpExecutionContext,
-    rag_eval: RagEval,
+    engine: Engine,
     shard_storage: dg.ResourceParam[ParquetIOManager],
     corpus: Corpus,
     shards: list[Shard],
 ) -> dg.Output[None]:
     """Stores all the shards' results in one transaction."""
-    with rag_eval.open() as engine:
-        evaluator = _evaluator(engine, corpus, shards[0])
-        run = commit_shards(evaluator, shards)
+    evaluator = _evaluator(engine, corpus, shards[0])
+    run = commit_shards(evaluator, shards)
+    score_baseline(engine, run.info.config)
     shard_storage.clear(context.run_id)
     metadata = describe_run(engine, run, evaluator.golden) | {"shards": len(shards)}
     return dg.Output(None, data_version=dg.DataVersion(run.info.id), metadata=metadata)
 
 
 def _evaluator(engine: Engine, corpus: Corpus, shard: Shard) -> Evaluator:
-    config, golden = shard.info.config, engine.pinned(shard.info.golden)
-    baseline = engine.reference_if_any(config)
-    return Evaluator(
-        engine.workspace, config, corpus, golden, engine.scorer, baseline, prepared=True
+    engine.corpus = corpus  # as it was planned, and a worker cannot open the store
+    return replace(
+        engine.evaluator(shard.info.config, engine.pinned(shard.info.golden)), prepared=True
     )

@@ -15,10 +15,10 @@ from celery.worker import state
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.orchestration.executors import celery_arguments
-from rag_eval_pipeline.store.workspace import Workspace
 
-_settings = Workspace.open(Path(os.environ.get("RAG_EVAL_PROJECT", "."))).settings.execution
+_settings = Engine.open(Path(os.environ.get("RAG_EVAL_PROJECT", "."))).settings.execution
 
 
 class _Lease(bootsteps.StartStopStep):  # type: ignore[misc]

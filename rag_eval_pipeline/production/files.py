@@ -68,7 +68,7 @@ def _read(intake: Intake, path: Path, *, skip: int, growing: bool) -> int:
             done += finished
             if line.strip():
                 for where, record in _parse(intake, line, f"{path}, line {number}"):
-                    _take(intake, record, where)
+                    take_record(intake, record, where)
             advance(len(line))
     return done
 
@@ -89,7 +89,7 @@ def _parse(intake: Intake, line: str, where: str) -> list[tuple[str, Any]]:
     return []
 
 
-def _take(intake: Intake, record: Any, where: str) -> None:
+def take_record(intake: Intake, record: Any, where: str) -> None:
     spans = []
     with intake.reading(where):
         if "resourceSpans" in record:

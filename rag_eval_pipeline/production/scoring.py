@@ -10,10 +10,11 @@ from pydantic import Field
 
 from rag_eval_pipeline.domain.base import Record, digest, now
 from rag_eval_pipeline.domain.progress import silent
-from rag_eval_pipeline.domain.protocols import Judge, Sample
+from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Score, Status
 from rag_eval_pipeline.domain.traces import Trace
 from rag_eval_pipeline.evaluation.judging import Judging
+from rag_eval_pipeline.judges.adapter import BaseJudge
 from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.metrics.table import MetricTable
 from rag_eval_pipeline.settings.project import Settings
@@ -42,7 +43,7 @@ class TraceScorer:
         self._metrics = judged_metrics(workspace.settings)
 
     @cached_property
-    def judge(self) -> Judge:
+    def judge(self) -> BaseJudge:
         return open_judge(self._workspace)
 
     @property
@@ -93,7 +94,7 @@ def judged_metrics(settings: Settings) -> tuple[str, ...]:
     """A user's own judge is asked for utilisation only if the project names that metric."""
     table = MetricTable(settings)
     named = (table[name].name for name in (*settings.metrics, *(settings.gates or ())))
-    knows = settings.judge.kind != "python" or UTILISATION in named
+    knows = settings.judge.knows_core_metrics or UTILISATION in named
     return (FAITHFULNESS, UTILISATION) if knows else (FAITHFULNESS,)
 
 

@@ -10,12 +10,11 @@ from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.traces import Alert, TraceFilter, TraceRow
 from rag_eval_pipeline.production.alerts import Alerts
-from rag_eval_pipeline.production.events import Events
 from rag_eval_pipeline.production.feedback import FeedbackQueue, Queued
-from rag_eval_pipeline.production.files import follow_files, import_file
+from rag_eval_pipeline.production.files import import_file
 from rag_eval_pipeline.production.intake import Intake, Received
-from rag_eval_pipeline.production.langfuse import Langfuse
-from rag_eval_pipeline.production.pushing import Pushed, Target, push
+from rag_eval_pipeline.production.pushing import Pushed, push
+from rag_eval_pipeline.production.registry import score_targets, trace_sources
 from rag_eval_pipeline.production.scoring import RECENT, Scored, TraceScorer
 from rag_eval_pipeline.production.trends import Trends, trends_of
 from rag_eval_pipeline.store import trace_lists
@@ -59,16 +58,15 @@ class Traces:
         return received
 
     def pull(self, since: datetime | None = None) -> Received:
-        """What is new in the followed files and in Langfuse, or all of Langfuse `since` a time."""
-        settings, intake = self._settings, Intake(self._workspace)
-        if not settings.files and not settings.langfuse:
+        """What is new in each source, or all `since` a time in those that can be asked for it."""
+        intake = Intake(self._workspace)
+        if not (sources := trace_sources(self._settings)):
             raise UserError(
                 "There is nothing to pull from. Set `production.files` or `production.langfuse`, "
                 "or read a file with `rag-eval traces import FILE`."
             )
-        follow_files(intake, settings.files)
-        if settings.langfuse:
-            Langfuse(settings.langfuse).pull(intake, since)
+        for source in sources:
+            source(intake, since)
         return intake.finish()
 
     def score(self) -> Scored:
@@ -95,11 +93,7 @@ class Traces:
 
     def push(self) -> Sequence[Pushed]:
         """Send each configured target the scores that it lacks."""
-        targets: list[Target] = (
-            [Langfuse(self._settings.langfuse)] if self._settings.langfuse else []
-        )
-        targets += [Events(self._settings.otlp)] if self._settings.otlp else []
-        if not targets:
+        if not (targets := score_targets(self._settings)):
             raise UserError(
                 "There is nowhere to push to. Set `production.langfuse` or `production.otlp`."
             )

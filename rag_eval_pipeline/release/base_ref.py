@@ -10,13 +10,26 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.domain.provenance import changed_keys
+from rag_eval_pipeline.domain.runs import Baseline
+from rag_eval_pipeline.engine import Engine, ProjectSettings
 from rag_eval_pipeline.gates.policy import Policy
-from rag_eval_pipeline.golden.versions import golden_folder
-from rag_eval_pipeline.release.differences import changed_keys
+from rag_eval_pipeline.golden.versions import (
+    golden_folder,
+    latest_version,
+    load_version,
+    version_names,
+)
 from rag_eval_pipeline.settings.loading import FILE_NAME, load_settings
 from rag_eval_pipeline.store.baselines import baseline_path, load_baseline
-from rag_eval_pipeline.store.git import export, git, matches_commit, resolve_commit
+from rag_eval_pipeline.store.git import (
+    GitError,
+    ask_git,
+    export,
+    git,
+    matches_commit,
+    resolve_commit,
+)
 from rag_eval_pipeline.store.workspace import Workspace
 
 # Named this way round, so that a setting added later is the ref's unless someone decides otherwise.
@@ -27,7 +40,7 @@ _ALL_BUT_RECORDS = (".", *(f":(exclude){name}" for name in _RECORDS))
 
 
 @dataclass(frozen=True)
-class Standard:
+class BaseRef:
     """What a gate run is held to, and what its reader should know about that."""
 
     engine: Engine
@@ -36,9 +49,9 @@ class Standard:
 
 
 @contextmanager
-def standard_at(branch: Workspace, ref: str, config: str) -> Iterator[Standard]:
+def base_ref_at(engine: Engine, ref: str, config: str) -> Iterator[BaseRef]:
     """The ref's baseline, golden version, judge, gates and limits, around the branch's config."""
-    branch.config(config)
+    (branch := engine.workspace).config(config)
     commit = _commit(branch.root, ref)
     with TemporaryDirectory(prefix="rag-eval-") as scratch:
         base = _open_at(branch, ref, commit, Path(scratch).resolve())
@@ -49,27 +62,33 @@ def standard_at(branch: Workspace, ref: str, config: str) -> Iterator[Standard]:
         settings = base.settings.model_copy(
             update={"corpus": branch.settings.corpus, "configs": {config: tested}}
         )
-        notes = [f"The baseline, cases, judge and gates are those of {ref} ({commit[:7]})."]
+        ours, theirs = load_baseline(branch, owner), load_baseline(base, owner)
+        notes, accepted = [], None
+        if ours and (theirs is None or ours.promotion.at > theirs.promotion.at):
+            if fault := _fault_of(ours, branch, theirs, base):
+                notes.append(f"This branch's newer baseline was not used: {fault}.")
+            else:
+                accepted = _adopt(ours, branch, theirs, base, owner)
+        if not (theirs or accepted):
+            raise UserError(
+                f"'{owner}' has no baseline at {ref}. Give this branch's a reason, with `rag-eval "
+                f"promote {owner} --reason TEXT`, or set `compare_to`. {' '.join(notes)}".strip()
+            )
+        taken = "judge and gates" if accepted else "baseline, cases, judge and gates"
+        notes.insert(0, f"The {taken} are those of {ref} ({commit[:7]}).")
         if ignored := _ignored_settings(base, branch, config):
             notes.append(f"This branch changes {', '.join(ignored)}; that counts once merged.")
-        accepted = _adopt_baseline(base, branch, owner)
-        ours, theirs = load_baseline(branch, owner), load_baseline(base, owner)
-        if theirs is None:
-            raise UserError(
-                f"'{owner}' has no baseline at {ref}. Give this branch's a reason, with "
-                f"`rag-eval promote {owner} --reason TEXT`, or set `compare_to`."
-            )
-        if ours and ours.promotion.at > theirs.promotion.at:
-            notes.append("This branch's newer baseline was not used: it carries no reason.")
         _check_model_folders(base, ref, commit)
         with _plugins_from(base, commit):
             engine = Engine(replace(base, settings=settings), Policy(base.settings, base.source))
-            yield Standard(engine, tuple(notes), accepted)
+            yield BaseRef(engine, tuple(notes), accepted)
 
 
 def _commit(root: Path, ref: str) -> str:
-    if git(root, "rev-parse", "--git-dir") is None:
-        raise UserError(f"--against needs git, and a repository; {root} is not in one.")
+    try:
+        ask_git(root, "rev-parse", "--git-dir")
+    except GitError as error:
+        raise UserError(f"--against needs git, and a repository at {root}. {error}") from None
     if (commit := resolve_commit(root, ref)) is None:
         remote = resolve_commit(root, f"origin/{ref}")
         fix = f"Did you mean 'origin/{ref}'?" if remote else "Check its spelling, or fetch it."
@@ -86,7 +105,7 @@ def _open_at(branch: Workspace, ref: str, commit: str, folder: Path) -> Workspac
             "baselines/ first; until then, run the gate without --against."
         )
     try:
-        settings, source = load_settings(folder / FILE_NAME)
+        settings, source = load_settings(folder / FILE_NAME, ProjectSettings, branch.root)
     except UserError as error:
         raise UserError(str(error).replace(str(folder / FILE_NAME), f"{ref}:{FILE_NAME}")) from None
     source = replace(source, path=Path(f"{ref}:{FILE_NAME}"))
@@ -95,20 +114,34 @@ def _open_at(branch: Workspace, ref: str, commit: str, folder: Path) -> Workspac
 
 def _ignored_settings(base: Workspace, branch: Workspace, config: str) -> list[str]:
     old, new = (w.settings.model_dump(exclude=_UNDER_TEST | _NOT_GRADING) for w in (base, branch))
-    names = changed_keys(old, new)
+    names = list(changed_keys(old, new))
     known = base.settings.configs.get(config)
     if known and known.compare_to != branch.config(config).compare_to:
         names.append("compare_to")
     return [f"`{name}`" for name in names]
 
 
-def _adopt_baseline(base: Workspace, branch: Workspace, owner: str) -> str | None:
-    """Take over the branch's baseline if it is newer and says why, and tell who said what."""
-    ours, theirs = load_baseline(branch, owner), load_baseline(base, owner)
-    if not (ours and ours.promotion.reason):
-        return None
-    if theirs and ours.promotion.at <= theirs.promotion.at:
-        return None
+def _fault_of(
+    ours: Baseline, branch: Workspace, theirs: Baseline | None, base: Workspace
+) -> str | None:
+    """A reason accepts a drop, or newer cases. It does not undo cases that the ref has gained."""
+    if not ours.promotion.reason:
+        return "it carries no reason"
+    newest = None if theirs else latest_version(base)
+    due = theirs.run.info.golden if theirs else newest and newest.manifest
+    names = version_names(branch)
+    lineage = names[: names.index(own) + 1] if (own := ours.run.info.golden.name) in names else []
+    if due and not (
+        due.name in lineage and load_version(branch, due.name).manifest.hash == due.hash
+    ):
+        return f"its cases do not build on the ref's golden {due.name}. Merge, and promote again"
+    return None
+
+
+def _adopt(
+    ours: Baseline, branch: Workspace, theirs: Baseline | None, base: Workspace, owner: str
+) -> str:
+    """Put the branch's baseline and its cases in the ref's place, and tell who said what."""
     golden = ours.run.info.golden
     files = [baseline_path(branch, owner), *golden_folder(branch).glob(f"{golden.name}.json*")]
     for folder in (base.records / name for name in _RECORDS):

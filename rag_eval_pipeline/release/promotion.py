@@ -3,16 +3,18 @@
 from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.errors import Refused, UserError
+from rag_eval_pipeline.domain.provenance import GOLDEN
 from rag_eval_pipeline.domain.runs import Baseline, Promotion, Run
 from rag_eval_pipeline.domain.verdicts import Verdict
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.comparison import breach, breach_remedy
 from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
 from rag_eval_pipeline.metrics.summaries import value_of
-from rag_eval_pipeline.release.trial import Trial
-from rag_eval_pipeline.store.baselines import load_baseline, write_baseline
-from rag_eval_pipeline.store.git import current_user
-from rag_eval_pipeline.store.releases import record_promotion
+from rag_eval_pipeline.release.gating import GateRun
+from rag_eval_pipeline.store.baselines import baseline_path, load_baseline, write_baseline
+from rag_eval_pipeline.store.git import current_user, git
+from rag_eval_pipeline.store.history import later_stop
+from rag_eval_pipeline.store.releases import record_promotion, was_promoted
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 
 
@@ -40,6 +42,8 @@ def promote(
     """Make a current, complete run the baseline. Replacing one needs a pass, or a reason."""
     workspace, old = engine.workspace, engine.baseline(config)
     reason = (reason or "").strip() or None
+    if not (old or reason):
+        _require_no_predecessor(engine, config)
     pinned = engine.pinned(old.run.info.golden) if old else None
     target = pinned if pinned and not golden else engine.golden(config, golden)
     run = current_run(engine, config, target)
@@ -47,12 +51,13 @@ def promote(
         raise Refused(f"'{config}' was not promoted, since its run is not complete. {gaps[0]}")
     shifts: tuple[Shift, ...] = ()
     if old and pinned:
-        trial, moving = Trial(engine, config, old), pinned.manifest.hash != target.manifest.hash
+        gate_run = GateRun(engine, config, old)
+        moving = pinned.manifest.hash != target.manifest.hash
         on_old_cases = current_run(engine, config, pinned) if moving else run
         if not reason:
-            _require_pass(trial.earlier_verdict(on_old_cases) or trial.verdict(on_old_cases))
+            _require_pass(gate_run.earlier_verdict(on_old_cases) or gate_run.verdict(on_old_cases))
         if moving:
-            shifts = _shifts(engine, trial.before, on_old_cases, run)
+            shifts = _shifts(engine, gate_run.score_baseline(), on_old_cases, run)
     promotion = Promotion(
         by=current_user(workspace.root), at=now(), reason=reason, replaces=old.hash if old else None
     )
@@ -74,19 +79,28 @@ def rescore(engine: Engine, config: str) -> Baseline:
 
 def current_run(engine: Engine, config: str, golden: GoldenSet) -> Run:
     """The config's latest run, if it is complete and nothing has changed since; else a new one."""
-    store = engine.workspace.store
-    info = latest_full_run(store, config, golden.manifest.hash)
+    info = latest_full_run(engine.store, config, golden.manifest.hash)
     if (
         info is not None
         and info.golden == golden.manifest
-        and (info.fingerprint.id, info.snapshot)
-        == (engine.fingerprint(config), engine.corpus.snapshot.id)
-        and now() - info.created_at < engine.workspace.settings.deploy.max_age
-        and engine.scorer.is_current(run := load_run(store, info.id))
+        and not engine.changes_since(config, info.provenance.without(GOLDEN))
+        and not later_stop(engine.store, config, info.id, info.created_at)
+        and engine.scorer.is_current(run := load_run(engine.store, info))
         and not gaps_in(engine, run)
     ):
         return run
     return engine.evaluator(config, golden).run()
+
+
+def _require_no_predecessor(engine: Engine, config: str) -> None:
+    """Deleting a baseline must not be a quiet way of accepting a drop."""
+    path = baseline_path(engine.workspace, config)
+    in_git = git(engine.workspace.root, "rev-list", "-1", "HEAD", "--", str(path))
+    if in_git or was_promoted(engine.store, config):
+        raise Refused(
+            f"'{config}' was not promoted: it has had a baseline, and baselines/{path.name} is "
+            "gone. Restore that from git or, to start afresh, add --reason and say why."
+        )
 
 
 def _require_pass(verdict: Verdict) -> None:
@@ -116,7 +130,7 @@ def _shifts(engine: Engine, *runs: Run) -> tuple[Shift, ...]:
 
 
 def gaps_in(engine: Engine, run: Run) -> list[str]:
-    settings = engine.workspace.settings
+    settings = engine.settings
     whole = (check.reason for check in run_checks(run, settings) if check.decision != "pass")
     each = (
         too_many_errors(rule.metric, run.results, settings.max_error_rate)

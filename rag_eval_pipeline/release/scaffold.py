@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from importlib.metadata import distribution
 from pathlib import Path
 from string import Template
+from typing import cast
 from urllib.parse import urlsplit
 
+from rag_eval_pipeline.corpus.sources import corpus_source
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.gates.policy import Policy
-from rag_eval_pipeline.settings.endpoints import EndpointSettings
-from rag_eval_pipeline.settings.http import VARIABLE
+from rag_eval_pipeline.judges.adapter import JudgeAdapter
 from rag_eval_pipeline.settings.loading import FILE_NAME
+from rag_eval_pipeline.settings.plugins import module_files
 from rag_eval_pipeline.store.baselines import baseline_path
 from rag_eval_pipeline.store.git import git
 from rag_eval_pipeline.store.workspace import STATE, Workspace
-from rag_eval_pipeline.systems.fingerprints import watched
+from rag_eval_pipeline.systems.adapter import adapter_of
 
 _PACKAGE = "rag-eval-pipeline"
 _LOCATION = Path(".github", "workflows", "rag-eval.yml")
@@ -62,17 +64,16 @@ def _gated_configs(workspace: Workspace) -> list[str]:
 
 def _filters(workspace: Workspace, configs: list[str], top: Path) -> Iterator[str]:
     """A pattern for each path in the repository that could change a verdict."""
-    names = [FILE_NAME, "golden/", "baselines/", workspace.settings.corpus]
-    for config in map(workspace.config, configs):
-        names += watched(workspace, config)
-        if config.kind not in ("builtin", "recorded"):
+    names = [FILE_NAME, "golden/", "baselines/", *corpus_source(workspace).watched]
+    for system in (adapter_of(workspace, name) for name in configs):
+        names += system.watched(workspace.root)
+        if not system.cacheable:
             yield from (f"**/{name}" for name in _DEPENDENCIES)
-            if not config.watch:
+            if not system.watch:
                 yield "**"  # nothing says where the system's code is
-    graders = [workspace.settings.judge, *workspace.settings.custom_metrics.values()]
-    for module in {g.target.partition(":")[0] for g in graders if g.kind == "python"}:
-        if workspace.path(source := f"{module.replace('.', '/')}.py").is_file():
-            names.append(source)
+    for grader in (workspace.settings.judge, *workspace.settings.custom_metrics.values()):
+        if target := getattr(grader, "target", None):
+            names += module_files(target, workspace.root)
     for name in names:
         path = workspace.path(name).resolve()
         if path.is_relative_to(top):
@@ -83,11 +84,9 @@ def _filters(workspace: Workspace, configs: list[str], top: Path) -> Iterator[st
 
 def _secrets(workspace: Workspace, configs: list[str]) -> list[str]:
     """The environment variables that the judge and these configs need."""
-    systems = [workspace.config(name) for name in configs]
-    sections = [workspace.settings.judge, *(getattr(s, "answerer", None) for s in systems)]
-    keys = {s.secret_variable for s in sections if isinstance(s, EndpointSettings)}
-    named = {name for s in systems for name in VARIABLE.findall(s.model_dump_json())}
-    return sorted(filter(None, keys | named))
+    judge = cast(JudgeAdapter, workspace.settings.judge)
+    named = (key for name in configs for key in adapter_of(workspace, name).secrets)
+    return sorted({*judge.secrets, *named})
 
 
 def _install(package: str) -> str:
@@ -108,13 +107,8 @@ def _install(package: str) -> str:
 def _extras(workspace: Workspace, configs: list[str]) -> str:
     metrics = Policy(workspace.settings, workspace.source).metrics
     own = [metric.definition for metric in metrics if metric.judge_reads]
-    embedded = any(
-        hasattr(definition, "model") if definition else workspace.settings.judge.kind == "local"
-        for definition in own
-    ) or any(
-        config.kind == "builtin" and (config.retriever != "bm25" or config.reranker)
-        for config in map(workspace.config, configs)
-    )
+    embedded = any(hasattr(d, "model") if d else workspace.settings.judge.embedded for d in own)
+    embedded |= any(adapter_of(workspace, name).embedded_models for name in configs)
     return "[local]" if embedded else ""
 
 

@@ -4,11 +4,9 @@ from rag_eval_pipeline.corpus.quotes import count_states, evidence_states
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import EvidenceState, Manifest
 from rag_eval_pipeline.domain.documents import Snapshot
-from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import Promotion
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.release.deployment import latest_verdict
 from rag_eval_pipeline.store.releases import latest_release
 
@@ -19,6 +17,8 @@ class ConfigStatus(Record):
     pinned_golden: str | None
     verdict: Verdict | None
     verdict_is_current: bool
+    changes: tuple[str, ...]
+    """Why the verdict is not current."""
     release: Release | None
 
 
@@ -35,7 +35,7 @@ class ProjectStatus(Record):
 
 
 def status_of(engine: Engine) -> ProjectStatus:
-    draft = Draft.load(engine.workspace, engine.corpus)
+    draft = engine.draft()
     cases = draft.parent.cases if draft.parent else ()
     return ProjectStatus(
         snapshot=engine.corpus.snapshot,
@@ -45,21 +45,19 @@ def status_of(engine: Engine) -> ProjectStatus:
         waiting_for_review=len(draft.waiting),
         ready_to_freeze=draft.ready,
         evidence=count_states(s for case in cases for s in evidence_states(case, engine.corpus)),
-        configs=tuple(_config_status(engine, name) for name in engine.workspace.settings.configs),
+        configs=tuple(_config_status(engine, name) for name in engine.settings.configs),
     )
 
 
 def _config_status(engine: Engine, name: str) -> ConfigStatus:
     baseline, verdict = engine.baseline(name), latest_verdict(engine, name)
-    try:
-        current = verdict is not None and verdict.basis == engine.basis(name)
-    except UserError:  # a file that the config needs is gone
-        current = False
+    changes = engine.outdates(verdict) if verdict else []
     return ConfigStatus(
         name=name,
         baseline=baseline.promotion if baseline else None,
         pinned_golden=baseline.run.info.golden.name if baseline else None,
         verdict=verdict,
-        verdict_is_current=current,
-        release=latest_release(engine.workspace.store, name),
+        verdict_is_current=bool(verdict and not changes),
+        changes=tuple(changes),
+        release=latest_release(engine.store, name),
     )

@@ -1,7 +1,7 @@
 """What a drill found."""
 
 from rag_eval_pipeline.diagnostics.drill import DamageResult, Drill
-from rag_eval_pipeline.release.caveats import provisional_note
+from rag_eval_pipeline.gates.caveats import provisional_note
 from rag_eval_pipeline.report.table import Table
 
 
@@ -20,7 +20,7 @@ def conclusion(drill: Drill) -> list[str]:
     if drill.passed:
         lines.append("The gate blocks every kind of damage that applies to these replies.")
     elif not lines:
-        lines.append("These replies hold nothing to spoil, so the drill proves nothing.")
+        lines.append("These replies hold nothing to damage, so the drill proves nothing.")
     if drill.provisional:
         lines.append(provisional_note(drill.golden))
     return lines

@@ -33,8 +33,8 @@ def configs_table(status: ProjectStatus) -> Table:
 def _row(config: ConfigStatus) -> tuple[str, ...]:
     verdict, release = config.verdict, config.release
     why = verdict.reason if verdict else "Not gated."
-    if verdict and not config.verdict_is_current:
-        why = f"Out of date: things have changed since. {why}"
+    if config.changes:
+        why = f"Out of date: {'; '.join(config.changes)}. {why}"
     if release and release.override:
         why += f" Deployed by override: {release.override}"
     return (

@@ -38,7 +38,10 @@ class SettingsFile:
         return UserError(f"{self.path}{where}: {message}")
 
 
-def load_settings(path: Path) -> tuple[Settings, SettingsFile]:
+def load_settings(
+    path: Path, model: type[Settings], project: Path
+) -> tuple[Settings, SettingsFile]:
+    """`project` is where a kind of system that the user wrote is imported from."""
     if not path.is_file():
         raise UserError(
             f"There is no {path.name} in {path.parent}. "
@@ -49,9 +52,9 @@ def load_settings(path: Path) -> tuple[Settings, SettingsFile]:
     source = SettingsFile(path)
     text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     try:
-        settings = Settings.model_validate(_parse(text, source))
+        settings = model.model_validate(_parse(text, source), context=project)
     except ValidationError as error:
-        raise _first_fault(error, source) from None
+        raise _first_fault(error, source, model) from None
     _check_config_names(settings, source)
     return settings, source
 
@@ -102,30 +105,28 @@ def _index(node: yaml.Node, keys: KeyPath, source: SettingsFile) -> None:
         _index(value, path, source)
 
 
-def _first_fault(error: ValidationError, source: SettingsFile) -> UserError:
+def _first_fault(error: ValidationError, source: SettingsFile, top: type[Settings]) -> UserError:
     # A misspelt key also makes a required one go missing; the misspelling is the cause.
     fault = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
     keys = fault["loc"]
     match fault["type"]:
         case "extra_forbidden":
-            message = f"unknown key. {suggest(str(keys[-1]), _valid_keys(keys[:-1]))}"
+            valid = {name for model in _sections_at(top, keys[:-1]) for name in model.model_fields}
+            message = f"unknown key. {suggest(str(keys[-1]), valid)}"
         case "missing":
             message = f"`{keys[-1]}` is required."
         case "union_tag_not_found":
-            kinds = [kind for model in _sections_at(keys) for kind in _kinds(model)]
+            kinds = [kind for model in _sections_at(top, keys) for kind in _kinds(model)]
             message = f"`kind` is required. Choose from: {', '.join(kinds)}."
         case _:
-            message = fault["msg"].removeprefix("Value error, ") + "."
+            message = fault["msg"].removeprefix("Value error, ")
+            message += "" if message.endswith((".", "?")) else "."
     return source.error(keys, message)
 
 
-def _valid_keys(keys: Sequence[object]) -> set[str]:
-    return {name for model in _sections_at(keys) for name in model.model_fields}
-
-
-def _sections_at(keys: Sequence[object]) -> list[type[BaseModel]]:
+def _sections_at(top: type[Settings], keys: Sequence[object]) -> list[type[BaseModel]]:
     """The sections that may stand at a path of field names, user's names and `kind` tags."""
-    models: list[type[BaseModel]] = [Settings]
+    models: list[type[BaseModel]] = [top]
     for key in map(str, keys):
         tagged = [model for model in models if key in _kinds(model)]
         fields = [model.model_fields[key] for model in models if key in model.model_fields]

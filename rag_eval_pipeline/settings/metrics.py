@@ -1,6 +1,6 @@
 """The `custom_metrics` section. The opt-in metrics are ready-made entries of it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
@@ -21,7 +21,12 @@ RagasName = Literal[
 ]
 
 
-class SimilarityMetric(Section):
+class _Definition(Section):
+    asks_the_judge: ClassVar[bool] = False
+    """It is scored by the judge's language model."""
+
+
+class SimilarityMetric(_Definition):
     """The cosine between the embeddings of the answer and of the reference or the question."""
 
     kind: Literal["similarity"]
@@ -31,7 +36,7 @@ class SimilarityMetric(Section):
     """A sentence encoder: a Hugging Face name or a folder."""
 
 
-class BertScoreMetric(Section):
+class BertScoreMetric(_Definition):
     """BERTScore's F1 between the answer and the reference, without weights or rescaling."""
 
     kind: Literal["bertscore"]
@@ -41,7 +46,7 @@ class BertScoreMetric(Section):
     """The layer whose vectors are compared. BERTScore's authors use 17 for roberta-large."""
 
 
-class ToxicityMetric(Section):
+class ToxicityMetric(_Definition):
     """The share of answers that a classifier finds toxic."""
 
     kind: Literal["toxicity"]
@@ -53,9 +58,10 @@ class ToxicityMetric(Section):
     """The probability from which an answer counts."""
 
 
-class RagasMetric(Section):
+class RagasMetric(_Definition):
     """A further metric of the RAGAS library, scored by the judge's model."""
 
+    asks_the_judge = True
     kind: Literal["ragas"]
     metric: RagasName
     """Its name in the library."""
@@ -63,7 +69,7 @@ class RagasMetric(Section):
     """For the library's class, such as {mode: irrelevant}."""
 
 
-class _OwnMetric(Section):
+class _OwnMetric(_Definition):
     reads: tuple[Input, ...] = Field(default=("question", "answer"), min_length=1)
     """What it is given. With `reference`, it applies only to cases that have one."""
     higher_is_better: bool = True
@@ -92,6 +98,7 @@ class RubricExample(Section):
 class RubricMetric(_OwnMetric):
     """A question in plain words, which the judge's model answers with reasons and then a score."""
 
+    asks_the_judge = True
     kind: Literal["rubric"]
     criteria: Text
     """What to judge."""

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, HttpUrl
 from rag_eval_pipeline.domain.base import Text
 from rag_eval_pipeline.settings.base import Duration, Section, Share
 from rag_eval_pipeline.settings.endpoints import Price, Variable
+from rag_eval_pipeline.settings.models import PluginSettings
 
 
 def _address(url: HttpUrl) -> HttpUrl:
@@ -155,6 +156,8 @@ class ProductionSettings(Section):
     """Patterns of JSONL or OTLP JSON files that `traces pull` follows as they grow."""
     langfuse: LangfuseSettings | None = None
     """Pull from, and push to, a Langfuse project."""
+    sources: tuple[PluginSettings, ...] = ()
+    """Functions of your own to pull from. Each takes `since`, and yields traces and ratings."""
     otlp: OtlpSettings | None = None
     """Push scores as OpenTelemetry events."""
     sample_rate: Share = 0.02

@@ -1,8 +1,9 @@
 """The top level of `rag-eval.yaml`."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Discriminator, Field, StringConstraints, Tag
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Text
 from rag_eval_pipeline.settings.base import Section, Share
@@ -13,29 +14,37 @@ from rag_eval_pipeline.settings.models import (
     GeneratorSettings,
     JudgeSettings,
     LocalGeneratorSettings,
-    LocalJudgeSettings,
+    PluginSettings,
 )
 from rag_eval_pipeline.settings.orchestration import ExecutionSettings, SensorSettings
 from rag_eval_pipeline.settings.production import ProductionSettings
-from rag_eval_pipeline.settings.systems import Config
+from rag_eval_pipeline.settings.systems import SystemSettings
 
 # A config's name is also a file's name and a Dagster partition key.
 ConfigName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 
 
+class CorpusFunction(PluginSettings):
+    """A function of your own that yields each `Document`."""
+
+    watch: tuple[str, ...] = ()
+    """Files and folders whose change makes a sensor call it again."""
+
+
 class Settings(Section):
-    """Paths are relative to the settings file."""
+    """All but the kinds of system and of judge, which `engine.ProjectSettings` fills in."""
 
     schema_version: int = Field(default=SCHEMA_VERSION, le=SCHEMA_VERSION)
     """The format of this file."""
-    corpus: Text
-    """A folder of documents, a table of them (JSONL, CSV, Parquet), or a SQuAD file."""
-    configs: dict[ConfigName, Config] = Field(min_length=1)
-    """The systems to evaluate, by name."""
+    corpus: Annotated[
+        Annotated[Text, Tag("path")] | Annotated[CorpusFunction, Tag("python")],
+        Discriminator(lambda value: "python" if isinstance(value, dict | Section) else "path"),
+    ]
+    """A folder of documents, a table of them (JSONL, CSV, Parquet), a SQuAD file, or a function."""
+    configs: Mapping[ConfigName, SystemSettings]
     generator: GeneratorSettings = LocalGeneratorSettings()
     """The model that writes questions."""
-    judge: JudgeSettings = LocalJudgeSettings()
-    """The model that scores answers."""
+    judge: JudgeSettings
     golden: GoldenSettings = GoldenSettings()
     """How the golden set is made and weighed."""
     metrics: tuple[str, ...] = ()

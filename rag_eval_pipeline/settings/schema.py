@@ -26,13 +26,16 @@ class _AsTyped(GenerateJsonSchema):
         return described
 
 
-def settings_schema() -> dict[str, Any]:
-    schema = Settings.model_json_schema(schema_generator=_AsTyped)
+def settings_schema(model: type[Settings]) -> dict[str, Any]:
+    schema = model.model_json_schema(schema_generator=_AsTyped)
     tolerance = schema["$defs"]["Tolerance"]
     schema["$defs"]["Tolerance"] = {
         "description": tolerance["description"],
         "anyOf": [{"type": "number", "minimum": 0}, PERCENTAGE],
     }
+    (config,) = schema["properties"]["configs"]["patternProperties"].values()
+    own_kind = {"properties": {"kind": {"pattern": ":"}}, "required": ["kind"]}
+    config["anyOf"] = [{"oneOf": config.pop("oneOf")}, own_kind]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **schema,

@@ -10,11 +10,8 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
 def read_cursor(store: Store, name: str, model: type[ModelT]) -> ModelT | None:
-    with store.transaction() as db:
-        row = db.execute("SELECT record FROM cursors WHERE name = ?", [name]).fetchone()
-    return model.model_validate_json(row[0]) if row else None
+    return store.record(model, "SELECT record FROM cursors WHERE name = ?", name)
 
 
 def write_cursor(store: Store, name: str, cursor: BaseModel) -> None:
-    with store.transaction() as db:
-        db.execute("INSERT OR REPLACE INTO cursors VALUES (?, ?)", [name, cursor.model_dump_json()])
+    store.rows("INSERT OR REPLACE INTO cursors VALUES (?, ?)", name, cursor.model_dump_json())

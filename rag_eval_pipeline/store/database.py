@@ -7,13 +7,16 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from time import monotonic, sleep
+from typing import Any, TypeVar
 
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 from filelock import FileLock, Timeout
+from pydantic import BaseModel
 
 from rag_eval_pipeline.domain.errors import NO_ROOM, UserError
 
+ModelT = TypeVar("ModelT", bound=BaseModel)
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 # Our own processes queue on the lock and soon let go. Another program's hold may never end.
@@ -35,7 +38,7 @@ class Store:
     def transaction(self) -> Iterator[Connection]:
         """A connection whose writes all land, or none of them."""
         try:
-            with self._lock.acquire(LOCK_WAIT_SECONDS, poll_interval=0.02), self._engine() as db:
+            with self._lock.acquire(LOCK_WAIT_SECONDS, poll_interval=0.02), self._connect() as db:
                 self._attach(db)
                 self._migrate(db)
                 db.begin()
@@ -50,7 +53,20 @@ class Store:
                 "seconds. Let it finish, or stop it, and run this again."
             ) from None
 
-    def _engine(self) -> Connection:
+    def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+        """One statement, in a transaction of its own."""
+        with self.transaction() as db:
+            return db.execute(query, list(parameters)).fetchall()
+
+    def record(self, model: type[ModelT], query: str, *parameters: object) -> ModelT | None:
+        """The JSON in the first row of a query's result."""
+        rows = self.rows(query, *parameters)
+        return model.model_validate_json(rows[0][0]) if rows else None
+
+    def add(self, table: str, *values: object) -> None:
+        self.rows(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", *values)
+
+    def _connect(self) -> Connection:
         return duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,

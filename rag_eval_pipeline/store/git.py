@@ -1,26 +1,44 @@
-"""Questions put to git. Outside a repository, or without git, the answer is None."""
+"""Questions put to git."""
 
 import getpass
 import os
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 
-def git(folder: Path, *arguments: str, stdin: str = "", index: Path | None = None) -> str | None:
-    """What a git command prints, or None if it fails. `index` stands in for the repository's."""
+class GitError(Exception):
+    """git is missing, or failed. The message is its own."""
+
+
+def ask_git(folder: Path, *arguments: str, stdin: str = "", index: Path | None = None) -> str:
+    """What a git command prints. `index` stands in for the repository's."""
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", "-C", folder, *arguments],
             input=os.fsencode(stdin),
             env={**os.environ, "GIT_INDEX_FILE": str(index)} if index else None,
             capture_output=True,
-            check=True,
         )
-    except (OSError, subprocess.CalledProcessError):
-        return None
+    except OSError as error:
+        raise GitError(f"git cannot be started: {error.strerror}") from None
+    if done.returncode:
+        raise GitError(f"git says: {' '.join(os.fsdecode(done.stderr).split())}")
     return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def git(folder: Path, *arguments: str, stdin: str = "", index: Path | None = None) -> str | None:
+    """None if it fails, as it does outside a repository."""
+    with suppress(GitError):
+        return ask_git(folder, *arguments, stdin=stdin, index=index)
+    return None
+
+
+def repository_of(folder: Path) -> Path | None:
+    """Its top, found without git, which may be the very thing that fails."""
+    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
 
 
 def resolve_commit(folder: Path, ref: str = "HEAD") -> str | None:

@@ -39,7 +39,5 @@ def record_golden(store: Store, golden: GoldenSet) -> None:
 
 def stored_cases(store: Store, golden_hash: str) -> tuple[Case, ...]:
     """The cases that a run was on, even if they came from another branch."""
-    with store.transaction() as db:
-        query = "SELECT record FROM cases WHERE golden_hash = ? ORDER BY rowid"
-        rows = db.execute(query, [golden_hash]).fetchall()
+    rows = store.rows("SELECT record FROM cases WHERE golden_hash = ? ORDER BY rowid", golden_hash)
     return tuple(Case.model_validate_json(record) for (record,) in rows)

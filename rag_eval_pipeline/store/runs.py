@@ -1,8 +1,11 @@
 """Runs and their scores in the store."""
 
-from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run, RunInfo
 from rag_eval_pipeline.store.database import Store, insert, utc
+
+
+def record_start(store: Store, info: RunInfo) -> None:
+    store.add("run_starts", info.id, info.config, utc(info.created_at))
 
 
 def record_run(store: Store, run: Run) -> None:
@@ -51,24 +54,16 @@ def record_run(store: Store, run: Run) -> None:
 
 def latest_full_run(store: Store, config: str, golden_hash: str | None = None) -> RunInfo | None:
     """The config's newest run over all cases, of one golden version or of any."""
-    with store.transaction() as db:
-        row = db.execute(
-            """SELECT record FROM runs
+    query = """SELECT record FROM runs
                WHERE config = ? AND scope = ? AND golden_hash = coalesce(?, golden_hash)
-               ORDER BY created_at DESC LIMIT 1""",
-            [config, FULL, golden_hash],
-        ).fetchone()
-    return RunInfo.model_validate_json(row[0]) if row else None
+               ORDER BY created_at DESC LIMIT 1"""
+    return store.record(RunInfo, query, config, FULL, golden_hash)
 
 
-def load_run(store: Store, run_id: str) -> Run:
-    with store.transaction() as db:
-        info = db.execute("SELECT record FROM runs WHERE run_id = ?", [run_id]).fetchone()
-        query = "SELECT record FROM results WHERE run_id = ? ORDER BY position"
-        rows = db.execute(query, [run_id]).fetchall()
-    if info is None:
-        raise UserError(f"The store has no run {run_id}. Evaluate the config again.")
-    return Run(
-        info=RunInfo.model_validate_json(info[0]),
-        results=tuple(CaseResult.model_validate_json(record) for (record,) in rows),
-    )
+def run_info(store: Store, run_id: str) -> RunInfo | None:
+    return store.record(RunInfo, "SELECT record FROM runs WHERE run_id = ?", run_id)
+
+
+def load_run(store: Store, info: RunInfo) -> Run:
+    rows = store.rows("SELECT record FROM results WHERE run_id = ? ORDER BY position", info.id)
+    return Run(info=info, results=tuple(CaseResult.model_validate_json(r) for (r,) in rows))

@@ -48,19 +48,14 @@ def stored_documents(store: Store, snapshot_id: str) -> dict[str, Document]:
         "SELECT doc_id, text, title FROM snapshot_documents JOIN documents USING (digest) "
         "WHERE snapshot_id = ?"
     )
-    with store.transaction() as db:
-        return {row[0]: Document(*row) for row in db.execute(query, [snapshot_id]).fetchall()}
+    return {row[0]: Document(*row) for row in store.rows(query, snapshot_id)}
 
 
 def former_documents(store: Store, snapshot_id: str) -> list[str]:
     """The text of each document, or version of one, that only other snapshots hold."""
-    with store.transaction() as db:
-        rows = db.execute(
-            """SELECT text FROM documents
-               WHERE digest NOT IN (SELECT digest FROM snapshot_documents WHERE snapshot_id = ?)""",
-            [snapshot_id],
-        ).fetchall()
-    return [text for (text,) in rows]
+    query = """SELECT text FROM documents
+               WHERE digest NOT IN (SELECT digest FROM snapshot_documents WHERE snapshot_id = ?)"""
+    return [text for (text,) in store.rows(query, snapshot_id)]
 
 
 def _latest(db: Connection) -> Snapshot | None:

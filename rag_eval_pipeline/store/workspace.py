@@ -9,10 +9,10 @@ from filelock import FileLock
 from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.domain.progress import Progress, silent
 from rag_eval_pipeline.domain.spending import Meter
-from rag_eval_pipeline.settings.loading import FILE_NAME, SettingsFile, load_settings
+from rag_eval_pipeline.settings.loading import FILE_NAME, SettingsFile
 from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.settings.schema import SCHEMA_FILE
-from rag_eval_pipeline.settings.systems import Config
+from rag_eval_pipeline.settings.systems import SystemSettings
 from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.store.database import Store
 
@@ -39,13 +39,6 @@ class Workspace:
     meter: Meter = field(default_factory=Meter)
     """Counts, and may cap, what this command spends on model endpoints."""
 
-    @classmethod
-    def open(
-        cls, root: Path, progress: Progress = silent, meter: Meter | None = None
-    ) -> "Workspace":
-        settings, source = load_settings(root / FILE_NAME)
-        return cls(root, settings, source, root, progress, meter or Meter())
-
     @cached_property
     def state(self) -> Path:
         """The folder for all that git should not keep."""
@@ -68,10 +61,15 @@ class Workspace:
         """Held while a file in `golden/` or `baselines/` is read in order to be rewritten."""
         return FileLock(self.state / "records.lock")
 
+    @cached_property
+    def deploy_lock(self) -> FileLock:
+        """Held from the last look at a verdict until its release is recorded."""
+        return FileLock(self.state / "deploy.lock")
+
     def path(self, setting: str) -> Path:
         return self.root / Path(setting).expanduser()
 
-    def config(self, name: str) -> Config:
+    def config(self, name: str) -> SystemSettings:
         if name not in self.settings.configs:
             raise UserError(f"There is no config '{name}'. {suggest(name, self.settings.configs)}")
         return self.settings.configs[name]

@@ -22,7 +22,7 @@ Passages:
 Question: {question}"""
 
 
-class AnsweringRespondent:
+class AnsweringRespondent(Respondent):
     """Adds an answer to what a retriever found. The two are cached apart, so prompts share their
     retrieval, and an edit to one page asks the model again only where that page is retrieved.
     """

@@ -1,27 +1,75 @@
 """Putting cases to a system, and turning whatever happens into attempts."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from inspect import isawaitable
+from time import perf_counter
 
 from pydantic import ValidationError
 
-from rag_eval_pipeline.domain.base import explain
+from rag_eval_pipeline.domain.base import digest, explain
 from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.protocols import System
 from rag_eval_pipeline.domain.replies import Attempt, Reply
 from rag_eval_pipeline.models.parallel import in_parallel
+from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.systems.shapes import as_reply
+from rag_eval_pipeline.systems.worker import plain
 
 MAX_REPLY_BYTES = 20_000_000
 TOO_LARGE = f"the reply is over the limit of {MAX_REPLY_BYTES:,} bytes"
 
 
-class Respondent(Protocol):
+class Respondent(ABC):
     """A config, ready to be asked. A fault in its set-up is a `UserError`, not an attempt."""
 
+    imports: Mapping[str, str] = {}
+    """The hash of each file of the user's that it was seen to load, by path."""
+
+    @abstractmethod
     def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
         """One attempt for each case, as they arrive. With `fresh`, none comes from a cache."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:  # noqa: B027
+        """Most hold nothing open."""
+
+
+class FunctionRespondent(Respondent):
+    """A `System` in this process, which is made only if the cache lacks a reply."""
+
+    def __init__(self, connect: Callable[[], System], replies: Cache | None) -> None:
+        self._connect, self._cache = cache(connect), replies
+        self._loop = asyncio.Runner()
+
+    def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
+        for case in cases:
+            key = digest(case.question)
+            if self._cache and not fresh and (attempt := self._cache.get(key, Attempt)):
+                yield attempt.model_copy(update={"case_id": case.id, "cached": True})
+                continue
+            attempt = self._call(self._connect(), case)
+            if self._cache and attempt.reply:
+                self._cache.put(key, attempt)
+            yield attempt
+
+    def close(self) -> None:
+        self._loop.close()
+
+    def _call(self, system: System, case: Case) -> Attempt:
+        start = perf_counter()
+        try:
+            if isawaitable(reply := system(case.question)):
+                reply = self._loop.get_loop().run_until_complete(reply)
+            elapsed = (perf_counter() - start) * 1000
+            return read_reply(case, json.loads(json.dumps(reply, default=plain)), elapsed)
+        except UserError:
+            raise
+        except Exception as error:
+            return Attempt(case_id=case.id, error=f"{type(error).__name__}: {error}")
 
 
 def read_reply(case: Case, reply: object, latency_ms: float | None) -> Attempt:

@@ -1,90 +1,74 @@
-"""What can be seen of a system from outside: its settings, its files and its code."""
+"""Hashes of a system's files and code."""
 
-import hashlib
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.runs import Fingerprint
-from rag_eval_pipeline.settings.systems import Config
-from rag_eval_pipeline.store.git import git
-from rag_eval_pipeline.store.outputs import format_of
-from rag_eval_pipeline.store.tree import walk
+from rag_eval_pipeline.store.git import ask_git, git, repository_of
+from rag_eval_pipeline.store.tree import file_hash, is_of_a_tool, is_output, walk
 from rag_eval_pipeline.store.workspace import OWN_FILES, Workspace
 
-_NOT_THE_SYSTEM = {"compare_to", "answer_model"}
+# Without git, nothing else tells a program's source from its logs and data.
+_SOURCE = (
+    *(".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".kt"),
+    *(".cs", ".rb", ".php", ".ex", ".scala", ".swift", ".c", ".cpp", ".j2", ".jinja", ".prompt"),
+)
 
 
-def fingerprint_of(workspace: Workspace, config: Config) -> Fingerprint:
-    declared = declared_fingerprint(workspace, config)
-    if config.kind in ("builtin", "recorded"):
-        return declared
-    return declared.model_copy(update={"code": _working_tree(workspace.root)})
-
-
-def declared_fingerprint(workspace: Workspace, config: Config) -> Fingerprint:
-    """The part that the settings name: the config itself, and the files that it watches."""
-    files = {}
-    for setting in watched(workspace, config):
-        path = workspace.path(setting)
-        if not path.exists():
+def file_hashes(workspace: Workspace, settings: Iterable[str]) -> dict[str, str]:
+    """Of each file at these paths. In a folder, what our own commands wrote is left out."""
+    hashes = {}
+    for setting in settings:
+        if (path := workspace.path(setting)).is_dir():
+            for name, file in walk(path, workspace.root, is_of_a_tool):
+                if not is_output(workspace, Path(file)):
+                    hashes[Path(setting, name).as_posix()] = file_hash(file)
+        elif path.exists():
+            hashes[setting] = file_hash(path)
+        else:
             raise UserError(f"There is nothing at {path}, which a config reads or watches.")
-        for name, file in walk(path, workspace.root):
-            files[(Path(setting) / name).as_posix() if path.is_dir() else setting] = _hash(file)
-    return Fingerprint(
-        settings=config.model_dump(mode="json", exclude=_NOT_THE_SYSTEM, exclude_none=True),
-        files=files,
-    )
+    return hashes
 
 
-def watched(workspace: Workspace, config: Config) -> list[str]:
-    """The paths whose content is part of a config."""
-    paths = list(config.watch)
-    if config.kind == "recorded":
-        paths.append(config.path)
-    if config.kind == "builtin" and config.endpoint and config.endpoint.prompt_file:
-        paths.append(config.endpoint.prompt_file)
-    if config.kind == "python":
-        module = config.target.partition(":")[0].replace(".", "/")
-        sources = (f"{module}.py", f"{module}/__init__.py")
-        paths += [source for source in sources if workspace.path(source).is_file()]
-    return paths
-
-
-def _working_tree(project: Path) -> str | None:
-    """A hash of the repository's content as it stands, our own files aside.
+def code_hash(workspace: Workspace, watched: Collection[str]) -> str | None:
+    """Of the repository's content, or outside one, of the project's source files.
 
     It follows content rather than the commit, so committing a baseline, or the change that was
-    just tested, leaves a verdict good.
+    just tested, leaves a verdict good. In a repository that git cannot read, it raises `GitError`.
     """
-    if (top := git(project, "rev-parse", "--show-toplevel")) is None:
-        return None
-    paths = ["--", ":/", *(f":(exclude){name}" for name in OWN_FILES)]
+    root = workspace.root
+    if (top := repository_of(root)) and git(root, "check-ignore", ".") is None:
+        return _working_tree(workspace, top, root, OWN_FILES)
+    files = walk(root, root, is_of_a_tool)
+    sources = {n: file_hash(file) for n, file in files if n.endswith(_SOURCE) and n not in watched}
+    return digest(sources) if sources else None
+
+
+def _working_tree(workspace: Workspace, top: Path, inside: Path, ours: Iterable[str]) -> str:
+    paths = ["--", ":/", *(f":(exclude){name}" for name in ours)]
 
     def listed(*options: str) -> list[str]:
-        names = git(project, "ls-files", "-z", "--full-name", *options, *paths) or ""
-        return names.split("\0")[:-1]
+        return ask_git(inside, "ls-files", "-z", "--full-name", *options, *paths).split("\0")[:-1]
 
-    staged = (entry.partition("\t") for entry in listed("--stage"))
-    blobs = {name: info.split()[1] for info, _, name in staged}
+    staged = {name: info.split() for info, name in (e.split("\t", 1) for e in listed("-v", "-s"))}
     untracked = listed("--others", "--exclude-standard")
-    edited = [*listed("--modified"), *(name for name in untracked if _is_source(Path(top, name)))]
-    for name in edited:
-        blobs.pop(name, None)
-    present = [name for name in edited if Path(top, name).is_file() and "\n" not in name]
-    hashes = git(Path(top), "hash-object", "--stdin-paths", stdin="\n".join(present))
-    if hashes is None:
-        raise UserError(f"git cannot read the changed files in {top}. See `git status`.")
-    return digest(blobs | dict(zip(present, hashes.split(), strict=True)))
+    # git takes a file that is not tagged H on trust, and does not look inside a submodule.
+    doubted = [name for name, (tag, *_) in staged.items() if tag != "H" and (top / name).exists()]
+    nested = [name for name, (_, mode, *_) in staged.items() if mode == "160000"] + untracked
+    edited = {*listed("--modified"), *doubted}
+    edited |= {name for name in untracked if _is_source(workspace, top / name)}
+    blobs = {name: info[2] for name, info in staged.items() if name not in edited}
+    present = [name for name in edited if (top / name).is_file() and "\n" not in name]
+    hashes = ask_git(top, "hash-object", "--stdin-paths", stdin="\n".join(present)).split()
+    for name in nested:
+        if (top / name / ".git").exists():
+            blobs[name] = _working_tree(workspace, top / name, top / name, ())
+    return digest(blobs | dict(zip(present, hashes, strict=True)))
 
 
-def _is_source(path: Path) -> bool:
+def _is_source(workspace: Workspace, path: Path) -> bool:
     """An untracked file counts, unless it is bytecode, empty, or something that we wrote."""
     if path.suffix == ".pyc" or not path.is_file():
         return False
-    return path.stat().st_size > 0 and format_of(path) is None
-
-
-def _hash(path: str) -> str:
-    # Line ends differ between checkouts of one commit.
-    return hashlib.sha256(Path(path).read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
+    return path.stat().st_size > 0 and not is_output(workspace, path)

@@ -1,137 +1,144 @@
-"""A user's running service."""
+"""A user's running service: templates for the request, and paths into the response."""
 
-from collections.abc import Iterator, Sequence
-from time import perf_counter
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
-import httpx2
-import jmespath
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from rag_eval_pipeline.domain import nesting
+from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.cases import Case
-from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.replies import Attempt
-from rag_eval_pipeline.models.retries import RequestError, Retrier, retry_after
-from rag_eval_pipeline.settings.systems import HttpConfig
-from rag_eval_pipeline.systems.asking import (
-    MAX_REPLY_BYTES,
-    TOO_LARGE,
-    ask_concurrently,
-    outline,
-    read_reply,
-)
-from rag_eval_pipeline.systems.requests import RequestTemplate
-from rag_eval_pipeline.systems.shapes import as_reply
+from rag_eval_pipeline.settings.base import Section
+from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.systems.adapter import LiveConfig
+from rag_eval_pipeline.systems.asking import Respondent
 
-_LONGEST_WAIT_SECONDS = 60
-_SET_UP = {401: "`headers`", 405: "`method` and `url`"}  # no question can be the cause of these
-_HINTS = {400: "`body`", 403: "`headers`", 404: "`url`", 415: "`body`", 422: "`body`"}
+QUESTION = re.compile(r"\{\{\s*question\s*\}\}|\$?\{question\}")
+VARIABLE = re.compile(r"\$\{(?!question\})([A-Za-z_]\w*)\}")
+
+_SECRET_NAME = re.compile(r"auth|key|token|secret|password|cookie", re.IGNORECASE)
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
-class HttpRespondent:
-    def __init__(self, config: HttpConfig) -> None:
-        self._config = config
-        self._template = RequestTemplate(config)
-        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=config.concurrency)
-        self._client = httpx2.Client(timeout=config.timeout_seconds, limits=limits)
-        self._retrier = Retrier(config.retries)
-        self._reached = False
+def map_strings(template: JsonValue, change: Callable[[str], str]) -> JsonValue:
+    """A JSON value with each of its strings changed. Keys stay as they are."""
+    if isinstance(template, dict):
+        return {key: map_strings(value, change) for key, value in template.items()}
+    if isinstance(template, list):
+        return [map_strings(value, change) for value in template]
+    return change(template) if isinstance(template, str) else template
 
-    def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
-        return ask_concurrently(self._ask_one, cases, self._config.concurrency)
 
-    def close(self) -> None:
-        self._retrier.closed.set()
-        self._client.close()
+def _url(url: str) -> str:
+    if not (url.lower().startswith(("http://", "https://")) or VARIABLE.match(url)):
+        raise ValueError("write the whole address, such as http://localhost:8000/ask")
+    if (password := urlsplit(url).password) and not VARIABLE.search(password):
+        raise ValueError("settings are stored with every run, so write the password as ${NAME}")
+    return url
 
-    def _ask_one(self, case: Case) -> Attempt:
-        """The latency is that of all its requests, so that a retry cannot hide a slow one."""
-        request = self._template.build(self._client, case.question)
-        seconds: list[float] = []
 
-        def send() -> object:
-            start = perf_counter()
-            try:
-                body = self._send(request)
-            finally:
-                seconds.append(perf_counter() - start)
-            return self._pick(body)
-
-        try:
-            attempt = read_reply(case, self._retrier.send(send), sum(seconds) * 1000)
-        except RequestError as error:
-            reason, url = self._template.redact(error.reason), self._config.url
-            if error.unreachable:
-                fix = " again, and add --resume" if self._reached else ", or fix `url`"
-                raise UserError(
-                    f"Cannot reach the service at {url}: {reason}. Start it{fix}."
-                ) from None
-            attempt = Attempt(case_id=case.id, error=reason)
-        return attempt.model_copy(update={"retries": len(seconds) - 1})
-
-    def _send(self, request: httpx2.Request) -> bytes:
-        config = self._config
-        try:
-            response, body = self._receive(request)
-        except httpx2.ConnectError as error:
-            retries = config.retries if self._reached else 0
-            raise RequestError(str(error), retries, unreachable=True) from None
-        except httpx2.TimeoutException:
-            reason = f"no reply within {config.timeout_seconds:g} seconds"
-            raise RequestError(reason, retries=1) from None
-        except httpx2.RequestError as error:
-            raise RequestError(f"the connection failed: {error}", config.retries) from None
-        self._reached = True
-        if response.is_success:
-            return body
-        status, said = response.status_code, self._excerpt(body)
-        if response.is_redirect:
-            # Following it would send the question, and perhaps a key, where nobody said to.
-            target = self._template.redact(response.headers.get("location", "another address"))
-            raise UserError(
-                f"{config.url} redirects to {target}. If that is meant, use it as `url`."
+def _headers(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise ValueError(f"{name!r} cannot be the name of a header")
+        if _SECRET_NAME.search(name) and not VARIABLE.search(value):
+            raise ValueError(
+                f"settings are stored with every run, so take {name} from the environment, "
+                'as in "Bearer ${API_TOKEN}"'
             )
-        if status in _SET_UP:
-            raise UserError(f"{config.url} answers HTTP {status}: {said} Check {_SET_UP[status]}.")
-        hint = f" Check {_HINTS[status]}." if status in _HINTS else ""
-        retries = config.retries if status in (408, 429) or status >= 500 else 0
-        wait = min(retry_after(response.headers), _LONGEST_WAIT_SECONDS)
-        raise RequestError(f"HTTP {status}: {said}{hint}", retries, wait)
+    return headers
 
-    def _receive(self, request: httpx2.Request) -> tuple[httpx2.Response, bytes]:
-        """The client's time-out is for each read, which a reply that trickles in never meets."""
-        deadline = perf_counter() + self._config.timeout_seconds
-        response, body = self._client.send(request, stream=True), bytearray()
-        try:
-            for part in response.iter_bytes():
-                body += part
-                if len(body) > MAX_REPLY_BYTES:
-                    raise RequestError(TOO_LARGE)
-                if perf_counter() > deadline:
-                    raise httpx2.ReadTimeout("")
-        finally:
-            response.close()
-        return response, bytes(body)
 
-    def _pick(self, body: bytes) -> object:
-        """The reply that a response holds."""
-        try:
-            response = nesting.loads(body)
-        except nesting.NestingError as error:
-            raise RequestError(f"the response is {error}") from None
-        except ValueError:
-            raise RequestError(f"the response is not JSON: {self._excerpt(body)}") from None
-        picked = {}
-        for part, path in self._config.paths.model_dump(exclude_none=True).items():
-            try:
-                picked[part] = jmespath.search(path, response)
-            except jmespath.exceptions.JMESPathError as error:
-                raise RequestError(f"`paths.{part}` failed: {self._excerpt(str(error))}") from None
-        whole = as_reply(response)
-        reply = {**(whole if isinstance(whole, dict) else {}), **picked}
-        if not isinstance(reply.get("contexts"), list):
-            raise RequestError(f"`paths.contexts` must lead to a list in {outline(response)}")
-        return reply
+def _path(expression: str) -> str:
+    import jmespath
 
-    def _excerpt(self, said: bytes | str) -> str:
-        text = said.decode(errors="replace") if isinstance(said, bytes) else said
-        return " ".join(self._template.redact(text)[:200].split()) or "(no text)"
+    try:
+        jmespath.compile(expression)
+    except jmespath.exceptions.JMESPathError:
+        raise ValueError(
+            f"{expression!r} is not JMESPath. Write a path such as result.text or hits[].content"
+        ) from None
+    return expression
+
+
+Url = Annotated[str, AfterValidator(_url)]
+Headers = Annotated[
+    dict[str, Annotated[str, Field(coerce_numbers_to_str=True)]], AfterValidator(_headers)
+]
+JsonPath = Annotated[str, AfterValidator(_path)]
+
+
+class ReplyPaths(Section):
+    """Where the response holds each part of a reply, in JMESPath. Default: under that name."""
+
+    answer: JsonPath | None = None
+    """Such as `choices[0].message.content`."""
+    contexts: JsonPath | None = None
+    """A list, best first: `hits[].content`, or `hits[].{text: content, doc_id: path}`."""
+    abstained: JsonPath | None = None
+    """True where the system refused, such as `status == 'no_answer'`."""
+    corpus_version: JsonPath | None = None
+    """The git ref or snapshot id of what the system has indexed."""
+    usage: JsonPath | None = None
+    """An object with `input_tokens` and `output_tokens`."""
+    cost_usd: JsonPath | None = None
+    """What the question cost."""
+
+
+def _upper(value: object) -> str:
+    return str(value).upper()
+
+
+class HttpConfig(LiveConfig):
+    """A running service that takes and gives JSON."""
+
+    runs_here = False
+    kind: Literal["http"]
+    url: Url
+    """It may hold `{question}`, and `${NAME}` for a variable of the environment."""
+    method: Annotated[Literal["POST", "PUT", "GET"], BeforeValidator(_upper)] = "POST"
+    """With GET, the keys of `body` go into the query string."""
+    headers: Headers = {}
+    """Write a secret as `${NAME}`, to take it from the environment."""
+    body: JsonValue = None
+    """The JSON to send, with `"{question}"` in it. By default `{question: "{question}"}`."""
+    paths: ReplyPaths = ReplyPaths()
+    """Where the response holds the answer and the contexts."""
+    concurrency: int = Field(default=4, ge=1, le=256)
+    """Requests in flight."""
+    retries: int = Field(default=6, ge=0, le=20)
+    """After HTTP 408, 429 or 5xx, or a broken connection. A time-out is retried once at most."""
+
+    @property
+    def request_body(self) -> JsonValue:
+        if self.body is None and not QUESTION.search(self.url):
+            return {"question": "{question}"}
+        return self.body
+
+    @model_validator(mode="after")
+    def _sends_the_question(self) -> Self:
+        if not QUESTION.search(json.dumps([self.url, self.request_body])):
+            raise ValueError('`body` must hold "{question}", in quotes, where the question goes')
+        if self.method == "GET" and not isinstance(self.body, dict | None):
+            raise ValueError("with GET, `body` is the query string, so it must have keys")
+        return self
+
+    def open(
+        self, workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
+    ) -> Respondent:
+        from rag_eval_pipeline.systems.http_client import HttpRespondent
+
+        return HttpRespondent(self)
+
+    @property
+    def secrets(self) -> list[str]:
+        return VARIABLE.findall(json.dumps([self.url, self.headers, self.body]))
+
+    @property
+    def promises_answers(self) -> bool:
+        return bool(self.paths.answer)
+
+    def setting_for(self, part: str) -> str:
+        return "its key in `body`" if part == "question" else f"`paths.{part}`"

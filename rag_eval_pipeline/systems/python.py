@@ -6,6 +6,7 @@ ended, and a crash costs one case.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,16 +15,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Queue
-from typing import Any
+from typing import Any, Literal
 
+from pydantic import Field
+
+from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain import nesting
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Attempt
-from rag_eval_pipeline.settings.systems import PythonConfig
+from rag_eval_pipeline.settings.base import Target
+from rag_eval_pipeline.settings.plugins import module_files
+from rag_eval_pipeline.store.git import repository_of
+from rag_eval_pipeline.store.tree import file_hash
+from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.systems.adapter import LiveConfig
 from rag_eval_pipeline.systems.asking import (
     MAX_REPLY_BYTES,
     TOO_LARGE,
+    Respondent,
     ask_concurrently,
     read_reply,
 )
@@ -33,10 +43,31 @@ _SCRIPT = Path(__file__).with_name("worker.py")
 _IMPORT_SECONDS = 600
 
 
-class PythonRespondent:
+class PythonConfig(LiveConfig):
+    """A function of your own, called in a process of its own."""
+
+    kind: Literal["python"]
+    target: Target
+    """`module:function`, imported from the project's folder. It takes the question."""
+    interpreter: str | None = None
+    """Your app's own Python, such as `.venv/bin/python`. By default, the one that runs rag-eval."""
+    concurrency: int = Field(default=1, ge=1, le=256)
+    """Processes asked side by side."""
+
+    def open(
+        self, workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
+    ) -> Respondent:
+        return PythonRespondent(self, workspace.root)
+
+    def watched(self, root: Path) -> list[str]:
+        return [*self.watch, *module_files(self.target, root)]
+
+
+class PythonRespondent(Respondent):
     def __init__(self, config: PythonConfig, project: Path) -> None:
         self._config = config
-        self._workers = [_Worker(config, project) for _ in range(config.concurrency)]
+        self.imports = imports = dict[str, str]()
+        self._workers = [_Worker(config, project, imports) for _ in range(config.concurrency)]
         self._idle: Queue[_Worker] = Queue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -62,9 +93,8 @@ class PythonRespondent:
 class _Worker:
     """One process, started when it is first needed and again after it was lost."""
 
-    def __init__(self, config: PythonConfig, project: Path) -> None:
-        self._config = config
-        self._project = project
+    def __init__(self, config: PythonConfig, project: Path, imports: dict[str, str]) -> None:
+        self._config, self._project, self._imports = config, project, imports
         self._interpreter = _interpreter(config, project)
         self._process: subprocess.Popen[str] | None = None
         self._responses: Queue[dict[str, Any]] = Queue()
@@ -111,6 +141,12 @@ class _Worker:
             response = {"lost": True, "error": f"no reply within {seconds:g} seconds"}
         if response.get("lost"):
             self.stop()
+        for file in map(Path, response.get("imports", ())):
+            # From the project where they lie in one repository, so that a clone has the same.
+            near = file.is_relative_to(repository_of(self._project) or self._project)
+            name = Path(os.path.relpath(file, self._project) if near else file)
+            if not any(re.match(r"\.\w", part) for part in name.parts):  # such as ~/.cache
+                self._imports.setdefault(name.as_posix(), file_hash(file))
         return response
 
 

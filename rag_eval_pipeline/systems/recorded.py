@@ -2,15 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
+from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.store.files import validate
-from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES, TOO_LARGE
+from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.systems.adapter import SystemAdapter
+from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES, TOO_LARGE, Respondent
 from rag_eval_pipeline.tables.reading import Row, read_table
 
 
-class RecordedRespondent:
+class RecordedConfig(SystemAdapter):
+    """Replies that were saved to a file."""
+
+    cacheable = replayed = True
+    kind: Literal["recorded"]
+    path: str
+    """A table of replies, each with its case's `id` or `question`."""
+
+    def open(
+        self, workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
+    ) -> Respondent:
+        return RecordedRespondent(workspace.path(self.path), golden)
+
+    def watched(self, root: Path) -> list[str]:
+        return [*self.watch, self.path]
+
+
+class RecordedRespondent(Respondent):
     def __init__(self, path: Path, golden: Sequence[Case]) -> None:
         self._path = path
         self._ids = {case.id for case in golden}
@@ -41,9 +62,6 @@ class RecordedRespondent:
                 yield _attempt(case, rows[0])
             else:
                 yield Attempt(case_id=case.id, error=f"{self._path.name} has no line for this case")
-
-    def close(self) -> None:
-        pass
 
 
 def _attempt(case: Case, row: Row) -> Attempt:

@@ -1,34 +1,32 @@
-"""From a config's settings to something that can be asked."""
+"""The kinds of system. A user's own is named as `module:Class`."""
 
-from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
 
-from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.domain.cases import Case
-from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline.systems.answering import AnsweringRespondent
-from rag_eval_pipeline.systems.asking import Respondent
-from rag_eval_pipeline.systems.builtin import BuiltinRespondent
-from rag_eval_pipeline.systems.python import PythonRespondent
-from rag_eval_pipeline.systems.recorded import RecordedRespondent
+from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
+
+from rag_eval_pipeline.domain.errors import suggest
+from rag_eval_pipeline.settings.plugins import load_plugin
+from rag_eval_pipeline.systems.adapter import SystemAdapter
+from rag_eval_pipeline.systems.builtin import BuiltinConfig
+from rag_eval_pipeline.systems.http import HttpConfig
+from rag_eval_pipeline.systems.python import PythonConfig
+from rag_eval_pipeline.systems.recorded import RecordedConfig
 
 
-def open_system(
-    workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
-) -> Respondent:
-    """`golden` is every case that it may be asked, in one batch or in several."""
-    config = workspace.config(name)
-    match config.kind:
-        case "builtin" if config.endpoint:
-            alone = config.model_copy(update={"answerer": None})
-            retriever = BuiltinRespondent(alone, corpus, workspace)
-            return AnsweringRespondent(retriever, config.endpoint, workspace, name)
-        case "builtin":
-            return BuiltinRespondent(config, corpus, workspace)
-        case "python":
-            return PythonRespondent(config, workspace.root)
-        case "http":
-            from rag_eval_pipeline.systems.http import HttpRespondent
+def _or_own_kind(value: Any, known: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    if not (isinstance(value, dict) and ":" in (kind := str(value.get("kind")))):
+        return known(value)
+    adapter = load_plugin(kind, info.context or Path.cwd())
+    if not (isinstance(adapter, type) and issubclass(adapter, SystemAdapter)):
+        raise ValueError(f"{kind} is not a subclass of rag_eval_pipeline.SystemAdapter")
+    if key := next((str(key) for key in value if key not in adapter.model_fields), None):
+        raise ValueError(f"unknown key '{key}'. {suggest(key, adapter.model_fields)}")
+    return adapter.model_validate(value)
 
-            return HttpRespondent(config)
-        case "recorded":
-            return RecordedRespondent(workspace.path(config.path), golden)
+
+AnySystem = Annotated[
+    BuiltinConfig | PythonConfig | HttpConfig | RecordedConfig,
+    Field(discriminator="kind"),
+    WrapValidator(_or_own_kind),
+]

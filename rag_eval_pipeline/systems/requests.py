@@ -8,8 +8,7 @@ from urllib.parse import quote
 import httpx2
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.settings.http import QUESTION, VARIABLE, map_strings
-from rag_eval_pipeline.settings.systems import HttpConfig
+from rag_eval_pipeline.systems.http import QUESTION, VARIABLE, HttpConfig, map_strings
 
 _PLACEHOLDER = re.compile(f"{VARIABLE.pattern}|{QUESTION.pattern}")
 _SHORTEST_SECRET = 6
@@ -20,8 +19,7 @@ class RequestTemplate:
 
     def __init__(self, config: HttpConfig) -> None:
         self._config = config
-        names = VARIABLE.findall(json.dumps([config.url, config.headers, config.body]))
-        self._values = {name: os.environ.get(name, "").strip() for name in names}
+        self._values = {name: os.environ.get(name, "").strip() for name in config.secrets}
         if unset := [name for name, value in self._values.items() if not value]:
             raise UserError(f"Set {', '.join(unset)} in the environment: {config.url} needs it.")
         self._headers = {

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cached_property
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,15 +15,17 @@ from rag_eval_pipeline.models.embeddings import embed, relevance
 from rag_eval_pipeline.search.chunking import Chunk
 from rag_eval_pipeline.search.indexing import ChunkedCorpus
 from rag_eval_pipeline.search.lexical import LexicalIndex, best_first
-from rag_eval_pipeline.settings.systems import BuiltinConfig
 from rag_eval_pipeline.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from rag_eval_pipeline.systems.builtin import BuiltinConfig
 
 _FUSION_DEPTH = 50
 _FUSION_OFFSET = 60  # the usual constant of reciprocal rank fusion
 
 
 class Retriever:
-    def __init__(self, config: BuiltinConfig, corpus: Corpus, workspace: Workspace) -> None:
+    def __init__(self, config: "BuiltinConfig", corpus: Corpus, workspace: Workspace) -> None:
         self._config = config
         self._workspace = workspace
         self._cut = ChunkedCorpus(

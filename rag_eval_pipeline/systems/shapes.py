@@ -45,7 +45,7 @@ def as_context(item: Any, text_keys: Sequence[str] = TEXT_KEYS) -> Any:
     match item:
         case [document, int() | float() | None] | {"node": dict() as document}:
             return as_context(document, text_keys)
-        case {**own}:
+        case dict() as own:
             metadata = own["metadata"] if isinstance(own.get("metadata"), dict) else {}
             sources = (fields.get(key) for key in _SOURCE_KEYS for fields in (own, metadata))
             source = next((str(name) for name in sources if name not in (None, "")), None)

@@ -13,9 +13,13 @@ import os
 import pkgutil
 import signal
 import sys
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+STANDARD = os.path.dirname(os.path.realpath(os.__file__))
+SCRATCH = os.path.realpath(tempfile.gettempdir())
 
 
 def plain(value: Any) -> Any:
@@ -56,6 +60,22 @@ def load(target: str) -> Any:
     return function
 
 
+def new_imports(seen: set[str], started: float) -> list[str]:
+    """The files of the user's own modules that were loaded since the last call."""
+    names = sys.modules.keys() - seen
+    seen |= names
+    modules = (sys.modules.get(n) for n in names if n.split(".")[0] != "rag_eval_pipeline")
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in modules)
+    return [
+        path
+        for path in (os.path.realpath(file) for file in files if isinstance(file, str))
+        if os.path.isfile(path)
+        and not (path.startswith(STANDARD) or "site-packages" in path or "dist-packages" in path)
+        # Some libraries write a module and import it, as torch does.
+        and not (path.startswith(SCRATCH) and os.path.getmtime(path) > started)
+    ]
+
+
 def serve(target: str) -> None:
     # Keep the pipes for ourselves: what the user's code prints goes to standard error.
     requests = os.fdopen(os.dup(0), encoding="utf-8")
@@ -66,12 +86,13 @@ def serve(target: str) -> None:
     sys.path[:0] = [os.getcwd()]
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
+    seen, started = set(sys.modules), time.time()
     try:
         function = load(target)
     except Exception as error:
         print(json.dumps({"error": f"{type(error).__name__}: {error}"}), file=responses)
         return
-    print("{}", file=responses)
+    print(json.dumps({"imports": new_imports(seen, started)}), file=responses)
     for request in requests:
         try:
             start = time.perf_counter()
@@ -81,10 +102,11 @@ def serve(target: str) -> None:
             # Written before the clock is read, since a reply that streams is not yet made.
             written = json.dumps(reply, default=plain, skipkeys=True)
             elapsed = (time.perf_counter() - start) * 1000
-            response = f'{{"reply": {written}, "latency_ms": {elapsed}}}'
+            response = f'"reply": {written}, "latency_ms": {elapsed}'
         except Exception as error:
-            response = json.dumps({"error": f"{type(error).__name__}: {error}"})
-        print(response, file=responses)
+            response = '"error": ' + json.dumps(f"{type(error).__name__}: {error}")
+        imports = json.dumps(new_imports(seen, started))
+        print(f'{{{response}, "imports": {imports}}}', file=responses)
 
 
 if __name__ == "__main__":

@@ -8,14 +8,14 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.web import cases, documents, labels, report
-from rag_eval_pipeline.web.desk import Desk
 from rag_eval_pipeline.web.guard import guard
 
 
 def build_app(root: Path) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.state.desk = Desk(root)
+    app.state.root, app.state.kept = Engine.open(root).workspace.root, {}
     app.middleware("http")(guard)
     for mistake in (UserError, OSError, RequestValidationError):
         app.add_exception_handler(mistake, _explained)

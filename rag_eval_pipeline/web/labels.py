@@ -17,7 +17,7 @@ from rag_eval_pipeline.calibration.labels import (
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 from rag_eval_pipeline.web.bodies import Body, Signed
-from rag_eval_pipeline.web.desk import AtDesk
+from rag_eval_pipeline.web.opened import Opened
 from rag_eval_pipeline.web.shell import page
 
 router = APIRouter()
@@ -53,15 +53,15 @@ class Labelling(Signed):
 
 
 @router.get("/replies")
-def replies_page(desk: AtDesk) -> HTMLResponse:
-    return page(desk, "/replies", "replies.js")
+def replies_page(engine: Opened) -> HTMLResponse:
+    return page(engine, "/replies", "replies.js")
 
 
 @router.get("/api/samples")
-def samples(desk: AtDesk) -> Samples:
+def samples(engine: Opened) -> Samples:
     """Newest first."""
     groups: dict[str, list[Drawn]] = {}
-    for reply in read_labels(desk.workspace):
+    for reply in read_labels(engine.workspace):
         groups.setdefault(reply.sample, []).append(reply)
     return Samples(
         samples=[
@@ -73,24 +73,24 @@ def samples(desk: AtDesk) -> Samples:
             )
             for sample, replies in reversed(groups.items())
         ],
-        configs=list(desk.workspace.settings.configs),
+        configs=list(engine.settings.configs),
     )
 
 
 @router.post("/api/samples")
-def draw(desk: AtDesk, asked: Drawing) -> list[Drawn]:
-    return draw_from_run(desk.workspace, asked.config, asked.size)
+def draw(engine: Opened, asked: Drawing) -> list[Drawn]:
+    return draw_from_run(engine.workspace, asked.config, asked.size)
 
 
 @router.get("/api/labels")
-def labels(desk: AtDesk, sample: str) -> list[Drawn]:
-    return [reply for reply in read_labels(desk.workspace) if reply.sample == sample]
+def labels(engine: Opened, sample: str) -> list[Drawn]:
+    return [reply for reply in read_labels(engine.workspace) if reply.sample == sample]
 
 
 @router.post("/api/labels")
-def label(desk: AtDesk, asked: Labelling) -> Drawn:
+def label(engine: Opened, asked: Labelling) -> Drawn:
     return save_label(
-        desk.workspace,
+        engine.workspace,
         asked.sample,
         asked.id,
         faithful=asked.faithful,
@@ -100,13 +100,13 @@ def label(desk: AtDesk, asked: Labelling) -> Drawn:
 
 
 @router.get("/api/outcome")
-def outcome(desk: AtDesk, sample: str) -> SampleOutcome:
+def outcome(engine: Opened, sample: str) -> SampleOutcome:
     """The corrected rate, once a sample is fully labelled and while its run is the latest."""
-    workspace, replies = desk.workspace, labels(desk, sample)
+    workspace, replies = engine.workspace, labels(engine, sample)
     finished = replies and all(reply.faithful is not None for reply in replies)
     if not finished or not (info := latest_full_run(workspace.store, replies[0].source)):
         return SampleOutcome()
-    run = load_run(workspace.store, info.id)
+    run = load_run(workspace.store, info)
     same = sample_id(answers_of(workspace, run)) == sample
     rate = corrected_rate(workspace, run) if same else None
     return SampleOutcome(corrected=rate.summary if rate else None)

@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 from fastapi.responses import FileResponse, HTMLResponse
 
-from rag_eval_pipeline.project import Project
+from rag_eval_pipeline.analysis.report import report_of
 from rag_eval_pipeline.report.page import FOLDER, render
-from rag_eval_pipeline.web.desk import AtDesk
+from rag_eval_pipeline.web.opened import Opened
 from rag_eval_pipeline.web.shell import PAGES
 
 router = APIRouter()
@@ -17,7 +17,7 @@ def theme() -> FileResponse:
 
 
 @router.get("/report")
-def report(desk: AtDesk) -> HTMLResponse:
-    page = render(Project(desk.root).report(), PAGES)
+def report(engine: Opened) -> HTMLResponse:
+    page = render(report_of(engine), PAGES)
     policy = f"{page.policy}; frame-ancestors 'none'"
     return HTMLResponse(page.html, headers={"content-security-policy": policy})

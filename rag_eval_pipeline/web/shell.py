@@ -6,12 +6,13 @@ from string import Template
 
 from fastapi.responses import HTMLResponse
 
-from rag_eval_pipeline.web.desk import Desk
+from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.store.git import current_user
 
 PAGES = {"/": "Cases", "/replies": "Replies", "/report": "Report"}
 
 
-def page(desk: Desk, path: str, script: str) -> HTMLResponse:
+def page(engine: Engine, path: str, script: str) -> HTMLResponse:
     """The page at `path`, drawn by `static/<script>`."""
     links = (
         f'<a href="{to}" aria-current="{"page" if to == path else "false"}">{title}</a>'
@@ -23,7 +24,7 @@ def page(desk: Desk, path: str, script: str) -> HTMLResponse:
             title=PAGES[path],
             links="".join(links),
             script=script,
-            project=escape(desk.root.name),
-            reviewer=escape(desk.user),
+            project=escape(engine.workspace.root.name),
+            reviewer=escape(current_user(engine.workspace.root)),
         )
     )

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from typing import Literal, get_args
 
-from rag_eval_pipeline.domain.base import Record, digest
+from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case, Evidence, GeneratedType, ReviewTally
 from rag_eval_pipeline.domain.traces import Seen
 from rag_eval_pipeline.golden.draft import Draft, Reason
 from rag_eval_pipeline.golden.drift import Edit, LostQuote, todays_evidence
 from rag_eval_pipeline.golden.pending import Decision
+from rag_eval_pipeline.golden.reviewing import revision_of
 from rag_eval_pipeline.golden.versions import next_name
 
 State = Literal["open", "valid", "edited", "invalid"]
@@ -118,14 +119,6 @@ def shown(draft: Draft, case: Case, seen: Seen | None) -> Shown:
         stale_words=_stale_words(today, lost),
         seen=seen,
     )
-
-
-def revision_of(draft: Draft, case: Case) -> str:
-    """Changes with anything that a reviewer's decision would rest on or replace."""
-    decided, decision = draft.reviewed(case) or case, draft.decisions.get(case.id)
-    quotes = [item.quote for item in todays_evidence(decided, draft.corpus)]
-    labels = decided.model_dump(include={"question", "reference", "type", "must_pass"})
-    return digest(labels, quotes, decision and str(decision.at))
 
 
 def _state(draft: Draft, case: Case) -> State:

@@ -8,9 +8,9 @@ from rag_eval_pipeline.orchestration.checks import gate_results
 from rag_eval_pipeline.report.page import render
 from rag_eval_pipeline.report.page.words import first_to_mend, notes, tone
 from rag_eval_pipeline.report.summary import summary_of
-from rag_eval_pipeline_tests.support.shop import Shop, fact, good_reply, missed_reply, write_jsonl
+from testbed.shop import Shop, fact, good_reply, missed_reply, write_jsonl
 
-HARSH_JUDGE = {"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:HarshJudge"}
+HARSH_JUDGE = {"kind": "python", "target": "testbed.judges:HarshJudge"}
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,9 @@ def test_a_pass_is_green_only_while_it_holds(clone):
     assert "the config or its files" in latest(clone).summary.outdated
     clone.reply().configure(gates={"recall@5": {"tolerance": 0.5}})
     (clone.root / "docs" / "new.md").write_text("# New\n\nA page.")
-    assert latest(clone).summary.outdated.endswith(": the corpus, the scoring, the gates.")
+    assert latest(clone).summary.outdated.endswith(
+        "the corpus changed; the judge changed; the gates changed."
+    )
 
     clone.project.eval("app")
     assert label(clone) == ("not gated", "plain")

@@ -5,9 +5,9 @@ import pytest
 
 from rag_eval_pipeline.calibration.labels import read_labels, save_label
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline_tests.support.shop import fact, good_reply, page, write_jsonl
+from testbed.shop import fact, good_reply, page, write_jsonl
 
-HARSH = '{kind: python, target: "rag_eval_pipeline_tests.support.judges:HarshJudge"}'
+HARSH = '{kind: python, target: "testbed.judges:HarshJudge"}'
 
 
 def row(n, *, judge_passes, faithful):

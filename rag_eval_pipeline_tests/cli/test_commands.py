@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from rag_eval_pipeline_tests.support.shop import missed_reply
+from testbed.shop import missed_reply
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import pytest
 
 from rag_eval_pipeline import Project
 from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.independence import same_model_warnings
-from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline_tests.support.judged import Judged
-from rag_eval_pipeline_tests.support.model_server import ModelServer
+from testbed.model_server import ModelServer
 
 PRICE = {"input": 100, "output": 100}
 
@@ -70,13 +70,13 @@ def test_one_model_in_two_parts_is_recognised(judged, writer, answerer, pairs):
     judged.settings["configs"]["app"]["answer_model"] = answerer
     run = judged.configure().run()
     cases = [Case(id="c", question="?", origin={"kind": "model", "name": writer})]
-    warnings = same_model_warnings(Workspace.open(judged.root), run, cases)
+    warnings = same_model_warnings(Engine.open(judged.root).workspace, run, cases)
     assert [text.removeprefix("The ").partition(" are")[0] for text in warnings] == pairs
 
 
 def test_init_with_an_endpoint_suggests_ragas(judged, tmp_path):
     Project(tmp_path / "new").init(judged.root / "docs", model="llama3:8b", base_url="http://a/v1")
-    settings = Workspace.open(tmp_path / "new").settings
+    settings = Engine.open(tmp_path / "new").workspace.settings
     assert (settings.judge.kind, settings.generator.kind) == ("ragas", "openai")
     assert (settings.judge.model, settings.judge.base_url) == ("llama3:8b", "http://a/v1")
 

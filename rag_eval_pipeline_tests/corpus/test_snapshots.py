@@ -4,7 +4,7 @@ import pytest
 
 from rag_eval_pipeline.data_checks.corpus import check_snapshot
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline_tests.support.shop import page, write_jsonl
+from testbed.shop import page, write_jsonl
 
 ROWS = [
     {"id": "007", "title": "Café", "text": "One, two."},

@@ -4,11 +4,11 @@ from rag_eval_pipeline.domain.causes import Cause
 from rag_eval_pipeline.domain.replies import Attempt, Reply
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Claim, Finding, Score, Status
+from rag_eval_pipeline.engine import ProjectSettings
 from rag_eval_pipeline.gates.diagnosis import count_causes, diagnose
 from rag_eval_pipeline.metrics.table import MetricTable
-from rag_eval_pipeline.settings.project import Settings
 
-TABLE = MetricTable(Settings(corpus="docs", configs={"app": {"kind": "builtin"}}))
+TABLE = MetricTable(ProjectSettings(corpus="docs", configs={"app": {"kind": "builtin"}}))
 GATED = ["recall@5", "context_precision", "faithfulness", "correctness", "answer_rate"]
 MISSED = Finding()
 ONE_OF_TWO = Score.from_claims((Claim(text="a", supported=True), Claim(text="b", supported=False)))

@@ -3,7 +3,7 @@
 import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline_tests.support.shop import case, fact, good_reply, outcomes, page
+from testbed.shop import case, fact, good_reply, outcomes, page
 
 
 def test_an_unchanged_system_passes(shop):
@@ -57,9 +57,7 @@ def test_a_judge_that_fails_on_the_worst_cases_leaves_it_undecided(shop):
 
 
 def test_scores_out_of_range_are_errors(shop):
-    shop.configure(
-        judge={"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:WildJudge"}
-    )
+    shop.configure(judge={"kind": "python", "target": "testbed.judges:WildJudge"})
     faithfulness = shop.frozen().project.eval("app").metrics["faithfulness"]
     assert (faithfulness.value, faithfulness.errors) == (None, shop.size)
 

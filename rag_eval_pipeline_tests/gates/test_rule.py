@@ -1,6 +1,6 @@
 import pytest
 
-from rag_eval_pipeline_tests.support.shop import good_reply, missed_reply, outcomes
+from testbed.shop import good_reply, missed_reply, outcomes
 
 
 @pytest.mark.parametrize(

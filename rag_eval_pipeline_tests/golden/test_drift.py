@@ -8,7 +8,7 @@ from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.pending import Correction, append_pending
 from rag_eval_pipeline.golden.reviewing import accept, reject
 from rag_eval_pipeline_tests.support.corpora import corpus_of
-from rag_eval_pipeline_tests.support.shop import fact
+from testbed.shop import fact
 
 RETURNS = "Items can be returned within 30 days."
 PAGE = f"# Returns\n\nKeep your receipt. {RETURNS} We set up a label for you.\n"

@@ -9,7 +9,7 @@ import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline_tests.support.shop import case, fact, write_jsonl
+from testbed.shop import case, fact, write_jsonl
 
 PAIR = [fact(0), fact(1)]
 

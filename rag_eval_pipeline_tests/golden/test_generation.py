@@ -12,7 +12,7 @@ from rag_eval_pipeline.generation.generating import apportion
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.settings.golden import GoldenSettings
 from rag_eval_pipeline_tests.support.authors import BRIDGE, FACTS, author, is_task, write_manual
-from rag_eval_pipeline_tests.support.model_server import ModelServer
+from testbed.model_server import ModelServer
 
 RETURNS = "Furniture can be returned to any shop within 30 days of its delivery."
 ASKED = "How long after delivery can furniture be returned?"

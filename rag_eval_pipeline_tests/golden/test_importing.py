@@ -4,7 +4,7 @@ import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline_tests.support.shop import case, write_jsonl
+from testbed.shop import case, write_jsonl
 
 
 def drafted(shop):

@@ -5,7 +5,7 @@ import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline_tests.support.shop import case, fact, page
+from testbed.shop import case, fact, page
 
 
 def export(shop):

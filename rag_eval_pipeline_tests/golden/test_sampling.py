@@ -11,7 +11,7 @@ from rag_eval_pipeline.golden.pending import Candidate, Decision, append_pending
 from rag_eval_pipeline.golden.sampling import TypeSample
 from rag_eval_pipeline.settings.golden import GoldenSettings
 from rag_eval_pipeline.stats.defects import most_defects
-from rag_eval_pipeline_tests.support.shop import case
+from testbed.shop import case
 
 
 def decision(case_id, word):

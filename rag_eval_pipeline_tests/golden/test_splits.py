@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 
 import pytest
@@ -7,7 +8,7 @@ from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden.splits import assign_splits, looks_at_test
 from rag_eval_pipeline_tests.support.corpora import corpus_of
-from rag_eval_pipeline_tests.support.shop import case, missed_reply
+from testbed.shop import case, missed_reply
 
 SHARES = {"dev": 0.25, "validation": 0.5, "test": 0.25}
 CORPUS = corpus_of({"a": "\n\n".join(f"First of {n}. Second of {n}." for n in range(40))})
@@ -65,3 +66,14 @@ def test_the_gate_reads_validation_and_each_use_of_test_is_logged(shop):
 def test_shares_that_leave_the_gate_nothing_or_do_not_add_up_are_refused(shop, splits):
     with pytest.raises(UserError, match="splits"):
         shop.configure(golden={"splits": splits}).project.status()
+
+
+def test_showing_or_exporting_a_test_case_is_a_use_of_the_split(shop):
+    shop.configure(golden={"splits": SHARES}, gates={"recall@5": {"tolerance": 0.02}})
+    shop.promoted([{**case(n), "split": "test" if n < 10 else "validation"} for n in range(40)])
+    shop.project.show("c20")
+    shop.project.export(shop.root / "results.csv", results="app")
+    assert not (log := shop.root / "golden/test-uses.jsonl").exists()
+    shop.project.show("c0")
+    shop.project.export(shop.root / "all.csv")
+    assert [json.loads(line)["command"] for line in log.open()] == ["show", "export"]

@@ -1,7 +1,7 @@
 import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline_tests.support.shop import case
+from testbed.shop import case
 
 
 @pytest.mark.parametrize(

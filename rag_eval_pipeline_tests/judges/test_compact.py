@@ -1,9 +1,9 @@
 import pytest
 
 from rag_eval_pipeline_tests.support.judged import CORE, Judged
-from rag_eval_pipeline_tests.support.model_server import ModelServer
-from rag_eval_pipeline_tests.support.shop import fact, page
-from rag_eval_pipeline_tests.support.word_model import data_of, word_model
+from testbed.model_server import ModelServer
+from testbed.shop import fact, page
+from testbed.word_model import data_of, word_model
 
 
 @pytest.fixture

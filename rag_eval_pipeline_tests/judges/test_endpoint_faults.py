@@ -6,10 +6,10 @@ import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline_tests.support.judged import CORE, Judged, values
-from rag_eval_pipeline_tests.support.model_server import ModelServer, Response, failure
-from rag_eval_pipeline_tests.support.servers import free_port
-from rag_eval_pipeline_tests.support.shop import case, fact, good_reply, page
-from rag_eval_pipeline_tests.support.word_model import data_of, word_model
+from testbed.model_server import ModelServer, Response, failure
+from testbed.servers import free_port
+from testbed.shop import case, fact, good_reply, page
+from testbed.word_model import data_of, word_model
 
 FIVE_CLAIMS = " ".join(map(fact, range(5)))
 
@@ -247,11 +247,11 @@ def test_failures_are_not_cached_and_another_model_starts_afresh(judged):
     assert values(judged.run(), "faithfulness") == ["judge_error"] * 6
     judged.server.take()
     judged.server.respond = word_model
-    mended, calls = judged.run(), len(judged.server.take())
-    assert values(mended, "faithfulness") == [1] * 6
+    fixed, calls = judged.run(), len(judged.server.take())
+    assert values(fixed, "faithfulness") == [1] * 6
     again = judged.run()
     assert not judged.server.take()
-    assert [r.scores for r in again.results] == [r.scores for r in mended.results]
+    assert [r.scores for r in again.results] == [r.scores for r in fixed.results]
     judged.judge(model="another").run()
     assert len(judged.server.take()) == calls
 

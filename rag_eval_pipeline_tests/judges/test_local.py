@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from rag_eval_pipeline.domain.protocols import Sample
-from rag_eval_pipeline.judges.local import LocalJudge
-from rag_eval_pipeline.settings.models import LocalJudgeSettings
+from rag_eval_pipeline.judges.local import LocalJudge, LocalJudgeSettings
 
 POLICY = "Items can be returned within 30 days. Shipping is paid by the buyer."
 

@@ -7,9 +7,9 @@ import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline_tests.support.judged import Judged
-from rag_eval_pipeline_tests.support.model_server import ModelServer, failure
-from rag_eval_pipeline_tests.support.shop import fact, page
-from rag_eval_pipeline_tests.support.word_model import word_model
+from testbed.model_server import ModelServer, failure
+from testbed.shop import fact, page
+from testbed.word_model import word_model
 
 QUESTION = "What are the fees?"
 ANSWER = f"{fact(0)} {fact(7)} {fact(2)}"

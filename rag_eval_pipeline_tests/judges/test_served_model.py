@@ -7,9 +7,9 @@ import pytest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline_tests.support.judged import Judged, values
-from rag_eval_pipeline_tests.support.model_server import ModelServer
-from rag_eval_pipeline_tests.support.shop import fact, good_reply
-from rag_eval_pipeline_tests.support.word_model import word_model
+from testbed.model_server import ModelServer
+from testbed.shop import fact, good_reply
+from testbed.word_model import word_model
 
 
 @pytest.fixture

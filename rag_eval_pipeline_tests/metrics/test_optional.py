@@ -6,8 +6,8 @@ import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline_tests.support.judged import Judged, values
-from rag_eval_pipeline_tests.support.model_server import ModelServer
-from rag_eval_pipeline_tests.support.shop import WORD_JUDGE, fact, good_reply
+from testbed.model_server import ModelServer
+from testbed.shop import WORD_JUDGE, fact, good_reply
 
 POLITE = {
     "kind": "rubric",

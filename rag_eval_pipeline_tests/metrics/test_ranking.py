@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from rag_eval_pipeline import Case, Context
 from rag_eval_pipeline.corpus.matching import find_evidence
 from rag_eval_pipeline.domain.scores import Finding
+from rag_eval_pipeline.engine import ProjectSettings
 from rag_eval_pipeline.metrics.table import MetricTable
-from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline_tests.support.corpora import corpus_of
 
-TABLE = MetricTable(Settings(corpus="docs", configs={"a": {"kind": "builtin"}}))
+TABLE = MetricTable(ProjectSettings(corpus="docs", configs={"a": {"kind": "builtin"}}))
 TREC_NAMES = {
     "map": "map",
     "recip_rank": "mrr",

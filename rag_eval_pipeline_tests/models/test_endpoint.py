@@ -8,14 +8,14 @@ from pydantic import BaseModel, ValidationError
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Prompt
 from rag_eval_pipeline.domain.spending import Meter, OverBudgetError
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.models.connection import ModelError
 from rag_eval_pipeline.models.endpoint import Endpoint
 from rag_eval_pipeline.models.generators import EndpointGenerator
 from rag_eval_pipeline.models.parallel import in_parallel
 from rag_eval_pipeline.settings.endpoints import EndpointSettings
-from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline_tests.support.model_server import ModelServer, Response, failure
-from rag_eval_pipeline_tests.support.shop import Shop
+from testbed.model_server import ModelServer, Response, failure
+from testbed.shop import Shop
 
 PRICE = {"input": 1000, "output": 2000}
 
@@ -35,7 +35,7 @@ def endpoint(tmp_path, server):
     root = Shop(tmp_path / "shop", size=1).root
 
     def make(meter=None, **settings):
-        workspace = Workspace.open(root, meter=meter)
+        workspace = Engine.open(root, meter=meter).workspace
         return Endpoint(EndpointSettings(**server.settings(**settings)), workspace, "judge")
 
     return make

@@ -23,7 +23,7 @@ def test_packed_deberta_gives_the_logits_of_transformers(quantise, tolerance):
     from rag_eval_pipeline.models import deberta, int8
 
     if quantise and not int8.is_available():
-        pytest.skip("needs an x86 processor")
+        pytest.skip("needs an x86 CPU")
     torch.manual_seed(0)
     config = transformers.DebertaV2Config(
         **SMALL,

@@ -12,8 +12,8 @@ from urllib.request import urlopen
 import pytest
 
 from rag_eval_pipeline_tests.support.judged import CORE
-from rag_eval_pipeline_tests.support.servers import free_port, serving, wait_until
-from rag_eval_pipeline_tests.support.shop import Shop, page
+from testbed.servers import free_port, serving, wait_until
+from testbed.shop import Shop, page
 
 BINARY, MODEL = map(os.environ.get, ("RAG_EVAL_LLAMA_SERVER", "RAG_EVAL_LLAMA_MODEL"))
 

@@ -4,7 +4,7 @@ import pytest
 
 from rag_eval_pipeline.orchestration import build_definitions
 from rag_eval_pipeline_tests.support.moody import promote_moody
-from rag_eval_pipeline_tests.support.shop import case, missed_reply
+from testbed.shop import case, missed_reply
 
 GATES = ["abstention_gate", "budget_gate", "coverage_gate", "generation_gate", "retrieval_gate"]
 

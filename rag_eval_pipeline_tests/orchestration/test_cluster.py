@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
-from rag_eval_pipeline_tests.support.cluster import Cluster, missing_programs
-from rag_eval_pipeline_tests.support.service import Service
-from rag_eval_pipeline_tests.support.shop import good_reply, missed_reply
+from testbed.cluster import Cluster, missing_programs
+from testbed.service import Service
+from testbed.shop import good_reply, missed_reply
 
 pytestmark = pytest.mark.skipif(
     bool(missing_programs()), reason=f"install {' and '.join(missing_programs())} to run a cluster"
@@ -25,7 +25,7 @@ def reply(n):
 
 def stored_scores(shop):
     store = shop.engine().workspace.store
-    run = load_run(store, latest_full_run(store, "app").id)
+    run = load_run(store, latest_full_run(store, "app"))
     return run.info.id, [(result.case_id, result.scores) for result in run.results]
 
 

@@ -3,8 +3,8 @@ import pytest
 
 from rag_eval_pipeline.orchestration import build_definitions
 from rag_eval_pipeline_tests.support.receivers import Webhook
-from rag_eval_pipeline_tests.support.shop import missed_reply, write_jsonl
 from rag_eval_pipeline_tests.support.traffic import import_traces, trace
+from testbed.shop import missed_reply, write_jsonl
 
 BY_SENSOR = {"dagster/sensor_name": "corpus_changed"}
 

@@ -5,9 +5,9 @@ import dagster as dg
 import pytest
 
 from rag_eval_pipeline.orchestration import build_definitions, sensors
-from rag_eval_pipeline_tests.support.model_server import ModelServer
-from rag_eval_pipeline_tests.support.service import Service
-from rag_eval_pipeline_tests.support.shop import case, good_reply, missed_reply, page
+from testbed.model_server import ModelServer
+from testbed.service import Service
+from testbed.shop import case, good_reply, missed_reply, page
 
 
 @pytest.fixture
@@ -61,6 +61,16 @@ def test_a_watched_file_reruns_its_config_alone(shop, tick):
     shop.reply(missed_reply, 1).configure(deploy={"configs": ["app"], "auto": True})
     assert [(r.job_name, r.partition_key) for r in tick("config_changed")] == [("release", "app")]
     assert tick("config_changed") == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_page_and_a_config_that_change_together_start_one_run(shop, tick, order):
+    names = ["corpus_changed", "config_changed"][::order]
+    assert [tick(name) for name in names] == [[], []]
+    (shop.reply(missed_reply, 1).root / "docs/item0.md").write_text("Pulled from git.")
+    assert sorted(r.partition_key for name in names for r in tick(name)) == ["app", "other"]
+    shop.reply()
+    assert [r.partition_key for name in names for r in tick(name)] == ["app"]
 
 
 def test_a_complete_review_is_frozen(shop, tick, materialize):

@@ -7,9 +7,9 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.evaluation.shards import commit_shards, evaluate_shard, plan_shards
 from rag_eval_pipeline.judges.remote import served_model
 from rag_eval_pipeline.store.runs import latest_full_run
-from rag_eval_pipeline_tests.support.model_server import ModelServer
-from rag_eval_pipeline_tests.support.service import Service
-from rag_eval_pipeline_tests.support.shop import case, good_reply, missed_reply
+from testbed.model_server import ModelServer
+from testbed.service import Service
+from testbed.shop import case, good_reply, missed_reply
 
 
 def evaluated(shop, shard):
@@ -56,10 +56,10 @@ def test_a_lost_or_doubled_shard_commits_nothing(shop):
 def test_a_worker_with_another_copy_of_the_project_refuses(shop):
     (shard,) = plan_shards(shop.frozen().engine().evaluator("app"), 1)
     shop.reply(missed_reply, 1)
-    with pytest.raises(UserError, match="does not have the settings or watched files"):
+    with pytest.raises(UserError, match="watched files: replies"):
         evaluated(shop, shard)
     shop.reply().configure(metrics=["mrr"])
-    with pytest.raises(UserError, match="does not have the judge or metrics"):
+    with pytest.raises(UserError, match="the metrics changed"):
         evaluated(shop, shard)
 
 

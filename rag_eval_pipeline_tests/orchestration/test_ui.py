@@ -6,8 +6,8 @@ from contextlib import suppress
 import dagster as dg
 from playwright.sync_api import expect
 
-from rag_eval_pipeline_tests.support.servers import free_port, serving, wait_until
-from rag_eval_pipeline_tests.support.shop import page
+from testbed.servers import free_port, serving, wait_until
+from testbed.shop import page
 
 SLOW = 120_000
 

@@ -7,8 +7,8 @@ import pytest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.production import files, intake
 from rag_eval_pipeline.production.payloads import answer_in, contexts_in, question_in, rating_in
-from rag_eval_pipeline_tests.support.shop import write_jsonl
 from rag_eval_pipeline_tests.support.traffic import START, import_traces, trace
+from testbed.shop import write_jsonl
 
 AWKWARD = "'); DROP TABLE traces; -- <img src=x onerror=alert(1)> [/bold] \x1b[2J\x00 $1 ? ‮שלום"
 

@@ -8,8 +8,8 @@ from examples.tracing import langfuse_app
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.store.traces import load_traces
 from rag_eval_pipeline_tests.support.langfuse_server import SECRET, USD_PER_TOKEN
-from rag_eval_pipeline_tests.support.shop import fact, page
 from rag_eval_pipeline_tests.support.traffic import CarelessRag, import_traces, trace
+from testbed.shop import fact, page
 
 
 @pytest.fixture

@@ -5,18 +5,18 @@ import json
 from examples.tracing import langfuse_app
 from examples.tracing.tiny_rag import TinyRag
 from rag_eval_pipeline.web.server import serving
-from rag_eval_pipeline_tests.support.shop import case, fact, write_jsonl
 from rag_eval_pipeline_tests.support.traffic import CarelessRag
+from testbed.shop import case, fact, write_jsonl
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
 def test_a_bad_answer_cannot_ship_twice(shop, langfuse_server, langfuse, browser_page):
-    careless, mended = (kind(shop.root / "docs", "v1") for kind in (CarelessRag, TinyRag))
+    careless, fixed = (kind(shop.root / "docs", "v1") for kind in (CarelessRag, TinyRag))
     questions = [case(n)["question"] for n in range(8, 40)]
 
     def record_replies():
-        for name, rag in (("app", mended), ("careless", careless)):
+        for name, rag in (("app", fixed), ("careless", careless)):
             replies = (
                 {
                     "question": q,

@@ -12,10 +12,10 @@ from opentelemetry.semconv._incubating.attributes import gen_ai_attributes as ge
 from examples.tracing import otel_app
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.store.traces import load_traces
-from rag_eval_pipeline_tests.support.model_server import ModelServer
 from rag_eval_pipeline_tests.support.receivers import otlp_json
-from rag_eval_pipeline_tests.support.shop import fact, page
 from rag_eval_pipeline_tests.support.traffic import CarelessRag, import_traces, trace
+from testbed.model_server import ModelServer
+from testbed.shop import fact, page
 
 QUESTION = "What is the fee for item3?"
 

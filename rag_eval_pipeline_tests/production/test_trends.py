@@ -4,10 +4,10 @@ import random
 import pytest
 from scipy.stats import binomtest, mannwhitneyu
 
-from rag_eval_pipeline_tests.support.model_server import ModelServer
-from rag_eval_pipeline_tests.support.shop import WORD_JUDGE, fact
 from rag_eval_pipeline_tests.support.traffic import import_traces, trace
-from rag_eval_pipeline_tests.support.word_model import word_model
+from testbed.model_server import ModelServer
+from testbed.shop import WORD_JUDGE, fact
+from testbed.word_model import word_model
 
 DAY = 1440
 

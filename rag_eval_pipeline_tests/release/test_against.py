@@ -8,10 +8,10 @@ import pytest
 
 from rag_eval_pipeline import Project
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline_tests.support.shop import Shop, case, good_reply, missed_reply
+from testbed.shop import Shop, case, good_reply, missed_reply
 
 JUDGE = """
-from rag_eval_pipeline_tests.support.judges import WordJudge
+from testbed.judges import WordJudge
 
 class Judge(WordJudge):
     pass
@@ -48,7 +48,7 @@ def test_a_fresh_clone_gives_the_verdict_of_the_machine_that_promoted(origin, br
 
 def test_a_fresh_clone_moves_to_a_new_judge_without_the_old_one(branch):
     (branch.root / "own_judge.py").unlink()
-    target = "rag_eval_pipeline_tests.support.judges:HarshJudge"
+    target = "testbed.judges:HarshJudge"
     verdict = branch.configure(judge={"kind": "python", "target": target}).project.gate("app")
     assert (verdict.verdict, "scored again" in verdict.notes[0]) == ("pass", True)
 
@@ -60,7 +60,8 @@ def loosen_the_tolerance(shop):
 def promote_afresh_on_easier_cases(shop):
     for folder in ("golden", "baselines"):
         shutil.rmtree(shop.root / folder)
-    shop.reply(missed_reply, 10).promoted([case(n) for n in range(10, 40)])
+    shop.reply(missed_reply, 10).frozen([case(n) for n in range(10, 40)])
+    shop.project.promote("app", reason="a fresh start")
 
 
 def compare_with_a_worse_config(shop):
@@ -115,3 +116,37 @@ def test_a_newer_baseline_with_a_reason_is_honoured_and_shown_first(branch):
 def test_an_unknown_ref_is_a_mistake(branch, ref):
     with pytest.raises(UserError, match="git knows no commit"):
         branch.project.gate("app", against=ref)
+
+
+def move_main_to_v2(shop):
+    """With c0 as a case that must pass. The branch `old` is left where main was."""
+    shop.git("branch", "old")
+    shop.frozen([{**case(0), "must_pass": True}]).project.promote("app", golden="v2")
+    shop.git("add", "--all")
+    shop.git("commit", "--quiet", "--message", "v2")
+    shop.git("checkout", "--quiet", "old")
+
+
+@pytest.mark.parametrize("own_version", [None, "v2"])
+def test_a_reason_does_not_take_the_cases_back_behind_the_refs(branch, own_version):
+    move_main_to_v2(branch)
+    if own_version:
+        branch.frozen([{**case(1), "id": "c1", "question": "How much is item1?"}])
+    branch.reply(missed_reply, 1).project.promote("app", reason="smaller", golden=own_version)
+    verdict = branch.project.gate("app", against="main")
+    assert (verdict.verdict, verdict.golden, verdict.accepted) == ("blocked", "v2", None)
+    assert any("newer baseline was not used" in note for note in verdict.notes)
+
+
+def test_a_reason_moves_the_cases_on_from_the_refs(branch):
+    branch.frozen([{**case(0), "must_pass": True}]).project.promote(
+        "app", golden="v2", reason="new"
+    )
+    verdict = branch.project.gate("app", against="main")
+    assert (verdict.golden, "to golden v2" in verdict.accepted) == ("v2", True)
+    assert not any("baseline, cases, judge and gates are those" in n for n in verdict.notes)
+
+
+def test_a_must_pass_case_of_a_newer_version_is_mentioned(branch):
+    verdict = branch.frozen([{**case(7), "must_pass": True}]).project.gate("app")
+    assert any("v2" in note and "c7" in note for note in verdict.notes)

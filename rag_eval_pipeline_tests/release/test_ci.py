@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from rag_eval_pipeline.domain.errors import Refused
-from rag_eval_pipeline_tests.support.shop import case, missed_reply
+from testbed.shop import case, missed_reply
 
 
 def test_reports_for_ci_keep_users_text_as_text(shop, tmp_path, monkeypatch):

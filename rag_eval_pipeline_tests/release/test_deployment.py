@@ -3,11 +3,11 @@ import sys
 import pytest
 
 from rag_eval_pipeline.domain.errors import Refused, UserError
-from rag_eval_pipeline_tests.support.service import Service
-from rag_eval_pipeline_tests.support.shop import missed_reply
+from testbed.service import Service
+from testbed.shop import missed_reply
 
 NOTE = "import os; open('deployed', 'a').write(os.environ['RAG_EVAL_RUN_ID'])"
-HARSH = {"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:HarshJudge"}
+HARSH = {"kind": "python", "target": "testbed.judges:HarshJudge"}
 
 
 def deploying(shop, code=NOTE, **settings):

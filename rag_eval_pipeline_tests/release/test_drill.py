@@ -1,7 +1,7 @@
 import json
 
 from rag_eval_pipeline.store.runs import latest_full_run
-from rag_eval_pipeline_tests.support.shop import case, good_reply, page
+from testbed.shop import case, good_reply, page
 
 TRAPS = [{"id": f"u{n}", "question": f"Who is {n}?", "type": "unanswerable"} for n in range(8)]
 

@@ -4,12 +4,12 @@ import shutil
 import pytest
 
 from rag_eval_pipeline.domain.errors import Refused
-from rag_eval_pipeline_tests.support.shop import Shop, case, good_reply, missed_reply, outcomes
+from testbed.shop import Shop, case, good_reply, missed_reply, outcomes
 
 RETIRED = {"kind": "python", "target": "retired:Judge"}
 FLAKY = """
 from pathlib import Path
-from rag_eval_pipeline_tests.support.shop import good_reply, missed_reply
+from testbed.shop import good_reply, missed_reply
 
 def answer(question):
     n, failures = int(question.split("item")[1][:-1]), Path("failures")
@@ -121,7 +121,7 @@ def test_a_must_pass_case_that_nothing_reads_is_not_said_to_pass(shop):
 
 
 def test_only_retrieval_scores_both_runs_from_labels(shop):
-    harsh = {"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:HarshJudge"}
+    harsh = {"kind": "python", "target": "testbed.judges:HarshJudge"}
     shop.configure(judge=harsh).promoted([{**case(0), "evidence": []}, *map(case, range(1, 10))])
     verdict = shop.configure(judge={"kind": "local"}).project.gate("app", only="retrieval")
     recall = next(check for check in verdict.checks if check.metric == "context_recall")

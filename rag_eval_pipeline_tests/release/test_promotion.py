@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 from rag_eval_pipeline.domain.errors import Refused, UserError
-from rag_eval_pipeline_tests.support.shop import case, missed_reply, outcomes
+from testbed.shop import case, missed_reply, outcomes
 
-HARSH = {"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:HarshJudge"}
+HARSH = {"kind": "python", "target": "testbed.judges:HarshJudge"}
 
 
 def test_a_drop_is_promoted_only_with_a_reason_that_stays_in_sight(shop):
@@ -78,3 +78,28 @@ def test_a_stop_leads_to_the_report_and_a_failed_case_though_none_got_worse(shop
     first, second = shop.cli("gate", "app").stdout.splitlines()[-2:]
     assert first.startswith("Next: rag-eval report")
     assert second.startswith("  or: rag-eval show c0 --config app")
+
+
+@pytest.mark.parametrize("known_to", ["the store", "git"])
+def test_a_deleted_baseline_is_replaced_only_with_a_reason(shop, known_to):
+    shop.promoted().reply(missed_reply, 13)
+    if known_to == "git":
+        shop.commit()
+        shutil.rmtree(shop.root / ".rag-eval")
+    (shop.root / "baselines/app.jsonl").unlink()
+    if known_to == "git":
+        shop.commit()
+    with pytest.raises(Refused, match="--reason"):
+        shop.project.promote("app")
+    assert shop.project.promote("app", reason="a new start").promotion.reason == "a new start"
+
+
+def test_the_embedded_judge_on_other_arithmetic_is_another_judge(shop, monkeypatch):
+    from rag_eval_pipeline.models import int8
+
+    monkeypatch.setattr(int8, "is_available", lambda: True)
+    shop.configure(judge={"kind": "local"}).promoted([case(0), case(1)])
+    assert not any("scored again" in note for note in shop.project.gate("app").notes)
+    monkeypatch.setattr(int8, "is_available", lambda: False)
+    shop.project.deploy("app")  # both runs were scored alike, wherever the deploy runs
+    assert any("scored again" in note for note in shop.project.gate("app").notes)

@@ -4,7 +4,7 @@ import pytest
 
 COIN = """
 import random
-from rag_eval_pipeline_tests.support.judges import WordJudge
+from testbed.judges import WordJudge
 
 class Judge(WordJudge):
     coin = random.Random(0)

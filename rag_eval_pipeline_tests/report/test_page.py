@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from rag_eval_pipeline.domain.causes import Cause
 from rag_eval_pipeline.web.server import serving
-from rag_eval_pipeline_tests.support.shop import Shop, case, good_reply, missed_reply, write_jsonl
+from testbed.shop import Shop, case, good_reply, missed_reply, write_jsonl
 
 MARKUP = (
     '</script><!--<script><img src="http://outside.invalid/x" onerror="window.ran = 1">{{ 7*7 }}'

@@ -6,7 +6,7 @@ import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.store import database
-from rag_eval_pipeline_tests.support.shop import case
+from testbed.shop import case
 
 HOLD = "import duckdb, sys; db = duckdb.connect(sys.argv[1]); print(flush=True); input()"
 

@@ -7,12 +7,12 @@ import pytest
 from typer.testing import CliRunner
 
 from rag_eval_pipeline.cli.app import app
+from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.golden.pending import read_pending
 from rag_eval_pipeline.golden.versions import latest_version
 from rag_eval_pipeline.store.baselines import load_baseline
-from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline_tests.support import mishaps
-from rag_eval_pipeline_tests.support.shop import Shop, case
+from testbed.shop import Shop, case
 
 COMMANDS = {
     "snapshot": ["snapshot"],
@@ -50,7 +50,7 @@ def trial(request, template, tmp_path):
 
 
 def state(root):
-    workspace = Workspace.open(root)
+    workspace = Engine.open(root).workspace
     with workspace.store.transaction() as db:
         rows = {t: db.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for t in TABLES.split()}
     return rows | {

@@ -9,7 +9,7 @@ from rag_eval_pipeline.evaluation.judging import Judging
 from rag_eval_pipeline.gates.rule import decide, run_gate
 from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline_tests.support.corpora import corpus_of
-from rag_eval_pipeline_tests.support.shop import Shop, case, fact, page
+from testbed.shop import Shop, case, fact, page
 
 CORE = ("faithfulness", "correctness", "context_precision", "context_recall")
 HALF_SUPPORTED = {
@@ -46,7 +46,7 @@ class Judged(Shop):
         engine = engine or self.engine()
         golden = GoldenSet(manifest=_MANIFEST, cases=list(map(Case.model_validate, self.cases)))
         corpus = corpus_of({f"item{n}.md": page(n) for n in range(self.size)})
-        evaluator = Evaluator(engine.workspace, "app", corpus, golden, engine.scorer)
+        evaluator = Evaluator(engine.workspace, "app", corpus, golden, engine.scorer, engine.policy)
         info = evaluator.begin()
         results = evaluator.score(golden.cases, evaluator.ask(golden.cases))
         return engine.scorer.seal(golden.cases, Run(info=info, results=results))

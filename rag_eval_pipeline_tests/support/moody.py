@@ -1,6 +1,6 @@
 """A service that gets worse on demand, while its fingerprint stays the same."""
 
-from rag_eval_pipeline_tests.support.shop import case
+from testbed.shop import case
 
 SERVICE = """
 from pathlib import Path

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from examples.tracing.tiny_rag import TinyRag
-from rag_eval_pipeline_tests.support.shop import fact, page, write_jsonl
+from testbed.shop import fact, page, write_jsonl
 
 START = datetime(2025, 3, 3, tzinfo=UTC)
 

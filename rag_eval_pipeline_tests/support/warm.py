@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rag_eval_pipeline_tests.support.shop import Shop
+from testbed.shop import Shop
 
 with TemporaryDirectory() as folder:
     Shop(Path(folder, "shop"), size=2).promoted().cli("gate", "app")

@@ -1,6 +1,6 @@
 import pytest
 
-from rag_eval_pipeline_tests.support.service import Service
+from testbed.service import Service
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline_tests.support.model_server import ModelServer, failure
-from rag_eval_pipeline_tests.support.shop import case, fact, page
+from testbed.model_server import ModelServer, failure
+from testbed.shop import case, fact, page
 
 CASES = [case(n) for n in range(6)]
 

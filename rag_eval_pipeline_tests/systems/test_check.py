@@ -3,8 +3,8 @@ import json
 import pytest
 
 from rag_eval_pipeline.store.runs import latest_full_run
-from rag_eval_pipeline_tests.support.service import Raw
-from rag_eval_pipeline_tests.support.shop import fact, good_reply, page
+from testbed.service import Raw
+from testbed.shop import fact, good_reply, page
 
 
 def with_contexts(make):

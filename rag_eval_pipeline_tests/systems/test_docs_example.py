@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from rag_eval_pipeline_tests.support.servers import free_port, serving
-from rag_eval_pipeline_tests.support.shop import WORD_JUDGE, case, write_jsonl
+from testbed.servers import free_port, serving
+from testbed.shop import WORD_JUDGE, case, write_jsonl
 
 PAGE = Path(__file__).parents[2] / "docs/systems.md"
 READERS_OWN_CODE = """

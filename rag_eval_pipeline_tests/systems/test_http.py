@@ -8,11 +8,11 @@ import pytest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.models import retries
-from rag_eval_pipeline.settings.systems import HttpConfig
-from rag_eval_pipeline.systems import http
-from rag_eval_pipeline_tests.support.servers import free_port
-from rag_eval_pipeline_tests.support.service import Raw, Service
-from rag_eval_pipeline_tests.support.shop import case, good_reply
+from rag_eval_pipeline.systems.http import HttpConfig
+from rag_eval_pipeline.systems.http_client import HttpRespondent
+from testbed.servers import free_port
+from testbed.service import Raw, Service
+from testbed.shop import case, good_reply
 
 AWKWARD = 'item1 "quoted" & a/b?c#d \\ 退货 ${TOKEN} {question}\nnext line'
 TOKEN = "sk-a-secret-token"
@@ -26,7 +26,7 @@ def _quick_and_signed_in(monkeypatch):
 
 def ask(service, questions=("item1",), **settings):
     cases = [Case(id=str(n), question=question) for n, question in enumerate(questions)]
-    with closing(http.HttpRespondent(HttpConfig(**service.config(**settings)))) as system:
+    with closing(HttpRespondent(HttpConfig(**service.config(**settings)))) as system:
         return sorted(system.ask(cases, fresh=False), key=lambda attempt: int(attempt.case_id))
 
 
@@ -124,7 +124,7 @@ def test_a_service_that_is_down_is_no_score(service):
 
 def test_a_service_that_goes_down_midway_leaves_a_run_to_resume():
     with Service() as service:
-        system = http.HttpRespondent(HttpConfig(**service.config()))
+        system = HttpRespondent(HttpConfig(**service.config()))
         assert next(system.ask([Case(id="1", question="item1")], fresh=False)).reply
     with closing(system), pytest.raises(UserError, match="add --resume"):
         next(system.ask([Case(id="2", question="item2")], fresh=False))

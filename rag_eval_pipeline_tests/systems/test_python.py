@@ -1,7 +1,7 @@
 import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline_tests.support.shop import case
+from testbed.shop import case
 
 APP = """
 import os, time
@@ -46,15 +46,20 @@ def test_a_wrong_target_is_a_mistake_and_not_a_score(shop):
         shop.project.eval("app")
 
 
+def fingerprint(shop):
+    workspace = shop.engine().workspace
+    return workspace.config("app").fingerprint(workspace)
+
+
 def test_the_fingerprint_follows_the_code_and_not_our_own_files(shop):
     with_app(shop).commit()
-    before = shop.engine().fingerprint("app")
+    before = fingerprint(shop)
     (shop.root / "golden").mkdir()
     (shop.root / "golden/pending.jsonl").write_text("\n")
     (shop.root / "verdict.json").write_text('{"format": "rag-eval/verdict"}')
-    assert shop.engine().fingerprint("app") == before
+    assert fingerprint(shop) == before
     (shop.root / "verdict.json").unlink()
     (shop.root / "prompt.txt").write_text("Be brief.")
-    edited = shop.engine().fingerprint("app")
+    edited = fingerprint(shop)
     shop.commit()
-    assert before != edited == shop.engine().fingerprint("app")
+    assert before != edited == fingerprint(shop)

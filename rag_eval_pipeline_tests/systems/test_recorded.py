@@ -1,7 +1,7 @@
 import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline_tests.support.shop import case, good_reply
+from testbed.shop import case, good_reply
 
 
 def test_a_reply_is_matched_by_its_question(shop):

@@ -9,11 +9,11 @@ import threading
 import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.store.runs import load_run
-from rag_eval_pipeline_tests.support.model_server import ModelServer, flaky
-from rag_eval_pipeline_tests.support.service import Raw, answers_well
-from rag_eval_pipeline_tests.support.shop import Shop, case, good_reply, missed_reply, page
-from rag_eval_pipeline_tests.support.word_model import word_model
+from rag_eval_pipeline.store.runs import load_run, run_info
+from testbed.model_server import ModelServer, flaky
+from testbed.service import Raw, answers_well
+from testbed.shop import Shop, case, good_reply, missed_reply, page
+from testbed.word_model import word_model
 
 
 def start(shop, *arguments):
@@ -27,7 +27,8 @@ def mixed_reply(call):
 
 
 def scores_of(shop, run_id):
-    run = load_run(shop.engine().workspace.store, run_id)
+    store = shop.engine().store
+    run = load_run(store, run_info(store, run_id))
     return [(result.case_id, result.scores) for result in run.results]
 
 
@@ -128,7 +129,7 @@ def test_replies_are_reused_only_when_asked(interrupted, service):
 
 
 CHANGES = {
-    "files or code changed": lambda shop: (shop.root / "prompt.txt").write_text("Be long."),
+    "config or its files changed": lambda shop: (shop.root / "prompt.txt").write_text("Be long."),
     "corpus changed": lambda shop: (shop.root / "docs/new.md").write_text(page(99)),
     "golden version changed": lambda shop: shop.frozen([{**case(0), "reference": "100 euros."}]),
     "max_age": lambda shop: shop.configure(deploy={"max_age": "0s"}),

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline_tests.support.shop import fact, good_reply, outcomes, page
+from testbed.shop import fact, good_reply, outcomes, page
 
 
 def edit(shop, old, new):
@@ -81,7 +81,7 @@ def test_prepare_runs_once_before_any_question_and_is_told_the_version(shop, ser
         attempts = evaluator.ask(cases[:10]) + evaluator.ask(cases[10:])
         run = evaluator.finish(info, evaluator.score(cases, attempts))
     assert {attempt.reply.corpus_version for attempt in attempts} == {run.info.snapshot}
-    assert run.info.fingerprint.id == shop.engine().fingerprint("app")
+    assert run.info.fingerprint.id == shop.engine().evaluator("app").describe().fingerprint.id
 
 
 def test_a_failed_prepare_evaluates_nothing(shop, service):

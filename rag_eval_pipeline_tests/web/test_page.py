@@ -7,7 +7,7 @@ from rag_eval_pipeline.domain.traces import Seen
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.pending import Candidate, append_pending
 from rag_eval_pipeline.golden.versions import load_version
-from rag_eval_pipeline_tests.support.shop import case, fact, page
+from testbed.shop import case, fact, page
 
 MARKUP = "<img src=x onerror=alert(1)> שלום"
 

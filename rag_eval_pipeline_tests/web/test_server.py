@@ -4,7 +4,7 @@ import pytest
 
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.versions import version_names
-from rag_eval_pipeline_tests.support.shop import case, page
+from testbed.shop import case, page
 
 VALID = {"case_id": "c0", "decision": "valid", "reviewer": "a test"}
 

@@ -3,7 +3,7 @@
 
 const data = JSON.parse(document.getElementById("/data").textContent);
 const PAGE = 100;
-const CHANGES = { worse: ["Got worse", "bad"], better: ["Mended", "good"] };
+const CHANGES = { worse: ["Got worse", "bad"], better: ["Fixed", "good"] };
 
 function make(name, ...children) {
   const [tag, ...classes] = name.split(".");
@@ -100,7 +100,7 @@ class Browser {
     this.filters = {
       worse: ["Got worse", (item) => item.change === "worse"],
       failed: ["All that fail", (item) => item.now.cause],
-      better: ["Mended", (item) => item.change === "better"],
+      better: ["Fixed", (item) => item.change === "better"],
       ...Object.fromEntries(causes),
     };
     for (const [name, [label, keeps]] of Object.entries(this.filters)) {
@@ -141,7 +141,7 @@ class Browser {
   extend() {
     const start = this.list.childElementCount;
     this.shown.slice(start, start + PAGE).forEach((item, at) => {
-      const note = data.causes[item.now.cause] ?? (item.change === "better" ? "Mended" : "Lost marks");
+      const note = data.causes[item.now.cause] ?? (item.change === "better" ? "Fixed" : "Lost marks");
       const row = make("button", text("span", item.question), make("small.quiet", item.mustPass && "Must pass · ", note));
       row.onclick = () => this.pick(start + at);
       this.list.append(row);

@@ -16,8 +16,8 @@ import zlib
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from rag_eval_pipeline_tests.support.judges import words
-from rag_eval_pipeline_tests.support.word_model import word_model
+from testbed.judges import words
+from testbed.word_model import word_model
 
 
 @dataclass

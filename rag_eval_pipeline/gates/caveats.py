@@ -1,7 +1,6 @@
 """What a verdict says about its own limits, which the report shows in a place of their own."""
 
-from rag_eval_pipeline.domain.runs import FULL
-from rag_eval_pipeline.domain.verdicts import RETRIEVAL_ONLY
+from rag_eval_pipeline.domain.runs import FULL, RETRIEVAL_ONLY
 
 
 def provisional_note(golden: str) -> str:

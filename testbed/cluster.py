@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from rag_eval_pipeline_tests.support.servers import free_port, serving, wait_until
+from testbed.servers import free_port, serving, wait_until
 
 _LOCATION = "rag_eval_pipeline.orchestration.location"
 _INSTANCE = {

@@ -10,9 +10,8 @@ from typer.testing import CliRunner
 from rag_eval_pipeline import Project
 from rag_eval_pipeline.cli.app import app
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.store.workspace import Workspace
 
-WORD_JUDGE = {"kind": "python", "target": "rag_eval_pipeline_tests.support.judges:WordJudge"}
+WORD_JUDGE = {"kind": "python", "target": "testbed.judges:WordJudge"}
 
 
 def fact(n):
@@ -97,7 +96,7 @@ class Shop:
         return self
 
     def engine(self):
-        return Engine(Workspace.open(self.root))
+        return Engine.open(self.root)
 
     def cli(self, *arguments):
         return CliRunner().invoke(app, [*map(str, arguments), "--project", str(self.root)])

@@ -3,7 +3,7 @@
 import json
 import re
 
-from rag_eval_pipeline_tests.support.judges import holds, words
+from testbed.judges import holds, words
 
 
 def data_of(request):

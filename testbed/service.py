@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
-from rag_eval_pipeline_tests.support.shop import good_reply
+from testbed.shop import good_reply
 
 
 @dataclass

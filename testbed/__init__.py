@@ -1,0 +1,1 @@
+"""The small project and the loopback servers that tests and benchmarks share."""
