@@ -36,7 +36,7 @@ def main() -> None:
 def gated_project(root: Path, data: Path) -> Project:
     """A baseline, and a candidate with chunks a quarter the size, on which most cases fail."""
     source = (data / SQUAD).resolve()
-    cases = [case for _, case in read_cases(source)][:CASES]
+    cases = [case for _, case in read_cases(source)[0]][:CASES]
     lines = (case.model_dump_json(exclude_none=True) for case in cases)
     (root / "cases.jsonl").write_text("\n".join(lines), encoding="utf-8")
     prod = BASELINE | {"answerer": "extractive"}

@@ -36,7 +36,7 @@ def squad_recall(data: Path) -> dict[str, Vector]:
     changes = {"baseline": {}} | {json.dumps(c).replace('"', "")[1:-1]: c for c in CHANGES}
     with TemporaryDirectory() as folder:
         root = Path(folder)
-        cases = [case for _, case in read_cases(source) if case.answerable]
+        cases = [case for _, case in read_cases(source)[0] if case.answerable]
         lines = (case.model_dump_json(exclude_none=True) for case in cases)
         (root / "cases.jsonl").write_text("\n".join(lines), encoding="utf-8")
         settings = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from rag_eval_pipeline.domain.documents import Document, Snapshot, Span
-from rag_eval_pipeline.search.passages import PassageIndex
+from rag_eval_pipeline.search.substrings import PassageIndex
 from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folded
 
 

@@ -6,7 +6,6 @@ from rag_eval_pipeline.corpus.quotes import quote_at
 from rag_eval_pipeline.domain.cases import Evidence
 from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.search.chunking import Chunk
-from rag_eval_pipeline.search.indexing import ChunkedCorpus
 from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.text.sentences import sentence_spans
 
@@ -15,25 +14,21 @@ _PASSAGE = 600  # characters
 
 class PassageSearch:
     def __init__(self, corpus: Corpus, cache: Cache) -> None:
-        cut = ChunkedCorpus(corpus.snapshot, corpus.documents, cache, _PASSAGE)
-        self._chunks = cut.chunks
-        self._index = cut.lexical(Library(corpus, cache).language.stemmer)
+        self._library = Library(corpus, cache, _PASSAGE)
 
     def search(self, query: str, count: int) -> list[Evidence]:
         """The sentence that best fits the query in each of the best passages, ready to quote."""
-        terms = set(self._index.terms(query))
-        return [self._best(self._chunks[at], terms) for at in self._index.search(query, count)]
+        return [self._best(passage, query) for passage in self._library.search(query, count)]
 
-    def _best(self, passage: Chunk, terms: set[str]) -> Evidence:
+    def _best(self, passage: Chunk, query: str) -> Evidence:
+        library, terms = self._library, self._library.terms(query)
         # Words of the title say which page is meant, and the others which sentence.
-        telling = terms - set(self._index.terms(passage.document.title))
+        telling = terms - library.terms(passage.document.title)
 
         def fit(span: Span) -> tuple[bool, float, int]:
-            held = terms.intersection(self._index.terms(passage.text[span.start : span.end]))
+            held = terms & library.terms(passage.text[span.start : span.end])
             is_heading = passage.text[: span.start + 1].rpartition("\n")[2].startswith("#")
-            return not is_heading, sum(map(self._index.rarity, held & telling)), len(held)
+            return not is_heading, library.weight(held & telling), len(held)
 
-        best = max(sentence_spans(passage.text), key=fit, default=Span(0, len(passage.text)))
-        return quote_at(
-            passage.document, Span(passage.start + best.start, passage.start + best.end)
-        )
+        start, end = max(sentence_spans(passage.text), key=fit, default=Span(0, len(passage.text)))
+        return quote_at(passage.document, Span(passage.start + start, passage.start + end))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Context, Freshness
-from rag_eval_pipeline.search.passages import PassageIndex
+from rag_eval_pipeline.search.substrings import PassageIndex
 from rag_eval_pipeline.text.folding import MARKUP, fold
 from rag_eval_pipeline.text.sentences import sentence_spans
 

@@ -13,7 +13,6 @@ from rag_eval_pipeline.search.lexical import LexicalIndex
 from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.text.languages import ENGLISH, Language, language_of
 
-CHUNK_SIZE = 800
 _DOCUMENTS_POLLED = 30
 _PASSAGES_POLLED = 30
 _TELLS_ITS_LANGUAGE = 200  # characters
@@ -22,9 +21,9 @@ _TELLS_ITS_LANGUAGE = 200  # characters
 class Library:
     """Parses a document only when it is first needed."""
 
-    def __init__(self, corpus: Corpus, kept: Cache) -> None:
+    def __init__(self, corpus: Corpus, kept: Cache, chunk_size: int = 800) -> None:
         self.corpus = corpus
-        self._cut = ChunkedCorpus(corpus.snapshot, corpus.documents, kept, CHUNK_SIZE)
+        self._cut = ChunkedCorpus(corpus.snapshot, corpus.documents, kept, chunk_size)
         self._parsed: dict[str, list[Passage]] = {}
         self.language_in = cache(self._language_in)
         self.terms = cache(self._terms)

@@ -1,7 +1,6 @@
 """Which cases quote the same passage."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.base import digest
@@ -10,41 +9,36 @@ from rag_eval_pipeline.domain.cases import Case, Evidence
 _LONGEST_PARAGRAPH = 2000  # characters; in a longer one, only the quote itself is the passage
 
 
-class _Place(NamedTuple):
-    source: str
-    start: int
-    end: int
-
-
 def passage_groups(cases: Sequence[Case], corpus: Corpus) -> list[list[Case]]:
     """The cases, gathered so that no two groups quote the same paragraph."""
     from scipy.cluster.hierarchy import DisjointSet
 
     linked = DisjointSet(range(len(cases)))
-    places = sorted((p, n) for n, case in enumerate(cases) for p in _places(case, corpus))
-    source, reach, holder = "", 0, 0
-    for place, number in places:
-        if place.source == source and place.start < reach:
+    places = sorted(
+        (_place(one, corpus), number)
+        for number, case in enumerate(cases)
+        for item in case.relevant_evidence
+        for one in (item, *item.alternatives)
+    )
+    last, reach, holder = "", 0, 0
+    for (source, start, end), number in places:
+        if source == last and start < reach:
             linked.merge(holder, number)
-            reach = max(reach, place.end)
+            reach = max(reach, end)
         else:
-            source, reach, holder = place.source, place.end, number
+            last, reach, holder = source, end, number
     return [[cases[number] for number in sorted(group)] for group in linked.subsets()]
 
 
-def _places(case: Case, corpus: Corpus) -> Iterator[_Place]:
-    for item in case.relevant_evidence:
-        yield from (_place(one, corpus) for one in (item, *item.alternatives))
-
-
-def _place(evidence: Evidence, corpus: Corpus) -> _Place:
+def _place(evidence: Evidence, corpus: Corpus) -> tuple[str, int, int]:
+    """What holds the passage, and its start and end there."""
     document = corpus.documents.get(evidence.doc_id or "")
     if document is None or (evidence.chunk_id and not evidence.quote):
-        return _Place(digest(evidence.doc_id, evidence.chunk_id, evidence.quote), 0, 1)
+        return digest(evidence.doc_id, evidence.chunk_id, evidence.quote), 0, 1
     text = document.text
     if evidence.quote is None or evidence.start is None:
-        return _Place(document.id, 0, len(text))
+        return document.id, 0, len(text)
     start, end = evidence.start, evidence.start + len(evidence.quote)
     first, last = text.rfind("\n\n", 0, start) + 1, (text + "\n\n").find("\n\n", end)
     whole = 0 < last - first <= _LONGEST_PARAGRAPH
-    return _Place(document.id, first, last) if whole else _Place(document.id, start, end)
+    return (document.id, first, last) if whole else (document.id, start, end)

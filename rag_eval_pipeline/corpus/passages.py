@@ -72,7 +72,7 @@ class Passage:
             and not _POINTS_AWAY.search(self.text)
         )
 
-    def overlaps(self, doc_id: str | None, span: Span) -> bool:
+    def overlaps(self, doc_id: str, span: Span) -> bool:
         start, end = self.span
         return doc_id == self.document.id and span.start < end and start < span.end
 
@@ -84,9 +84,8 @@ def passages_of(document: Document) -> Iterator[Passage]:
         for start, end in sentence_spans(document.text[paragraph.start : paragraph.end]):
             span = Span(paragraph.start + start, paragraph.start + end)
             goes_on = _GOES_ON.match(document.text, span.start)
-            yield Passage(
-                document, Span(last.start, span.end) if last and goes_on else span, heading
-            )
+            whole = Span(last.start, span.end) if last and goes_on else span
+            yield Passage(document, whole, heading)
             last = span
 
 

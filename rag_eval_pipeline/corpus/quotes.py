@@ -95,6 +95,10 @@ def locate(evidence: Evidence, corpus: Corpus) -> Location:
     return Location("changed", home, reworded) if reworded else Location("gone")
 
 
+def is_lost(evidence: Evidence, corpus: Corpus) -> bool:
+    return locate(evidence, corpus).state in ("changed", "gone")
+
+
 def count_states(states: Iterable[EvidenceState]) -> dict[EvidenceState, int]:
     counts = Counter(states)
     return {state: counts[state] for state in get_args(EvidenceState)}

@@ -61,17 +61,16 @@ def _read_file(name: str, path: str, cache: Cache | None) -> Document | Skipped:
         converted = _converted(suffix, data, cache)
         if converted.fault:
             return Skipped(name, converted.fault)
-        text, stated_title = converted.text, converted.title
+        text, title = converted.text, converted.title
     else:
-        text, stated_title = decode(data), ""
+        text, title = decode(data), ""
     if "\0" in text:
         return Skipped(name, "binary content")
     if not text.strip():
         return Skipped(name, "empty")
-    title = _TITLE.match(text, 0, 2000)
-    return within_limits(
-        name, text, (title[1] or title[2]).strip("\"' ") if title else stated_title
-    )
+    if heading := _TITLE.match(text, 0, 2000):
+        title = (heading[1] or heading[2]).strip("\"' ")
+    return within_limits(name, text, title)
 
 
 def _converted(suffix: str, data: bytes, cache: Cache | None) -> Converted:

@@ -44,13 +44,9 @@ def read_squad(path: Path) -> list[tuple[Document, tuple[Question, ...]]] | None
     content = load_json(text, path)
     if not (isinstance(content, dict) and "data" in content):
         return None
-    return [
-        (
-            Document(
-                f"{article.title or a}/{p}", paragraph.context, article.title.replace("_", " ")
-            ),
-            paragraph.qas,
-        )
-        for a, article in enumerate(validate(_File, content, path).data)
-        for p, paragraph in enumerate(article.paragraphs)
-    ]
+    found = []
+    for a, article in enumerate(validate(_File, content, path).data):
+        name, title = article.title or a, article.title.replace("_", " ")
+        for p, paragraph in enumerate(article.paragraphs):
+            found.append((Document(f"{name}/{p}", paragraph.context, title), paragraph.qas))
+    return found

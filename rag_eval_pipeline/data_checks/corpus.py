@@ -1,7 +1,7 @@
 """The Great Expectations suite for a corpus snapshot."""
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.data_checks.running import Expect, filled, run_suite
+from rag_eval_pipeline.data_checks.running import at_least, filled, run_suite, unique
 from rag_eval_pipeline.domain.expectations import Expectation
 
 
@@ -14,18 +14,13 @@ def check_snapshot(corpus: Corpus) -> list[Expectation]:
         "text": [document.text for document in documents],
         "content": [document.digest for document in documents],
     }
-    rows, unique = "ExpectTableRowCountToBeBetween", "ExpectColumnValuesToBeUnique"
+    halved = f"kept at least half of the last snapshot's {before} documents"
     suite = [
-        Expect("has documents", rows, {"min_value": 1}),
-        Expect("document ids are unique", unique, {"column": "id"}),
-        *filled("id", "no blank id"),
-        *filled("text", "no blank document"),
-        Expect("no two documents are the same", unique, {"column": "content"}, blocking=False),
-        Expect(
-            f"kept at least half of the last snapshot's {before} documents",
-            rows,
-            {"min_value": (before + 1) // 2},
-            blocking=False,
-        ),
+        at_least("has documents", 1),
+        unique("document ids are unique", "id"),
+        *filled("no blank id", "id"),
+        *filled("no blank document", "text"),
+        unique("no two documents are the same", "content", blocking=False),
+        at_least(halved, (before + 1) // 2, blocking=False),
     ]
     return run_suite(table, suite)

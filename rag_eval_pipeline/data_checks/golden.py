@@ -1,84 +1,65 @@
 """The Great Expectations suite for a golden version."""
 
+from collections.abc import Sequence
+
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.overlaps import passage_groups
-from rag_eval_pipeline.corpus.quotes import evidence_states
-from rag_eval_pipeline.data_checks.running import Expect, filled, run_suite
+from rag_eval_pipeline.corpus.quotes import is_lost
+from rag_eval_pipeline.data_checks.running import at_least, each, filled, run_suite, unique
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.expectations import Expectation
 
-_USEFUL_SIZE = 50
+_USEFUL = 50  # cases
 _LARGEST_TYPE = 0.8
 
 
 def check_golden(golden: GoldenSet, corpus: Corpus) -> list[Expectation]:
+    return _check_cases(golden, corpus) + _check_types(golden)
+
+
+def _check_cases(golden: GoldenSet, corpus: Corpus) -> list[Expectation]:
     """Lost quotes block on the snapshot that a version is frozen on; later, gates count them."""
     cases, manifest = golden.cases, golden.manifest
     gated, straddling = {case.id for case in golden.gated.cases}, _straddling(golden, corpus)
-    rows, within = "ExpectTableRowCountToBeBetween", "ExpectColumnValuesToBeBetween"
-    total = "ExpectColumnSumToBeBetween"
-    results = run_suite(
-        {
-            "id": [case.id for case in cases],
-            "question": [case.question for case in cases],
-            "type": [case.type for case in cases],
-            "answerable": [int(case.answerable and case.id in gated) for case in cases],
-            "gated": [int(case.id in gated) for case in cases],
-            "straddles": [int(case.id in straddling) for case in cases],
-            "quotes_lost": [
-                sum(state in ("changed", "gone") for state in evidence_states(case, corpus))
-                for case in cases
-            ],
-        },
-        [
-            Expect("has cases", rows, {"min_value": 1}),
-            Expect(
-                f"the gate reads {_USEFUL_SIZE} cases or more",
-                total,
-                {"column": "gated", "min_value": _USEFUL_SIZE},
-                blocking=False,
-            ),
-            Expect("case ids are unique", "ExpectColumnValuesToBeUnique", {"column": "id"}),
-            *filled("id", "no blank id"),
-            *filled("question", "no blank question"),
-            *filled("type", "no blank type"),
-            Expect(
-                "every quote is found in its document",
-                within,
-                {"column": "quotes_lost", "max_value": 0},
-                blocking=manifest.snapshot == corpus.snapshot.id and not manifest.provisional,
-            ),
-            Expect("some cases are answerable", total, {"column": "answerable", "min_value": 1}),
-            Expect(
-                "no passage is in two splits",
-                within,
-                {"column": "straddles", "max_value": 0},
-                blocking=False,
-            ),
-        ],
-    )
+    fresh = manifest.snapshot == corpus.snapshot.id and not manifest.provisional
+    table: dict[str, Sequence[object]] = {
+        "id": [case.id for case in cases],
+        "question": [case.question for case in cases],
+        "type": [case.type for case in cases],
+        "answerable": [int(case.answerable and case.id in gated) for case in cases],
+        "gated": [int(case.id in gated) for case in cases],
+        "straddles": [int(case.id in straddling) for case in cases],
+        "quotes_lost": [sum(is_lost(item, corpus) for item in c.relevant_evidence) for c in cases],
+    }
+    suite = [
+        at_least("has cases", 1),
+        at_least(f"the gate reads {_USEFUL} cases or more", _USEFUL, "gated", blocking=False),
+        unique("case ids are unique", "id"),
+        *filled("no blank id", "id"),
+        *filled("no blank question", "question"),
+        *filled("no blank type", "type"),
+        each("every quote is found in its document", "quotes_lost", max_value=0, blocking=fresh),
+        at_least("some cases are answerable", 1, "answerable"),
+        each("no passage is in two splits", "straddles", max_value=0, blocking=False),
+    ]
+    return run_suite(table, suite)
+
+
+def _check_types(golden: GoldenSet) -> list[Expectation]:
+    manifest, rate = golden.manifest, golden.manifest.review_rate
     tallies = {name: manifest.review.get(name) for name in {*golden.types, *manifest.review}}
-    return results + run_suite(
-        {
-            "type": list(tallies),
-            "share": [golden.types.get(name, 0) / max(1, len(cases)) for name in tallies],
-            "reviewed": [t.reviewed / t.candidates if t else 1.0 for t in tallies.values()],
-        },
-        [
-            Expect(
-                f"no type is over {_LARGEST_TYPE:.0%} of the cases",
-                within,
-                {"column": "share", "max_value": _LARGEST_TYPE},
-                blocking=False,
-            ),
-            Expect(
-                f"{manifest.review_rate:.0%} of each type was reviewed",
-                within,
-                {"column": "reviewed", "min_value": manifest.review_rate - 1e-9},
-                blocking=not manifest.provisional,
-            ),
-        ],
-    )
+    table: dict[str, Sequence[object]] = {
+        "type": list(tallies),
+        "share": [golden.types.get(name, 0) / max(1, len(golden.cases)) for name in tallies],
+        "reviewed": [t.reviewed / t.candidates if t else 1.0 for t in tallies.values()],
+    }
+    balanced = f"no type is over {_LARGEST_TYPE:.0%} of the cases"
+    reviewed = f"{rate:.0%} of each type was reviewed"
+    suite = [
+        each(balanced, "share", max_value=_LARGEST_TYPE, blocking=False),
+        each(reviewed, "reviewed", min_value=rate - 1e-9, blocking=not manifest.provisional),
+    ]
+    return run_suite(table, suite)
 
 
 def _straddling(golden: GoldenSet, corpus: Corpus) -> set[str]:

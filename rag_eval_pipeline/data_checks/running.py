@@ -1,23 +1,37 @@
 """Running Great Expectations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from rag_eval_pipeline.domain.expectations import Expectation
 
 
-@dataclass(frozen=True)
-class Expect:
+class Expect(NamedTuple):
     """A Great Expectations class by name, with its arguments and what it means in plain words."""
 
     name: str
     kind: str
-    arguments: dict[str, Any] = field(default_factory=dict)
+    arguments: dict[str, Any]
     blocking: bool = True
 
 
-def filled(column: str, name: str) -> list[Expect]:
+def at_least(name: str, least: int, column: str = "", *, blocking: bool = True) -> Expect:
+    """Of the number of rows, or with `column`, of its sum."""
+    if not column:
+        return Expect(name, "ExpectTableRowCountToBeBetween", {"min_value": least}, blocking)
+    arguments = {"column": column, "min_value": least}
+    return Expect(name, "ExpectColumnSumToBeBetween", arguments, blocking)
+
+
+def each(name: str, column: str, *, blocking: bool, **bounds: float) -> Expect:
+    return Expect(name, "ExpectColumnValuesToBeBetween", {"column": column, **bounds}, blocking)
+
+
+def unique(name: str, column: str, *, blocking: bool = True) -> Expect:
+    return Expect(name, "ExpectColumnValuesToBeUnique", {"column": column}, blocking)
+
+
+def filled(name: str, column: str) -> list[Expect]:
     """Both are needed: Great Expectations lets a null pass a pattern."""
     return [
         Expect(name, "ExpectColumnValuesToNotBeNull", {"column": column}),

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from rag_eval_pipeline.corpus.library import Library
 from rag_eval_pipeline.corpus.passages import Passage, plain
 from rag_eval_pipeline.generation import prompts
 from rag_eval_pipeline.generation.author import Author
 from rag_eval_pipeline.generation.filters import CODE, Fault, Proposal, Sieve
 from rag_eval_pipeline.generation.picking import NEGATION
-from rag_eval_pipeline.generation.reading import Reader
 
 _CHUNKS_CHECKED = 6
 _MOST_RIVALS = 4
@@ -20,14 +17,11 @@ _SAME_ANSWER = 0.6  # of its terms
 Answers = Sequence[str | None]
 
 
-@dataclass(frozen=True)
 class Examiner:
     """Each method gives the attempts that pass, and has the sieve count the others."""
 
-    author: Author
-    reader: Reader
-    library: Library
-    sieve: Sieve
+    def __init__(self, author: Author, sieve: Sieve) -> None:
+        self.author, self.library, self.sieve = author, author.library, sieve
 
     def answered(self, attempts: list[Proposal], *, yes_or_no: bool = False) -> list[Proposal]:
         """Those that their passage answers, now with their answer and evidence."""
@@ -48,15 +42,12 @@ class Examiner:
             same = self._agree(attempt.answer, answers[0])
             return self.sieve.gives_away(attempt) if same else Fault.UNANSWERED
 
-        return self.sieve.keep(attempts, check, self._read_own(attempts))
+        return self.sieve.sift(attempts, map(check, attempts, self._read_own(attempts)))
 
     def answered_only_together(self, attempts: list[Proposal]) -> list[Proposal]:
         alone = self._read(attempts, [[p.titled for p in a.sources] for a in attempts])
-        return self._verified(
-            self.sieve.keep(
-                attempts, lambda _, found: Fault.OFF_TYPE if any(found) else None, alone
-            )
-        )
+        faults = (Fault.OFF_TYPE if any(found) else None for found in alone)
+        return self._verified(self.sieve.sift(attempts, faults))
 
     def unanswered(self, attempts: list[Proposal]) -> list[Proposal]:
         """Those that the corpus's likeliest chunks do not even seem to answer."""
@@ -65,11 +56,9 @@ class Examiner:
             chunks = self.library.search(attempt.question, _CHUNKS_CHECKED)
             return [attempt.passage.titled, *(plain(chunk.titled) for chunk in chunks)]
 
-        def check(_: Proposal, answers: Answers) -> Fault | None:
-            return None if all(answer is None for answer in answers) else Fault.ANSWERED
-
         found = self._read(attempts, list(map(texts, attempts)), sure=False)
-        return self.sieve.keep(attempts, check, found)
+        faults = (None if all(a is None for a in answers) else Fault.ANSWERED for answers in found)
+        return self.sieve.sift(attempts, faults)
 
     def holds(self, text: str, answer: str) -> bool:
         return self.library.share(answer, text) >= _SAME_ANSWER
@@ -85,7 +74,7 @@ class Examiner:
         written = [(a.passage, claim(a)) for a in attempts if a.reference]
         replies = iter(self.author.complete(prompts.VERIFY, written))
         follows = [not a.reference or re.match(r"\W*yes", next(replies), re.I) for a in attempts]
-        return self.sieve.keep(attempts, lambda _, yes: None if yes else Fault.REFERENCE, follows)
+        return self.sieve.sift(attempts, (None if yes else Fault.REFERENCE for yes in follows))
 
     def _uncontested(self, attempts: list[Proposal]) -> list[Proposal]:
         """A passage that fits the question as well must agree, and is then an alternative."""
@@ -105,7 +94,7 @@ class Examiner:
 
         rivals = list(map(self._rivals, attempts))
         found = self._read(attempts, [list(map(self.author.shown, some)) for some in rivals])
-        return self.sieve.keep(attempts, settle, rivals, found)
+        return self.sieve.sift(attempts, map(settle, attempts, rivals, found))
 
     def _rivals(self, attempt: Proposal) -> list[Passage]:
         own, library = attempt.passage, self.library
@@ -126,7 +115,7 @@ class Examiner:
     ) -> list[Answers]:
         """Each attempt's question, put to each of its texts, all in one batch."""
         pairs = [(a.question, t) for a, own in zip(attempts, texts, strict=True) for t in own]
-        answers = iter(self.reader.answers(pairs, sure=sure))
+        answers = iter(self.author.answers(pairs, sure=sure))
         return [[next(answers) for _ in own] for own in texts]
 
     def _agree(self, answer: str, other: str | None) -> bool:

@@ -9,8 +9,8 @@ from enum import StrEnum
 from rag_eval_pipeline.corpus.library import Library
 from rag_eval_pipeline.corpus.passages import Passage
 from rag_eval_pipeline.domain.cases import Evidence
+from rag_eval_pipeline.generation.author import YES_OR_NO
 from rag_eval_pipeline.generation.picking import IDENTIFIER, Pick
-from rag_eval_pipeline.generation.reading import YES_OR_NO
 from rag_eval_pipeline.text.languages import ENGLISH, is_english
 
 
@@ -72,6 +72,9 @@ class Proposal:
         return (self.passage, self.second_hop) if self.second_hop else (self.passage,)
 
 
+Check = Callable[[Proposal], Fault | None]
+
+
 class Sieve:
     """Applies filters, and counts what each throws away."""
 
@@ -80,16 +83,14 @@ class Sieve:
         self._asked = list(known)
         self.rejected: Counter[Fault] = Counter()
 
-    def keep(
-        self,
-        attempts: Sequence[Proposal],
-        check: Callable[..., Fault | None],
-        *more: Iterable[object],
-    ) -> list[Proposal]:
-        """Those in which `check` finds no fault. It is called as `map` would call it."""
-        faults = list(map(check, attempts, *more))
-        self.rejected.update(filter(None, faults))
-        return [attempt for attempt, fault in zip(attempts, faults, strict=True) if not fault]
+    def keep(self, attempts: Sequence[Proposal], check: Check) -> list[Proposal]:
+        return self.sift(attempts, map(check, attempts))
+
+    def sift(self, attempts: Sequence[Proposal], faults: Iterable[Fault | None]) -> list[Proposal]:
+        """The attempts that have no fault at their place in `faults`."""
+        found = list(faults)
+        self.rejected.update(filter(None, found))
+        return [attempt for attempt, fault in zip(attempts, found, strict=True) if not fault]
 
     def wording(self, attempt: Proposal) -> Fault | None:
         question, library = attempt.question, self._library

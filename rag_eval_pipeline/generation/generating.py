@@ -18,7 +18,6 @@ from rag_eval_pipeline.generation.author import Author
 from rag_eval_pipeline.generation.filters import Proposal, Sieve
 from rag_eval_pipeline.generation.novelty import Scope, scope_of
 from rag_eval_pipeline.generation.picking import Picker
-from rag_eval_pipeline.generation.reading import ExtractiveReader, PromptedReader
 from rag_eval_pipeline.generation.writer import Writer
 from rag_eval_pipeline.golden.difficulty import ease_of
 from rag_eval_pipeline.golden.draft import Draft
@@ -88,7 +87,7 @@ def generate(workspace: Workspace, corpus: Corpus, count: int | None = None) -> 
             types[kind] = work.fill(kind, wanted[kind], advance)
     barren = dict.fromkeys(library.barren(), "no statement that stands alone")
     return Generated(
-        model=work.writer.author.generator.name,
+        model=work.author.generator.name,
         wanted=wanted.total(),
         written=sum(made.written for made in types.values()),
         types=dict(sorted(types.items())),
@@ -116,15 +115,16 @@ class _Generation:
     ) -> None:
         self._workspace, self._corpus, self._scope = workspace, library.corpus, scope
         self._seed = workspace.settings.golden.seed
-        self.writer = _open_writer(workspace, library, Sieve(library, (c.question for c in known)))
-        preferred = openings.is_simple if self.writer.author.guided else lambda kind, text: True
+        self.author = _open_author(workspace, library)
+        self._sieve = Sieve(library, (case.question for case in known))
+        preferred = openings.is_simple if self.author.guided else lambda kind, text: True
         self._picker = Picker(library, self._seed, self._is_free, preferred)
         self._taken: defaultdict[str, list[Span]] = defaultdict(list)
         for case in known:
             self._take(case)
 
     def fill(self, kind: str, wanted: int, advance: Advance) -> TypeYield:
-        sieve, budget = self.writer.sieve, wanted * _TRIES_PER_CASE
+        sieve, budget = self._sieve, wanted * _TRIES_PER_CASE
         sieve.rejected.clear()
         least_used = sorted(
             self._scope.doc_ids,
@@ -134,11 +134,11 @@ class _Generation:
         written = tried = 0
         while written < wanted:
             # A batch is as large as the yield so far says is needed.
-            per_case = (tried + (4 if self.writer.author.guided else 1.5)) / (written + 1)
+            per_case = (tried + (4 if self.author.guided else 1.5)) / (written + 1)
             if not (batch := list(islice(picks, min(_BATCH, ceil((wanted - written) * per_case))))):
                 break
             tried += len(batch)
-            attempts = self.writer.write(kind, batch)
+            attempts = Writer(self.author, sieve).write(kind, batch)
             cases = list(islice(self._admitted(kind, attempts), wanted - written))
             append_pending(self._workspace, (Candidate(case=case) for case in cases))
             written += len(cases)
@@ -156,15 +156,14 @@ class _Generation:
         )
 
     def _admitted(self, kind: str, attempts: Iterable[Proposal]) -> Iterator[Case]:
-        sieve = self.writer.sieve
         origin = Origin(
             kind="model",
-            name=self.writer.author.generator.name,
+            name=self.author.generator.name,
             prompt_version=prompts.VERSION,
             snapshot=self._corpus.snapshot.id,
         )
         for attempt in attempts:
-            if sieve.keep([attempt], sieve.admit):
+            if self._sieve.keep([attempt], self._sieve.admit):
                 quotes = (plain(item.quote or "") for item in attempt.evidence if item.grade)
                 case = Case(
                     id=case_id(attempt.question),
@@ -186,13 +185,11 @@ class _Generation:
     def _is_free(self, passage: Passage) -> bool:
         doc_id = passage.document.id
         taken = any(passage.overlaps(doc_id, span) for span in self._taken[doc_id])
-        return not taken and self._scope.holds(passage)
+        return not taken and passage.text not in self._scope.old_passages
 
 
-def _open_writer(workspace: Workspace, library: Library, sieve: Sieve) -> Writer:
+def _open_author(workspace: Workspace, library: Library) -> Author:
     generator, settings = open_generator(workspace), workspace.settings.generator
     if settings.kind == "local" and library.language == ENGLISH:
-        reader = ExtractiveReader(model_source(settings.reader, workspace.root), library)
-        return Writer(Author(generator, library, guided=True), reader, sieve)
-    author = Author(generator, library, guided=False)
-    return Writer(author, PromptedReader(generator, library), sieve)
+        return Author(generator, library, model_source(settings.reader, workspace.root))
+    return Author(generator, library, reader=None)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rag_eval_pipeline.corpus.library import Library
-from rag_eval_pipeline.corpus.passages import Passage, passages_of
+from rag_eval_pipeline.corpus.passages import passages_of
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.store.snapshots import stored_documents
 
@@ -17,9 +17,6 @@ class Scope:
     doc_ids: Sequence[str]
     share: float = 1.0
     old_passages: frozenset[str] = frozenset()
-
-    def holds(self, passage: Passage) -> bool:
-        return passage.text not in self.old_passages
 
 
 def scope_of(draft: Draft, library: Library, *, asked_for_more: bool) -> Scope:

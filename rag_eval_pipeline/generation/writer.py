@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rag_eval_pipeline.generation import openings, prompts, synonyms
-from rag_eval_pipeline.generation.author import Author, Opening, question_and_answer
+from rag_eval_pipeline.generation.author import YES_OR_NO, Author, Opening, question_and_answer
 from rag_eval_pipeline.generation.examining import Examiner
 from rag_eval_pipeline.generation.filters import Fault, Proposal, Sieve
 from rag_eval_pipeline.generation.picking import IDENTIFIER, NEGATION, Pick
-from rag_eval_pipeline.generation.reading import YES_OR_NO, Reader
 from rag_eval_pipeline.text.languages import ENGLISH
 
 _LOW_OVERLAP = 0.5
@@ -20,10 +19,10 @@ Hops = tuple[Proposal, Proposal]
 
 
 class Writer:
-    def __init__(self, author: Author, reader: Reader, sieve: Sieve) -> None:
+    def __init__(self, author: Author, sieve: Sieve) -> None:
         self.author, self.sieve = author, sieve
         self._library = author.library
-        self._examiner = Examiner(author, reader, author.library, sieve)
+        self._examiner = Examiner(author, sieve)
 
     def write(self, kind: str, picks: Sequence[Pick]) -> list[Proposal]:
         """The questions of a type that pass every filter but the last, at most one a pick."""

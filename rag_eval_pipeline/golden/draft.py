@@ -82,11 +82,8 @@ class Draft:
     @cached_property
     def held(self) -> dict[str, Case]:
         """The candidates that stay out of every version until a person has decided on them."""
-        return {
-            case.id: case
-            for case in self.candidates.values()
-            if _raw(case) and case.id not in self.decisions
-        }
+        undecided = (case for case in self.candidates.values() if case.id not in self.decisions)
+        return {case.id: case for case in undecided if _raw(case)}
 
     @property
     def changed(self) -> bool:

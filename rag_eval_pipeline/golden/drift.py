@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.quotes import locate, quote_at
+from rag_eval_pipeline.corpus.quotes import is_lost, locate, quote_at
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.text.folding import UNSPACED
@@ -46,7 +46,7 @@ def lost_quotes(case: Case, corpus: Corpus) -> tuple[LostQuote, ...]:
     return tuple(
         LostQuote(old=item, new=_today(item, corpus))
         for item in case.relevant_evidence
-        if _is_lost(item, corpus)
+        if is_lost(item, corpus)
     )
 
 
@@ -57,12 +57,8 @@ def todays_evidence(case: Case, corpus: Corpus) -> tuple[Evidence, ...]:
 
 def repinned(case: Case, corpus: Corpus) -> Case:
     """The case with each quote that still stands pinned to its place today."""
-    evidence = (item if _is_lost(item, corpus) else _today(item, corpus) for item in case.evidence)
+    evidence = (item if is_lost(item, corpus) else _today(item, corpus) for item in case.evidence)
     return case.model_copy(update={"evidence": tuple(evidence)})
-
-
-def _is_lost(evidence: Evidence, corpus: Corpus) -> bool:
-    return locate(evidence, corpus).state in ("changed", "gone")
 
 
 def _today(evidence: Evidence, corpus: Corpus) -> Evidence | None:
@@ -70,7 +66,7 @@ def _today(evidence: Evidence, corpus: Corpus) -> Evidence | None:
     if place.state == "gone":
         return None
     # A reworded alternative goes, since nobody is asked whether it still answers.
-    others = (_today(item, corpus) for item in evidence.alternatives if not _is_lost(item, corpus))
+    others = (_today(item, corpus) for item in evidence.alternatives if not is_lost(item, corpus))
     kept = {"grade": evidence.grade, "alternatives": tuple(others)}
     if place.doc_id and place.span:
         evidence = quote_at(corpus.documents[place.doc_id], place.span)

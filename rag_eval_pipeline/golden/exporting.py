@@ -69,9 +69,13 @@ def export(
     version = load_version(workspace, run.info.golden.name) if run else version
     if (version := version or latest_version(workspace)) is None:
         raise UserError("There is no golden version to export. Run `rag-eval freeze`.")
-    if not run:
+    if run:
+        cases = {case.id: case for case in version.cases}
+        origin = {"config": run.info.config, "run_id": run.info.id}
+        lines = [_result_line(result, cases[result.case_id]) | origin for result in run.results]
+    else:
         note_test_use(workspace, "export", version, version.cases)
-    lines = _result_lines(run, version) if run else [_case_line(case) for case in version.cases]
+        lines = [case.model_dump(mode="json") | {"quotes": _quotes(case)} for case in version.cases]
     stamp = {"golden": version.manifest.label, "schema_version": SCHEMA_VERSION}
     names = _THEIR_NAMES[columns]
     _write(path, [{names.get(k, k): v for k, v in (line | stamp).items()} for line in lines])
@@ -89,18 +93,8 @@ def _latest_run(workspace: Workspace, config: str, version: GoldenSet | None) ->
     return load_run(workspace.store, info)
 
 
-def _case_line(case: Case) -> Line:
-    return case.model_dump(mode="json") | {"quotes": _quotes(case)}
-
-
 def _quotes(case: Case) -> list[str]:
     return [item.quote for item in case.relevant_evidence if item.quote]
-
-
-def _result_lines(run: Run, golden: GoldenSet) -> list[Line]:
-    cases = {case.id: case for case in golden.cases}
-    origin = {"config": run.info.config, "run_id": run.info.id}
-    return [_result_line(result, cases[result.case_id]) | origin for result in run.results]
 
 
 def _result_line(result: CaseResult, case: Case) -> Line:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
 
@@ -26,29 +25,21 @@ Placed = tuple[str, Case]
 """A case, and where in its file it stands."""
 
 
-@dataclass(frozen=True)
-class CaseSource:
-    cases: Iterator[Placed]
-    ignored_columns: tuple[str, ...] = ()
-
-    def __iter__(self) -> Iterator[Placed]:
-        return self.cases
-
-
-def read_cases(path: Path) -> CaseSource:
+def read_cases(path: Path) -> tuple[Iterator[Placed], tuple[str, ...]]:
+    """The cases, and the columns that were ignored."""
     if not path.exists():
         raise UserError(f"There is nothing at {path} to import.")
     if path.is_dir() and not is_saved_dataset(path):
-        return CaseSource(_beir(path, _qrels_in(path)))
+        return _beir(path, _qrels_in(path)), ()
     if path.parent.name == "qrels":
-        return CaseSource(_beir(path.parent.parent, path))
+        return _beir(path.parent.parent, path), ()
     if path.name == "queries.jsonl" and (path.parent / "qrels").is_dir():
-        return CaseSource(_beir(path.parent, _qrels_in(path.parent)))
+        return _beir(path.parent, _qrels_in(path.parent)), ()
     if (paragraphs := read_squad(path)) is not None:
-        return CaseSource(_squad(path, doc, q) for doc, questions in paragraphs for q in questions)
+        return (_squad(path, doc, q) for doc, questions in paragraphs for q in questions), ()
     rows = list(_listed(path) if _is_list(path) else read_table(path, QUESTION))
     columns = Columns(rows)
-    return CaseSource((_tabled(row, columns) for row in rows), columns.ignored)
+    return (_tabled(row, columns) for row in rows), columns.ignored
 
 
 def case_id(question: str) -> str:
@@ -90,9 +81,8 @@ def _qrels_in(folder: Path) -> Path:
 
 def _beir(folder: Path, qrels: Path) -> Iterator[Placed]:
     """The queries that `qrels` labels: BEIR keeps those of every split in one file."""
-    queries = {
-        row.text("_id", "id"): row for row in read_table(folder / "queries.jsonl", ("text",))
-    }
+    rows = read_table(folder / "queries.jsonl", ("text",))
+    queries = {row.text("_id", "id"): row for row in rows}
     labels: dict[str | None, dict[str | None, Evidence]] = {}
     for row in read_table(qrels, ("query_id",)):
         if (query := row.text("query_id")) not in queries:

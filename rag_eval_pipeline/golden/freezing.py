@@ -8,19 +8,13 @@ from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import GoldenSet, Manifest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.expectations import Expectation
+from rag_eval_pipeline.golden import versions
 from rag_eval_pipeline.golden.diff import defect_bounds, diff_cases
 from rag_eval_pipeline.golden.difficulty import ease_of
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.drift import repinned
 from rag_eval_pipeline.golden.pending import clearing_pending
 from rag_eval_pipeline.golden.splits import assign_splits
-from rag_eval_pipeline.golden.versions import (
-    content_hash,
-    load_version,
-    next_name,
-    version_names,
-    write_version,
-)
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -38,21 +32,20 @@ def freeze(
     `unless_exists` names the version meant, so that it is no fault if a sensor got there first.
     """
     with workspace.records_lock:
-        if unless_exists in version_names(workspace):
-            return Frozen(golden=load_version(workspace, unless_exists), warnings=())
+        if unless_exists in versions.version_names(workspace):
+            return Frozen(golden=versions.load_version(workspace, unless_exists), warnings=())
         draft = Draft.load(workspace, corpus)
         _require_ready(draft, provisional)
         golden = _next_version(draft)
-        failed = [
-            e for e in (*check_snapshot(corpus), *check_golden(golden, corpus)) if not e.passed
-        ]
+        checks = check_snapshot(corpus) + check_golden(golden, corpus)
+        failed = [expectation for expectation in checks if not expectation.passed]
         if blocking := [f"\n  {expectation}" for expectation in failed if expectation.blocking]:
             raise UserError(
                 f"Nothing was frozen, since these do not hold:{''.join(blocking)}\n"
                 "Correct those cases, or mark them invalid, with `rag-eval review`."
             )
         with clearing_pending(workspace, golden.manifest.name, draft.held):
-            write_version(workspace, golden)
+            versions.write_version(workspace, golden)
     record_golden(workspace.store, golden)
     return Frozen(golden=golden, warnings=tuple(failed))
 
@@ -68,8 +61,8 @@ def _next_version(draft: Draft) -> GoldenSet:
     if not cases:
         raise UserError("Every case was marked invalid, and an empty set cannot be frozen.")
     manifest = Manifest(
-        name=next_name(draft.workspace),
-        hash=content_hash(cases),
+        name=versions.next_name(draft.workspace),
+        hash=versions.content_hash(cases),
         frozen_at=now(),
         snapshot=corpus.snapshot.id,
         parent=parent.manifest.name if parent else None,

@@ -49,7 +49,7 @@ def import_cases(
         if not verified_by.strip():
             raise UserError("--verified-by needs the name of the person who checked these cases.")
         stamp = {"human_verified": True, "reviewer": verified_by.strip(), "reviewed_at": now()}
-    file = read_cases(path)
+    file, ignored_columns = read_cases(path)
     cases, faults = _anchored(file, ChunkLabels(corpus, chunks))
     if faults and not (skip_faulty and cases):
         shown = "".join(f"\n  {fault}" for fault in faults[:_FAULTS_SHOWN])
@@ -71,7 +71,7 @@ def import_cases(
         types=Counter(case.type for case in cases),
         unlabelled=sum(case.unlabelled for case in fresh),
         chunk_labels=sum(bool(item.chunk_id) for case in cases for item in case.evidence),
-        ignored_columns=file.ignored_columns,
+        ignored_columns=ignored_columns,
         skipped=tuple(faults),
     )
 

@@ -3,15 +3,13 @@
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.quotes import anchor
 from rag_eval_pipeline.domain.base import digest, now
-from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Evidence
+from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.verdicts import ALL_CASES
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.drift import lost_quotes, todays_evidence
 from rag_eval_pipeline.golden.pending import Correction, Decision, Undo
 from rag_eval_pipeline.tables.formats import column_name
-
-_LABELS = ("question", "reference", "type", "evidence")
 
 
 def revision_of(draft: Draft, case: Case) -> str:
@@ -69,7 +67,7 @@ def accept(
         )
     _require_labels(wanted, had_evidence=bool(case.relevant_evidence))
     before, after = _labels(_today(case, corpus)), _labels(wanted)
-    defect = any(before[name] and before[name] != after[name] for name in _LABELS)
+    defect = any(before[name] and before[name] != after[name] for name in before)
     changes = {
         name: "" if value is None else value
         for name in Correction.model_fields
@@ -122,12 +120,8 @@ def _labels(case: Case) -> dict[str, object]:
         "question": case.question.split(),
         "reference": (case.reference or "").split(),
         "type": case.type,
-        "evidence": set(map(_passage, case.evidence)),
+        "evidence": {(e.doc_id, e.chunk_id, *(e.quote or "").split()) for e in case.evidence},
     }
-
-
-def _passage(item: Evidence) -> tuple[object, ...]:
-    return item.doc_id, item.chunk_id, tuple((item.quote or "").split())
 
 
 def _named(reviewer: str) -> str:

@@ -95,9 +95,8 @@ def _shown(case: Case) -> dict[str, str]:
 
 
 def _why(task: Task, told: str | None) -> str:
-    return "\n".join(
-        [task.why, *map(str, task.lost), *([f"They were told: {told}"] if told else [])]
-    )
+    heard = [f"They were told: {told}"] if told else []
+    return "\n".join([task.why, *map(str, task.lost), *heard])
 
 
 class _Line:

@@ -61,14 +61,8 @@ def open_split(
     workspace.config(config)
     golden = load_version(workspace, version)
     if split not in golden.splits:
-        raise UserError(
-            f"Golden {golden.manifest.name} has no split '{split}'. "
-            + (
-                suggest(split, golden.splits)
-                if golden.splits
-                else "Set `golden.splits` and freeze."
-            )
-        )
+        fix = suggest(split, golden.splits) if golden.splits else "Set `golden.splits` and freeze."
+        raise UserError(f"Golden {golden.manifest.name} has no split '{split}'. {fix}")
     if split == "validation":
         return golden.gated, FULL
     cases = tuple(case for case in golden.cases if case.split == split)

@@ -148,16 +148,14 @@ class Connection:
                 timeout = openai.Timeout(limit, connect=min(limit, 10))
                 options: dict[str, Any] = {"timeout": timeout, "max_retries": 0}
                 if settings.api_version:
-                    options["azure_ad_token" if settings.entra_token_env else "api_key"] = (
-                        self._secret()
-                    )
+                    credential = "azure_ad_token" if settings.entra_token_env else "api_key"
+                    options[credential] = self._secret()
                     self._client = openai.AzureOpenAI(
                         azure_endpoint=re.sub(r"/openai(/.*)?$", "", self.address),
                         api_version=settings.api_version,
                         **options,
                     )
                 else:
-                    self._client = openai.OpenAI(
-                        base_url=self.address, api_key=self._secret(), **options
-                    )
+                    options["api_key"] = self._secret()
+                    self._client = openai.OpenAI(base_url=self.address, **options)
             return self._client

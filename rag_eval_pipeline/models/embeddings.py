@@ -12,15 +12,13 @@ from rag_eval_pipeline.models.embedded import device, kept_loaded, loading
 
 def embed(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
     """A unit vector for each text."""
-    vectors = _encoder(model).encode(
-        list(texts), normalize_embeddings=True, show_progress_bar=False
-    )
+    vectors = _load(model).encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
     return np.asarray(vectors, np.float32)
 
 
 def embed_whole(model: str, text: str) -> NDArray[np.float32]:
     """A unit vector for all of a text: the mean over its windows, where it needs several."""
-    encoder = _encoder(model)
+    encoder = _load(model)
     tokens = encoder.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
     # A few tokens are left for those that the model adds.
     starts = [start for start, _ in tokens["offset_mapping"][:: encoder.max_seq_length - 8]]
@@ -33,20 +31,13 @@ def embed_whole(model: str, text: str) -> NDArray[np.float32]:
 def relevance(model: str, question: str, passages: Sequence[str]) -> NDArray[np.float32]:
     """How well each passage answers the question; only the order means anything."""
     pairs = [(question, passage) for passage in passages]
-    return np.asarray(_cross_encoder(model).predict(pairs, show_progress_bar=False), np.float32)
+    scores = _load(model, "CrossEncoder").predict(pairs, show_progress_bar=False)
+    return np.asarray(scores, np.float32)
 
 
 @kept_loaded
-def _encoder(model: str) -> Any:
+def _load(model: str, kind: str = "SentenceTransformer") -> Any:
     with loading(model):
-        from sentence_transformers import SentenceTransformer
+        import sentence_transformers
 
-        return SentenceTransformer(model, device=device())
-
-
-@kept_loaded
-def _cross_encoder(model: str) -> Any:
-    with loading(model):
-        from sentence_transformers import CrossEncoder
-
-        return CrossEncoder(model, device=device())
+        return getattr(sentence_transformers, kind)(model, device=device())

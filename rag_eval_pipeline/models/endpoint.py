@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any, TypeVar
@@ -94,9 +94,8 @@ class Endpoint:
         cache: bool = True,
     ) -> Completion:
         """A reply in plain text, without any block of reasoning."""
-        text, completion = self._valid(
-            _Request(prompt, system, examples=examples), _read_text, cache
-        )
+        request = _Request(prompt, system, examples=examples)
+        text, completion = self._valid(request, _read_text, cache)
         return completion.model_copy(update={"text": text})
 
     def ask(
@@ -135,11 +134,10 @@ class Endpoint:
         self, request: _Request, read: Callable[[str], Value], cache: bool
     ) -> tuple[Value, Completion]:
         """Ask until `read` accepts a whole reply. No other reply is ever cached."""
-        if cache and (kept := self._cached(request)):
-            try:
-                return read(kept.text), kept
-            except InvalidReplyError:
-                pass
+        served = self.served
+        if cache and served and (kept := self._cache.get(self._key(request, served), Completion)):
+            with suppress(InvalidReplyError):
+                return read(kept.text), kept.model_copy(update={"cached": True})
         room, advice, fault = self.settings.max_tokens, "", ""
         for _ in range(_ATTEMPTS):
             try:
@@ -163,10 +161,6 @@ class Endpoint:
             return value, completion
         raise ModelError(f"after {_ATTEMPTS} attempts, the model's reply {fault}")
 
-    def _cached(self, request: _Request) -> Completion | None:
-        kept = self.served and self._cache.get(self._key(request, self.served), Completion)
-        return kept.model_copy(update={"cached": True}) if kept else None
-
     def _key(self, request: _Request, served: Served) -> str:
         schema = request.shape and schema_of(request.shape)
         asked = request.system, request.examples, request.prompt, schema, request.repeat
@@ -186,7 +180,15 @@ class Endpoint:
         known = self.served
         dialect = known.parameters if known else Dialect.of(self.settings)
         messages = chat(f"{request.system}\n{advice}".strip(), request.examples, request.prompt)
-        reply, dialect, spent, seconds = self._negotiate(messages, dialect, request.shape, room)
+        limit: int | None = room
+        while True:  # less whatever the server refuses; only what succeeds is remembered
+            body = {"model": self.settings.model, "messages": messages}
+            body |= dialect.parameters(limit, request.shape)
+            try:
+                reply, spent, seconds = self._post("/chat/completions", body, wire.Chat, room)
+                break
+            except RejectedError as error:
+                dialect, limit = _conceded(error, dialect, limit)
         served = Served(model=reply.model or self.settings.model, parameters=dialect)
         if served != known:  # a late reply from before a change is no news, and must not undo it
             self.served = served
@@ -203,36 +205,6 @@ class Endpoint:
             text=text, served=served, usage=usage, cost_usd=spent.cost_usd, seconds=seconds
         )
         return made, finish
-
-    def _negotiate(
-        self,
-        messages: list[dict[str, str]],
-        dialect: Dialect,
-        shape: type[BaseModel] | None,
-        room: int,
-    ) -> tuple[wire.Chat, Dialect, Spending, float]:
-        """Send a request, less whatever the server refuses. Only what succeeds is remembered."""
-        limit: int | None = room
-        while True:
-            body = {"model": self.settings.model, "messages": messages}
-            try:
-                reply, spent, seconds = self._post(
-                    "/chat/completions", body | dialect.parameters(limit, shape), wire.Chat, room
-                )
-            except RejectedError as error:
-                complaint = str(error)
-                if FILTERED.search(complaint):
-                    raise ModelError(f"stopped by a content filter ({complaint})") from None
-                if TOO_LONG.search(complaint):
-                    if limit is None:
-                        raise
-                    limit = None  # the prompt may fit, where the prompt and our room do not
-                elif simpler := dialect.adapted_to(complaint):
-                    dialect = simpler
-                else:
-                    raise
-            else:
-                return reply, dialect, spent, seconds
 
     def _post(
         self, path: str, body: dict[str, Any], kind: type[Body], room: int
@@ -258,6 +230,21 @@ class Endpoint:
         price = self.settings.price
         cost = price.of(read, written, embedding=not room) if price else None
         return Spending(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost)
+
+
+def _conceded(
+    error: RejectedError, dialect: Dialect, room: int | None
+) -> tuple[Dialect, int | None]:
+    """What to try after a refusal, which is raised if nothing is left to give up."""
+    complaint = str(error)
+    if FILTERED.search(complaint):
+        raise ModelError(f"stopped by a content filter ({complaint})") from None
+    if TOO_LONG.search(complaint):
+        if room is not None:
+            return dialect, None  # the prompt may fit, where the prompt and our room do not
+    elif simpler := dialect.adapted_to(complaint):
+        return simpler, room
+    raise error
 
 
 def _read_text(text: str) -> str:

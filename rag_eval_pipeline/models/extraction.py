@@ -28,8 +28,7 @@ def extract(model: str, question: str, passage: str) -> Extract:
     )
     offsets = encoded.pop("offset_mapping")[0].tolist()
     inside = torch.tensor([part == 1 for part in encoded.sequence_ids()])
-    with torch.inference_mode():
-        output = reader(**encoded.to(device()))
+    output = reader(**encoded.to(device()))
     starts, ends = output.start_logits[0].cpu(), output.end_logits[0].cpu()
     allowed = (inside[:, None] & inside[None, :]).triu()
     spans = (starts[:, None] + ends[None, :]).masked_fill(~allowed, -torch.inf)

@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from rag_eval_pipeline.domain.protocols import Prompt
-from rag_eval_pipeline.models.embedded import device, kept_loaded, loading
+from rag_eval_pipeline.models.embedded import device, pretrained
 
+_KIND = "AutoModelForCausalLM"
 _MAX_NEW_TOKENS = 28
 _BATCH = 24
 _ENDS = ["?", "？", "\n"]
@@ -31,7 +32,7 @@ class LocalGenerator:
 
     def _split(self, prompt: Prompt) -> tuple[str, str]:
         """Before the text stand the instruction and examples, which many prompts share."""
-        tokenizer, _ = _load(self._source)
+        tokenizer, _ = pretrained(self._source, _KIND)
         chat: str = tokenizer.apply_chat_template(
             prompt.messages, tokenize=False, add_generation_prompt=True
         )
@@ -41,12 +42,14 @@ class LocalGenerator:
 
 def _continue(source: str, shared: str, texts: list[str]) -> list[str]:
     """What follows each text. Their shared start is read once, with the padding after it."""
-    tokenizer, model = _load(source)
+    tokenizer, model = pretrained(source, _KIND)
     import torch
 
     start, memory = _read(source, shared)
     start, memory = start.expand(len(texts), -1), deepcopy(memory)
     memory.batch_repeat_interleave(len(texts))
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    tokenizer.padding_side = "left"
     own = tokenizer(texts, return_tensors="pt", padding=True, add_special_tokens=False).to(device())
     tokens = torch.cat([start, own["input_ids"]], dim=1)
     output = model.generate(
@@ -65,21 +68,6 @@ def _continue(source: str, shared: str, texts: list[str]) -> list[str]:
 @lru_cache(maxsize=8)
 def _read(source: str, text: str) -> tuple[Any, Any]:
     """A text's tokens, and the model's keys and values after it."""
-    tokenizer, model = _load(source)
-    import torch
-
+    tokenizer, model = pretrained(source, _KIND)
     tokens = tokenizer(text, return_tensors="pt", add_special_tokens=False).to(device())
-    with torch.no_grad():
-        return tokens["input_ids"], model.base_model(**tokens, use_cache=True).past_key_values
-
-
-@kept_loaded
-def _load(source: str) -> tuple[Any, Any]:
-    with loading(source):
-        import torch
-        from transformers import AutoModelForCausalLM, AutoTokenizer
-
-        tokenizer: Any = AutoTokenizer.from_pretrained(source, padding_side="left")
-        model: Any = AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    return tokenizer, model.to(device()).eval()
+    return tokens["input_ids"], model.base_model(**tokens, use_cache=True).past_key_values

@@ -40,9 +40,8 @@ def label_probability(model: str, label: str, text: str) -> float:
     chances = []
     for window, _ in _windows(tokenizer, text, _CLASSIFIER_WINDOW, _CLASSIFIER_WINDOW // 2):
         logits = classifier(**window).logits[0]
-        chances.append(
-            (logits.sigmoid() if independent else logits.softmax(-1))[labels[label.lower()]]
-        )
+        by_label = logits.sigmoid() if independent else logits.softmax(-1)
+        chances.append(by_label[labels[label.lower()]])
     return float(max(chances))
 
 

@@ -48,9 +48,8 @@ class ChunkedCorpus:
     def _cut(self) -> Arrays:
         numbers = {doc_id: number for number, doc_id in enumerate(self._documents)}
         pieces = chunk(self._documents.values(), *self._chunking)
-        return {
-            "places": np.array([(numbers[c.document.id], c.start, len(c.text)) for c in pieces])
-        }
+        places = [(numbers[c.document.id], c.start, len(c.text)) for c in pieces]
+        return {"places": np.array(places)}
 
     def _kept(self, name: str, make: Callable[[], Arrays]) -> Arrays:
         code = _VERSION, [version(library) for library in _LIBRARIES]

@@ -10,12 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.tables.formats import (
-    blank,
-    column_name,
-    either,
-    read_records,
-)
+from rag_eval_pipeline.tables.formats import blank, column_name, either, read_records
 
 _DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)-?\d+,\d+(?:[eE][-+]?\d+)?")
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
