@@ -12,7 +12,6 @@ from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Claim, Finding, Score, Status
 from rag_eval_pipeline.gates.diagnosis import diagnose
-from rag_eval_pipeline.metrics.metric import Metric
 
 Change = Literal["worse", "same", "better"]
 
@@ -72,10 +71,8 @@ def case_files(summary: RunSummary) -> list[CaseFile]:
     """Those that fail in either run, or lost marks. Must-pass cases and the worst come first."""
     ranked = []
     for result in summary.run.results:
-        losses, old = (
-            summary.losses.get(result.case_id, {}),
-            summary.baseline_results.get(result.case_id),
-        )
+        losses = summary.losses.get(result.case_id, {})
+        old = summary.baseline_results.get(result.case_id)
         if losses or any(side and diagnose(side, summary.gated) for side in (result, old)):
             file = case_file(summary, result)
             fails = file.candidate.diagnosis is not None
@@ -86,13 +83,9 @@ def case_files(summary: RunSummary) -> list[CaseFile]:
 
 
 def _shortfall(summary: RunSummary, result: CaseResult) -> float:
-    values = ((m, _value(result, m)) for m in summary.gated if m.bounded)
+    scores = result.scores
+    values = ((m, scores[m.name].value) for m in summary.gated if m.bounded and m.name in scores)
     return sum(1 - v if m.higher_is_better else v for m, v in values if v is not None)
-
-
-def _value(result: CaseResult | None, metric: Metric) -> float | None:
-    score = result and result.scores.get(metric.name)
-    return score.value if score else None
 
 
 def _side(summary: RunSummary, case: Case, result: CaseResult) -> Side:

@@ -51,12 +51,10 @@ def history_of(engine: Engine, past: Sequence[PastRun]) -> History:
             if (value := value_of(metric, run.results)) is not None:
                 errors = sum(result.scores[metric.name].failed for result in run.results)
                 means[run_id, metric.name] = value, errors
-    moments = [
-        Moment(
-            run, {name: means[key] for name in names if (key := (run.info.id, name)) in means}, e
-        )
-        for run, e in shown
-    ]
+    moments = []
+    for past_run, events in shown:
+        values = {name: means[key] for name in names if (key := (past_run.info.id, name)) in means}
+        moments.append(Moment(past_run, values, events))
     metrics = [metric for metric in metrics if any(metric.name in m.values for m in moments)]
     return History(metrics, moments, len(ordered) - len(shown))
 

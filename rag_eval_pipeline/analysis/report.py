@@ -6,7 +6,7 @@ from datetime import datetime
 from rag_eval_pipeline.analysis.cases import CaseFile, case_files
 from rag_eval_pipeline.analysis.history import History, history_of
 from rag_eval_pipeline.analysis.leaderboard import Board, boards_of
-from rag_eval_pipeline.analysis.run_summary import RunSummary, latest_summaries
+from rag_eval_pipeline.analysis.run_summary import RunSummary, latest_summary
 from rag_eval_pipeline.analysis.types import TypeRow, type_rows
 from rag_eval_pipeline.calibration.correction import corrected_rate
 from rag_eval_pipeline.calibration.records import calibration_note
@@ -29,6 +29,17 @@ class ConfigReport:
     on_judge: list[str]
     """How well the judge of this run agrees with people."""
 
+    @property
+    def failed(self) -> int:
+        return sum(count.cases for count in self.causes)
+
+    @property
+    def label(self) -> str:
+        """The verdict, with every doubt about it."""
+        verdict, doubts = self.summary.verdict, ", ".join(dict(self.summary.doubts))
+        decision = verdict.verdict if verdict else "not gated"
+        return f"{decision} ({doubts})" if doubts else decision
+
 
 @dataclass(frozen=True)
 class Report:
@@ -50,15 +61,15 @@ class Report:
 def report_of(engine: Engine) -> Report:
     workspace = engine.workspace
     past = past_runs(workspace.store)
-    summaries = latest_summaries(engine, past)
-    ran = {summary.config for summary in summaries}
+    latest = {config: latest_summary(engine, config, past) for config in engine.settings.configs}
+    summaries = list(filter(None, latest.values()))
     trends = trends_of(workspace, RECENT.days)
     judges = {digest(run.info.scoring.judge): run.info.scoring.judge for run in past}
     return Report(
         project=workspace.root.name,
         made_at=now(),
         configs=[_config_report(summary) for summary in summaries],
-        not_run=[config for config in workspace.settings.configs if config not in ran],
+        not_run=[config for config, summary in latest.items() if summary is None],
         boards=boards_of(engine, summaries),
         history=history_of(engine, past),
         trends=trends,

@@ -120,15 +120,6 @@ class RunSummary:
         return " ".join(parts.get(scope, f"This run was on {scope} cases.") for scope in scopes)
 
 
-def latest_summaries(engine: Engine, past: Sequence[PastRun]) -> list[RunSummary]:
-    """One for each config that has a run in the store, in the order of the settings."""
-    return [
-        summary
-        for config in engine.settings.configs
-        if (summary := latest_summary(engine, config, past))
-    ]
-
-
 def latest_summary(engine: Engine, config: str, past: Sequence[PastRun]) -> RunSummary | None:
     """The newest run counts, so an earlier pass never stands in for it.
 

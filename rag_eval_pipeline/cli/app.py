@@ -2,19 +2,7 @@
 
 import typer
 
-from rag_eval_pipeline.cli import (
-    evaluate,
-    exchange,
-    gate,
-    golden,
-    judge,
-    release,
-    report,
-    review,
-    schema,
-    start,
-    traces,
-)
+from rag_eval_pipeline.cli import evaluate, gate, golden, judge, report, review, start, traces
 
 app = typer.Typer(
     help="Stop quality regressions in a RAG system from shipping.",
@@ -24,17 +12,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (
-    start,
-    golden,
-    exchange,
-    review,
-    evaluate,
-    gate,
-    release,
-    report,
-    judge,
-    traces,
-    schema,
-):
+for group in (start, golden, review, evaluate, gate, report, judge, traces):
     app.add_typer(group.commands)

@@ -5,6 +5,7 @@ import gc
 import inspect
 import json
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -17,6 +18,7 @@ from rich.console import Console
 
 from rag_eval_pipeline.domain.errors import NO_ROOM, Refused, UserError
 from rag_eval_pipeline.domain.progress import Advance
+from rag_eval_pipeline.report.table import printable
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.project import Project
@@ -27,27 +29,15 @@ _LOG_EVERY_SECONDS = 5
 _COLLECT_EVERY = 20_000
 """Allocations. At Python's default, a large run spends seconds on looking for cycles."""
 
-_SHARED_OPTIONS = [
-    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-    for name, default, annotation in (
-        (
-            "folder",
-            Path(),
-            Annotated[Path, typer.Option("--project", help="The project's folder.")],
-        ),
-        ("as_json", False, Annotated[bool, typer.Option("--json", help="Print JSON only.")]),
-    )
-]
-_MAX_COST = inspect.Parameter(
-    "max_cost",
-    inspect.Parameter.KEYWORD_ONLY,
-    default=None,
-    annotation=Annotated[
-        float | None,
-        typer.Option(min=0, metavar="USD", help="Stop before model endpoints can cost more."),
-    ],
-)
+Action = Callable[..., int | None]
+"""A function that takes a `Terminal` and its options, and may give an exit code."""
 
+Folder = Annotated[Path, typer.Option("--project", help="The project's folder.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON only.")]
+MaxCost = Annotated[
+    float | None,
+    typer.Option(min=0, metavar="USD", help="Stop before model endpoints can cost more."),
+]
 Config = Annotated[str, typer.Argument(help="A name from `configs`.")]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Estimate calls, tokens and cost, and make no call.")
@@ -57,7 +47,7 @@ DryRun = Annotated[
 class Terminal:
     """A command's project, and its two kinds of output, of which the user gets one."""
 
-    def __init__(self, folder: Path, as_json: bool, max_cost: float | None = None) -> None:
+    def __init__(self, folder: Path, as_json: bool, max_cost: float | None) -> None:
         self.folder = folder
         self._max_cost = max_cost
         self._spending_due = True
@@ -78,23 +68,22 @@ class Terminal:
 
     def say(self, *items: object, style: str = "") -> None:
         """Lines of text, or tables, for people."""
-        from rag_eval_pipeline.report.table import printable
-
         for item in items:
             text = isinstance(item, str)
             self._console.print(printable(str(item)) if text else item, style=style, soft_wrap=text)
 
+    def heading(self, text: str) -> None:
+        self.say(text, style="bold")
+
     def say_spending(self) -> None:
         """What model endpoints cost, once, whether or not the command got to its end."""
         if self._spending_due and "project" in vars(self) and self.project.spending:
-            from rag_eval_pipeline.report.spending import spending_lines
+            from rag_eval_pipeline.report.diagnostics import spending_lines
 
             self._spending_due = False
             _console(sys.stderr).print(*spending_lines(self.project.spending), sep="\n")
 
     def next(self, *commands: str) -> None:
-        import shlex
-
         self.say_spending()
         here = self.folder.resolve() == Path.cwd()
         where = "" if here else f" --project {shlex.quote(str(self.folder))}"
@@ -102,16 +91,22 @@ class Terminal:
             self.say(f"{'  or:' if number else 'Next:'} {line}{where}", style="dim")
 
 
-def paid_command(function: Callable[..., int | None]) -> Callable[..., None]:
-    """A `command` that may call a model endpoint, and so takes `--max-cost`."""
-    return command(function, _MAX_COST)
+class Commands(typer.Typer):
+    def add(self, name: str | None = None, *, paid: bool = False) -> Callable[[Action], object]:
+        """Add a command. A `paid` one may call a model endpoint, and so takes `--max-cost`."""
+        return lambda function: self.command(name)(_with_terminal(function, paid))
 
 
-def command(function: Callable[..., int | None], *more: inspect.Parameter) -> Callable[..., None]:
-    """Make a Typer command of a function that takes a `Terminal` and may give an exit code."""
+def _with_terminal(function: Action, paid: bool) -> Callable[..., None]:
+    """Its options are the function's own, and then those of `run`."""
 
-    @functools.wraps(function)
-    def run(folder: Path, as_json: bool, max_cost: float | None = None, **arguments: Any) -> None:
+    def run(
+        *,
+        max_cost: MaxCost = None,
+        folder: Folder = Path(),
+        as_json: AsJson = False,
+        **arguments: Any,
+    ) -> None:
         gc.set_threshold(_COLLECT_EVERY)
         terminal = Terminal(folder, as_json, max_cost)
         try:
@@ -126,8 +121,10 @@ def command(function: Callable[..., int | None], *more: inspect.Parameter) -> Ca
         terminal.say_spending()
         raise typer.Exit(code or 0)
 
-    own = list(inspect.signature(function).parameters.values())[1:]
-    parameters = [*own, *more, *_SHARED_OPTIONS]
+    _terminal, *own = inspect.signature(function).parameters.values()
+    cost, *shared, _arguments = inspect.signature(run).parameters.values()
+    parameters = [*own, cost, *shared] if paid else [*own, *shared]
+    functools.update_wrapper(run, function)
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
@@ -161,8 +158,6 @@ def _console(file: Any, *, quiet: bool = False) -> Console:
 
 
 def _message(error: Exception) -> str:
-    from rag_eval_pipeline.report.table import printable
-
     if isinstance(error, UserError | Refused):
         return printable(str(error))
     if isinstance(error, OSError):

@@ -5,27 +5,26 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rag_eval_pipeline.cli.console import MISTAKE, Config, DryRun, Terminal, paid_command
+from rag_eval_pipeline.cli.console import MISTAKE, Commands, Config, DryRun, Terminal
 from rag_eval_pipeline.domain.errors import UserError
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.evaluation.overview import Overview
 
-commands = typer.Typer()
+commands = Commands()
 
 
-@commands.command()
-@paid_command
+@commands.add(paid=True)
 def check(terminal: Terminal, config: Config) -> int:
     """Ask a config five questions, and show how its replies are read."""
-    from rag_eval_pipeline.report.checkup import contexts_table, reading_of
+    from rag_eval_pipeline.report.diagnostics import contexts_table, reading_of
 
     checkup = terminal.project.check(config)
     terminal.data(checkup)
     if not checkup.from_cases:
         terminal.say("There are no cases yet, so sentences of the corpus stand in for questions.\n")
     for probe in checkup.probes:
-        terminal.say(probe.question, style="bold")
+        terminal.heading(probe.question)
         terminal.say(*(f"  {line}" for line in reading_of(probe.result) if line))
         terminal.say(contexts_table(probe.result) if probe.result.freshness else "")
     terminal.say(f"{checkup.found_in_corpus} of {checkup.contexts} contexts are in the corpus.")
@@ -39,8 +38,7 @@ def check(terminal: Terminal, config: Config) -> int:
     return 0
 
 
-@commands.command("eval")
-@paid_command
+@commands.add("eval", paid=True)
 def evaluate(
     terminal: Terminal,
     configs: Annotated[list[str], typer.Argument(help="Names from `configs`.")],
@@ -60,8 +58,7 @@ def evaluate(
     dry_run: DryRun = False,
 ) -> None:
     """Run configs over the golden set, and show their scores."""
-    from rag_eval_pipeline.report.spending import forecast_lines
-    from rag_eval_pipeline.report.spread import spread_report
+    from rag_eval_pipeline.report.diagnostics import SPREAD_NOTE, forecast_lines, spread_table
 
     if repeat > 1 and (resume or dry_run):
         raise UserError("--repeat makes every call afresh. Leave out --resume and --dry-run.")
@@ -74,7 +71,8 @@ def evaluate(
             terminal.say(*forecast_lines(forecast))
         elif repeat > 1:
             _show(terminal, repeated := project.eval_repeatedly(config, repeat, golden=golden))
-            terminal.say(*spread_report(repeated))
+            terminal.say(f"Runs {', '.join(repeated.run_ids)}, all without caches:")
+            terminal.say(spread_table(repeated), SPREAD_NOTE)
         else:
             _show(terminal, project.eval(config, golden=golden, split=split, resume=resume))
     if split == "test":
@@ -90,9 +88,8 @@ def _show(terminal: Terminal, overview: "Overview") -> None:
 
     terminal.data(overview)
     note = " (provisional: not reviewed)" if overview.provisional else ""
-    terminal.say(
-        f"{overview.config} on {overview.cases} cases of golden {overview.golden}{note}",
-        style="bold",
+    terminal.heading(
+        f"{overview.config} on {overview.cases} cases of golden {overview.golden}{note}"
     )
     terminal.say(scores_table(overview))
     if len(overview.types) > 1:

@@ -1,22 +1,29 @@
-"""The gate, and the drill that tests it."""
+"""Commands that decide what ships: the gate, its drill, baselines and deploys."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from rag_eval_pipeline.cli.console import BLOCKED, UNDECIDED, Config, DryRun, Terminal, paid_command
+from rag_eval_pipeline.cli.console import (
+    BLOCKED,
+    UNDECIDED,
+    Commands,
+    Config,
+    DryRun,
+    Terminal,
+)
 from rag_eval_pipeline.store.outputs import format_of
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.domain.verdicts import Verdict
 
-commands = typer.Typer()
+commands = Commands()
 
 
-@commands.command()
-@paid_command
+@commands.add(paid=True)
 def gate(
     terminal: Terminal,
     config: Config,
@@ -49,7 +56,7 @@ def gate(
 ) -> int:
     """Evaluate a config and compare it with its baseline."""
     from rag_eval_pipeline.report import ci, verdicts
-    from rag_eval_pipeline.report.spending import forecast_lines
+    from rag_eval_pipeline.report.diagnostics import forecast_lines
 
     if dry_run:
         terminal.data(forecast := terminal.project.forecast(config, gate=True))
@@ -79,17 +86,14 @@ def gate(
     return {"pass": 0, "blocked": BLOCKED, "undecided": UNDECIDED}[verdict.verdict]
 
 
-@commands.command()
-@paid_command
+@commands.add(paid=True)
 def drill(terminal: Terminal, config: Config) -> int:
     """Damage a config's replies on purpose, and report the least that the gate blocks."""
-    from rag_eval_pipeline.report.drills import conclusion, drill_table
+    from rag_eval_pipeline.report.diagnostics import conclusion, drill_table
 
     found = terminal.project.drill(config)
     terminal.data(found)
-    terminal.say(
-        f"Drill of {config} on {found.cases:,} cases of golden {found.golden}", style="bold"
-    )
+    terminal.heading(f"Drill of {config} on {found.cases:,} cases of golden {found.golden}")
     terminal.say(drill_table(found), *conclusion(found))
     terminal.next(f"rag-eval {'gate' if found.passed else 'drill'} {config}")
     return 0 if found.passed else BLOCKED
@@ -103,8 +107,6 @@ def _clear(path: Path) -> None:
 
 
 def _next_commands(verdict: "Verdict") -> list[str]:
-    import shlex
-
     config, report = verdict.config, "rag-eval report"
     if verdict.passed:
         return [f"rag-eval {'deploy' if verdict.scope == 'full' else 'gate'} {config}", report]
@@ -114,3 +116,62 @@ def _next_commands(verdict: "Verdict") -> list[str]:
         report,
         *(f"rag-eval show {shlex.quote(id_)} --config {config}" for id_ in examples[:1]),
     ]
+
+
+@commands.add(paid=True)
+def promote(
+    terminal: Terminal,
+    config: Config,
+    reason: Annotated[
+        str | None, typer.Option(help="Why a drop is accepted. Kept in the baseline, and shown.")
+    ] = None,
+    golden: Annotated[str | None, typer.Option(help="Move to this golden version.")] = None,
+) -> None:
+    """Make a config's current run its baseline."""
+    from rag_eval_pipeline.report.golden import shifts_table
+
+    baseline = terminal.project.promote(config, reason=reason, golden=golden)
+    info = baseline.run.info
+    made = {"config": config, "run_id": info.id, "golden": info.golden.name}
+    promotion = baseline.promotion.model_dump(mode="json")
+    shifts = [shift.model_dump() for shift in baseline.shifts]
+    found = {"shifts": shifts, "breaches": baseline.breaches}
+    terminal.data({**made, "provisional": info.golden.provisional, **promotion, **found})
+    if baseline.shifts:
+        terminal.heading("How much of each shift is the system, and how much the new set:")
+        terminal.say(shifts_table(baseline.shifts))
+    terminal.say(*info.warnings, *baseline.breaches, style="yellow")
+    terminal.say(
+        f"Run {info.id} on golden {info.golden.label} is now the baseline of {config}. "
+        f"Commit baselines/{config}.jsonl."
+    )
+    terminal.next(f"rag-eval gate {config}")
+
+
+@commands.add(paid=True)
+def rescore(terminal: Terminal, config: Config) -> None:
+    """Score a baseline's replies with today's judge and metrics, and save that."""
+    info = terminal.project.rescore(config).run.info
+    terminal.data({"config": config, "metrics": info.metrics, "judge": info.scoring.judge})
+    terminal.say(f"Scored the baseline of {config} again. Commit baselines/{config}.jsonl.")
+    terminal.next(f"rag-eval gate {config}")
+
+
+@commands.add()
+def deploy(
+    terminal: Terminal,
+    config: Config,
+    override: Annotated[
+        str | None, typer.Option(help="Deploy without a pass, for this reason. It is recorded.")
+    ] = None,
+    verdict: Annotated[
+        Path | None, typer.Option(help="Rely on this file from `gate --out`, made in another job.")
+    ] = None,
+) -> None:
+    """Run the deploy command, if the config's latest verdict is a pass that still holds."""
+    release = terminal.project.deploy(config, override=override, verdict=verdict)
+    terminal.data(release)
+    grounds = f"by override: {override}" if override else f"on the pass of run {release.run_id}"
+    note = " Its golden version is provisional." if release.provisional else ""
+    terminal.say(f"Deployed {config} {grounds}.{note}")
+    terminal.next(f"rag-eval promote {config}")

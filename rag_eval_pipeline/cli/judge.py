@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from rag_eval_pipeline.cli.console import Terminal, command, paid_command
+from rag_eval_pipeline.cli.console import Commands, Terminal
 
-commands = typer.Typer()
-judge = typer.Typer(help="Measure a judge against people's labels.", no_args_is_help=True)
+commands = Commands()
+judge = Commands(help="Measure a judge against people's labels.", no_args_is_help=True)
 commands.add_typer(judge, name="judge")
 
 Replies = Annotated[
@@ -19,8 +19,7 @@ Replies = Annotated[
 ]
 
 
-@judge.command()
-@command
+@judge.add()
 def sample(
     terminal: Terminal,
     config: Annotated[str, typer.Argument(help="The config whose latest run is sampled.")],
@@ -36,20 +35,17 @@ def sample(
     terminal.next("rag-eval review" if waiting else "rag-eval judge calibrate")
 
 
-@judge.command()
-@paid_command
+@judge.add(paid=True)
 def calibrate(terminal: Terminal, file: Replies = None) -> None:
     """Measure how far the judge agrees with people, and keep the result beside its scores."""
     from rag_eval_pipeline.report.judges import agreement_table, disagreements_table, judge_name
 
     found = terminal.project.calibrate_judge(file)
     terminal.data(found)
-    terminal.say(
-        f"{judge_name(found.judge)} against {found.n} labels in {found.groups} groups", style="bold"
-    )
+    terminal.heading(f"{judge_name(found.judge)} against {found.n} labels in {found.groups} groups")
     terminal.say(agreement_table(found))
     if found.disagreements:
-        terminal.say("Worst disagreements", style="bold")
+        terminal.heading("Worst disagreements")
         terminal.say(disagreements_table(found))
     if found.unlabelled:
         terminal.say(f"Left out for want of a label: {found.unlabelled}.")
@@ -58,8 +54,7 @@ def calibrate(terminal: Terminal, file: Replies = None) -> None:
     terminal.next("rag-eval eval CONFIG", "rag-eval judge compare --with OTHER.yaml")
 
 
-@judge.command()
-@paid_command
+@judge.add(paid=True)
 def compare(
     terminal: Terminal,
     other: Annotated[
@@ -75,7 +70,7 @@ def compare(
 
     found = terminal.project.compare_judges(other, file)
     terminal.data(found)
-    terminal.say(f"Two judges on {found.n} replies", style="bold")
+    terminal.heading(f"Two judges on {found.n} replies")
     for letter, one in zip("AB", found.judges, strict=True):
         terminal.say(f"{letter}: {judge_name(one.judge)} ({one.fingerprint})")
     terminal.say(comparison_table(found), between_table(found))

@@ -1,17 +1,17 @@
 """Commands that explain a result."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rag_eval_pipeline.cli.console import Terminal, command
+from rag_eval_pipeline.cli.console import Commands, Terminal
 
-commands = typer.Typer()
+commands = Commands()
 
 
-@commands.command()
-@command
+@commands.add()
 def report(
     terminal: Terminal,
     out: Annotated[
@@ -20,28 +20,29 @@ def report(
     ] = None,
 ) -> None:
     """Write one HTML file with the verdicts, why cases fail, and scores over time."""
-    import shlex
-
     from rag_eval_pipeline.domain.base import SCHEMA_VERSION
     from rag_eval_pipeline.report.page import FORMAT, write_page
-    from rag_eval_pipeline.report.summary import summary_of
-    from rag_eval_pipeline.report.table import Table
+    from rag_eval_pipeline.report.runs import results_table
     from rag_eval_pipeline.store.workspace import STATE
 
     path = out or terminal.project.root / STATE / "report.html"
     found = write_page(path, terminal.project.report)
-    summaries = [summary_of(config) for config in found.configs]
-    terminal.data(
+    configs = [
         {
-            "format": FORMAT,
-            "schema_version": SCHEMA_VERSION,
-            "path": str(path),
-            "configs": [summary.model_dump(mode="json") for summary in summaries],
+            "config": config.summary.config,
+            "run_id": config.summary.run.info.id,
+            "verdict": config.summary.verdict.verdict if config.summary.verdict else None,
+            "doubts": dict(config.summary.doubts),
+            "cases": len(config.summary.run.results),
+            "causes": [count.model_dump(mode="json") for count in config.causes],
         }
+        for config in found.configs
+    ]
+    terminal.data(
+        {"format": FORMAT, "schema_version": SCHEMA_VERSION, "path": str(path), "configs": configs}
     )
-    if summaries:
-        headings = ("config", "verdict", "failed cases", "most often")
-        terminal.say(Table(headings, [summary.cells for summary in summaries]))
+    if configs:
+        terminal.say(results_table(found.configs))
     terminal.say(f"Wrote {path}")
     if (latest := found.latest) and latest.cases:
         worst = shlex.quote(latest.cases[0].case.id)
@@ -50,8 +51,7 @@ def report(
         terminal.next("rag-eval status" if latest else f"rag-eval gate {found.not_run[0]}")
 
 
-@commands.command()
-@command
+@commands.add()
 def show(
     terminal: Terminal,
     case: Annotated[str, typer.Argument(help="The id of a golden case.")],

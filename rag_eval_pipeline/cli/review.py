@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from rag_eval_pipeline.cli.console import Terminal, command
+from rag_eval_pipeline.cli.console import Commands, Terminal
 from rag_eval_pipeline.domain.addresses import REVIEW_PORT
 
 
@@ -19,8 +19,8 @@ class _PageByDefault(TyperGroup):
         return super().parse_args(ctx, ["page", *args] if alone else args)
 
 
-commands = typer.Typer()
-review = typer.Typer(cls=_PageByDefault, help="Review cases in a page, or through a spreadsheet.")
+commands = Commands()
+review = Commands(cls=_PageByDefault, help="Review cases in a page, or through a spreadsheet.")
 commands.add_typer(review, name="review")
 
 Port = Annotated[
@@ -31,8 +31,7 @@ Port = Annotated[
 ]
 
 
-@review.command()
-@command
+@review.add()
 def page(terminal: Terminal, port: Port = None) -> None:
     """Serve the review page on loopback. `review` alone does the same."""
     from rag_eval_pipeline.web.server import serving, wait_for_interrupt
@@ -44,8 +43,7 @@ def page(terminal: Terminal, port: Port = None) -> None:
     terminal.next("rag-eval status")
 
 
-@review.command("export")
-@command
+@review.add("export")
 def export_review(
     terminal: Terminal, file: Annotated[Path, typer.Argument(help="A new .xlsx or .csv file.")]
 ) -> None:
@@ -59,8 +57,7 @@ def export_review(
     terminal.next(f"rag-eval review import {shlex.quote(str(file))}")
 
 
-@review.command("import")
-@command
+@review.add("import")
 def import_review(
     terminal: Terminal,
     file: Annotated[Path, typer.Argument(help="The spreadsheet, with its decisions.")],

@@ -1,27 +1,27 @@
 """Commands that set a project up, and show where it stands."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rag_eval_pipeline.cli.console import Terminal, command, progress_bar
+from rag_eval_pipeline.cli.console import Commands, Terminal, progress_bar
 from rag_eval_pipeline.cli.review import Port
 from rag_eval_pipeline.domain.addresses import LOOPBACK
 from rag_eval_pipeline.domain.errors import UserError
 
-commands = typer.Typer()
+commands = Commands()
 
 
-@commands.command()
-@command
+@commands.add()
 def demo(
     terminal: Terminal,
     directory: Annotated[Path, typer.Argument(help="Where to put the example.")] = Path("demo"),
 ) -> None:
     """Copy the example project, and run the whole lifecycle on it through Dagster."""
     terminal.folder /= directory
-    terminal.say(f"Running the example project in {terminal.folder}", style="bold")
+    terminal.heading(f"Running the example project in {terminal.folder}")
     from rag_eval_pipeline.orchestration.demo import run_demo
 
     for step in run_demo(terminal.project, progress_bar):
@@ -31,8 +31,7 @@ def demo(
     terminal.next("rag-eval ui", "rag-eval gate small_chunks", "rag-eval review")
 
 
-@commands.command()
-@command
+@commands.add()
 def init(
     terminal: Terminal,
     corpus: Annotated[
@@ -65,15 +64,13 @@ def init(
         terminal.next("rag-eval status")
 
 
-@commands.command()
-@command
+@commands.add()
 def status(terminal: Terminal) -> None:
     """Show where the project stands."""
     terminal.next(_show_status(terminal))
 
 
-@commands.command()
-@command
+@commands.add()
 def snapshot(terminal: Terminal) -> None:
     """Version the corpus."""
     from rag_eval_pipeline.report.status import snapshot_line
@@ -85,8 +82,7 @@ def snapshot(terminal: Terminal) -> None:
     terminal.next("rag-eval status")
 
 
-@commands.command()
-@command
+@commands.add()
 def ui(
     terminal: Terminal,
     port: Annotated[int, typer.Option(min=1, max=65535, help="On loopback.")] = 3000,
@@ -112,3 +108,20 @@ def _show_status(terminal: Terminal) -> str:
     terminal.say(words.snapshot_line(found.snapshot), *words.golden_lines(found))
     terminal.say(words.configs_table(found))
     return words.next_command(found)
+
+
+@commands.add()
+def schema(terminal: Terminal) -> None:
+    """Write a JSON Schema of rag-eval.yaml, for your editor."""
+    from rag_eval_pipeline.engine import ProjectSettings
+    from rag_eval_pipeline.settings.schema import SCHEMA_FILE, settings_schema
+    from rag_eval_pipeline.store.files import write_atomically
+
+    path = terminal.folder / SCHEMA_FILE
+    write_atomically(path, json.dumps(settings_schema(ProjectSettings), indent=2).encode() + b"\n")
+    terminal.data({"schema": str(path)})
+    terminal.say(
+        f"Wrote {path}. Make this the first line of rag-eval.yaml:",
+        f"# yaml-language-server: $schema={SCHEMA_FILE}",
+    )
+    terminal.next("rag-eval status")

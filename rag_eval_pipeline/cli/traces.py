@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from rag_eval_pipeline.cli.console import MISTAKE, Terminal, command, paid_command
+from rag_eval_pipeline.cli.console import MISTAKE, Commands, Terminal
 
 if TYPE_CHECKING:
     from rag_eval_pipeline.production.feedback import Queued
     from rag_eval_pipeline.production.intake import Received
 
-commands = typer.Typer()
-traces = typer.Typer(help="Turn live traffic into trends, alerts and cases.", no_args_is_help=True)
+commands = Commands()
+traces = Commands(help="Turn live traffic into trends, alerts and cases.", no_args_is_help=True)
 commands.add_typer(traces, name="traces")
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days"}
@@ -43,8 +43,7 @@ def _time_option(text: str) -> object:
     return typer.Option(parser=_moment, metavar="TIME", help=f"{text} {spelling}")
 
 
-@traces.command("import")
-@command
+@traces.add("import")
 def import_traces(
     terminal: Terminal,
     files: Annotated[list[Path], typer.Argument(help="JSONL or OTLP JSON, plain or gzipped.")],
@@ -53,8 +52,7 @@ def import_traces(
     _show_received(terminal, terminal.project.traces.import_files(*files))
 
 
-@traces.command()
-@command
+@traces.add()
 def pull(
     terminal: Terminal,
     since: Annotated[datetime | None, _time_option("Read Langfuse again from here.")] = None,
@@ -63,8 +61,7 @@ def pull(
     _show_received(terminal, terminal.project.traces.pull(since))
 
 
-@traces.command()
-@paid_command
+@traces.add(paid=True)
 def score(terminal: Terminal) -> None:
     """Judge the sample and all that was rated down; queue the unfaithful of those for review."""
     from rag_eval_pipeline.report.traces import queued_line, scored_lines
@@ -78,8 +75,7 @@ def score(terminal: Terminal) -> None:
     terminal.next("rag-eval review" if queued.cases else "rag-eval traces trends")
 
 
-@traces.command()
-@command
+@traces.add()
 def push(terminal: Terminal) -> int:
     """Send scores to Langfuse and as OpenTelemetry events, with those that failed before."""
     from rag_eval_pipeline.report.traces import pushed_lines
@@ -93,8 +89,7 @@ def push(terminal: Terminal) -> int:
     return MISTAKE if failed else 0
 
 
-@traces.command("list")
-@command
+@traces.add("list")
 def list_traces(
     terminal: Terminal,
     since: Annotated[datetime | None, _time_option("From this time on.")] = None,
@@ -130,8 +125,7 @@ def list_traces(
     terminal.next("rag-eval traces add ID" if rows else "rag-eval traces import FILE")
 
 
-@traces.command()
-@command
+@traces.add()
 def add(
     terminal: Terminal, ids: Annotated[list[str], typer.Argument(help="From `traces list`.")]
 ) -> None:
@@ -139,8 +133,7 @@ def add(
     _show_queued(terminal, terminal.project.traces.add(*ids))
 
 
-@traces.command()
-@command
+@traces.add()
 def sample(
     terminal: Terminal,
     count: Annotated[int, typer.Option(min=1, max=500, help="How many to queue.")] = 20,
@@ -150,8 +143,7 @@ def sample(
     _show_queued(terminal, terminal.project.traces.sample(count, since))
 
 
-@traces.command()
-@command
+@traces.add()
 def trends(
     terminal: Terminal,
     days: Annotated[int, typer.Option(min=1, help="How many, up to the newest trace.")] = 14,
@@ -176,8 +168,7 @@ def trends(
     )
 
 
-@traces.command()
-@paid_command
+@traces.add(paid=True)
 def alerts(terminal: Terminal) -> int:
     """Check the alert rules on the traces since the last check, and post what is new."""
     from rag_eval_pipeline.report.traces import alerts_table

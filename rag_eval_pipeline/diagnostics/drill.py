@@ -105,16 +105,15 @@ class _Ground:
         if not damaged:
             return found
         scored: list[CaseResult] = []
+
+        def blocks(count: int) -> bool:
+            return bool(self._blocking(scored[:count]))
+
         for count in sorted({ceil(share * len(damaged)) for share in _SHARES}):
             passed = len(scored)
             scored += self._score(damaged[passed:count])
-            if self._blocking(scored):
-                least = bisect_left(
-                    range(count),
-                    True,
-                    lo=passed + 1,
-                    key=lambda n: bool(self._blocking(scored[:n])),
-                )
+            if blocks(count):
+                least = bisect_left(range(count), True, lo=passed + 1, key=blocks)
                 update = {
                     "outcome": "blocked",
                     "blocked_at": least,

@@ -80,10 +80,8 @@ def _stand_ins(engine: Engine, config: str, cases: Sequence[Case]) -> tuple[list
         Attempt(case_id=case.id, reply=Reply(contexts=contexts, answer=case.reference or text[:80]))
         for case in cases
     ]
-    return (
-        attempts,
-        f"guessed: the reference, and {_CONTEXTS} contexts of {_CONTEXT_CHARS} characters",
-    )
+    source = f"guessed: the reference, and {_CONTEXTS} contexts of {_CONTEXT_CHARS} characters"
+    return attempts, source
 
 
 def _uncached(case: Case) -> Case:

@@ -7,9 +7,8 @@ import dagster as dg
 from rag_eval_pipeline.domain.causes import CauseCount
 from rag_eval_pipeline.domain.verdicts import Check, Gate
 from rag_eval_pipeline.orchestration.keys import VERDICT
-from rag_eval_pipeline.report.causes import causes_table
 from rag_eval_pipeline.report.table import Table
-from rag_eval_pipeline.report.verdicts import checks_table
+from rag_eval_pipeline.report.verdicts import causes_table, checks_table
 
 _HOLDS = {
     Gate.RETRIEVAL: "Rank metrics, and context precision and recall.",

@@ -9,7 +9,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.traces import Alert
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.orchestration.resources import with_engine
-from rag_eval_pipeline.production.labelling import draw_for_calibration
+from rag_eval_pipeline.production.feedback import draw_for_calibration
 from rag_eval_pipeline.production.registry import score_targets, trace_sources
 from rag_eval_pipeline.production.traces import Traces
 from rag_eval_pipeline.report import traces as report

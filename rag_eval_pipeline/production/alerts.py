@@ -1,6 +1,9 @@
 """Episodes: a rule that fires is announced once, to the log and the webhook, until it ends."""
 
+import html
 import logging
+import os
+import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from math import floor
@@ -11,7 +14,6 @@ from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import Alert
 from rag_eval_pipeline.production.alert_rules import AlertRule, Floor, reach, rules_on, spell
 from rag_eval_pipeline.production.scoring import RECENT, TraceScorer
-from rag_eval_pipeline.production.webhook import post
 from rag_eval_pipeline.store.alerts import alerts_lock, load_alerts, record_alerts
 from rag_eval_pipeline.store.cursors import read_cursor, write_cursor
 from rag_eval_pipeline.store.trace_figures import Timeline, timeline, traces_drawn
@@ -22,6 +24,8 @@ log = logging.getLogger("rag_eval.alerts")
 
 _STEP_SECONDS = 300
 _CURSOR = "alerts"
+_TIMEOUT_SECONDS = 10
+_LONGEST_POST = 3000
 
 
 class _Checked(Record):
@@ -94,19 +98,15 @@ class Alerts:
 
     def post(self) -> str | None:
         """Give the reason if the webhook took not all of them; the next call tries again."""
-        variable = self._settings.webhook_env
+        variable, project = self._settings.webhook_env, self._workspace.root.name
         with alerts_lock(self._store):
             for alert in load_alerts(self._store):
                 if not alert.posted:
-                    if variable and (error := post(variable, self._text(alert))):
+                    text = f"[{alert.rule}] {project}, {when(alert.started_at)}: {alert.message}"
+                    if variable and (error := _post(variable, text)):
                         return error
                     record_alerts(self._store, [alert.model_copy(update={"posted": True})])
         return None
-
-    def _text(self, alert: Alert) -> str:
-        return (
-            f"[{alert.rule}] {self._workspace.root.name}, {when(alert.started_at)}: {alert.message}"
-        )
 
     def _open(self) -> dict[str, Alert]:
         return {alert.rule: alert for alert in load_alerts(self._store) if not alert.ended_at}
@@ -131,11 +131,8 @@ class Alerts:
         for seconds in moments:
             at = datetime.fromtimestamp(seconds, UTC)
             if message := rule.breach(seconds):
-                episode = (
-                    episode.model_copy(update={"last_seen_at": at})
-                    if episode
-                    else Alert(rule=rule.name, message=message, started_at=at, last_seen_at=at)
-                )
+                begun = Alert(rule=rule.name, message=message, started_at=at, last_seen_at=at)
+                episode = episode.model_copy(update={"last_seen_at": at}) if episode else begun
             elif (
                 episode
                 and at - episode.last_seen_at >= self._settings.resolve_after
@@ -156,3 +153,23 @@ def _logged(alerts: list[Alert]) -> list[Alert]:
     for alert in sorted(alerts, key=lambda alert: alert.started_at):
         log.warning("[%s] %s", alert.rule, alert.message)
     return alerts
+
+
+def _post(variable: str, text: str) -> str | None:
+    """Give the reason if the Slack-compatible webhook failed, without its secret address."""
+    import httpx2
+
+    if not (address := os.environ.get(variable, "").strip()):
+        return f"Set the environment variable {variable} to the webhook's address."
+    try:
+        response = httpx2.post(address, json={"text": _plain(text)}, timeout=_TIMEOUT_SECONDS)
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        return f"The webhook in {variable} could not be reached ({type(error).__name__})."
+    if not response.is_success:
+        return f"The webhook in {variable} answered {response.status_code}."
+    return None
+
+
+def _plain(text: str) -> str:
+    """Text that makes no link and calls nobody, in Slack or in Mattermost."""
+    return re.sub(r"(?<!\w)@", "@\u200b", html.escape(text[:_LONGEST_POST], quote=False))

@@ -1,17 +1,20 @@
-"""The feedback queue: traces become candidates that wait for a reviewer."""
+"""Traces go to people: as candidates that wait for a reviewer, and as answers to label."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from rag_eval_pipeline.calibration.labels import Drawn, draw, read_labels
 from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.cases import Case, Origin
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Context
+from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import Reason, Seen, Trace, TraceFilter, TraceRow
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.pending import Candidate, append_pending
 from rag_eval_pipeline.production.masking import mask
 from rag_eval_pipeline.production.questions import KnownQuestions, by_coverage
+from rag_eval_pipeline.production.scoring import readable, sample_of
 from rag_eval_pipeline.store import trace_lists
 from rag_eval_pipeline.store.traces import load_traces
 from rag_eval_pipeline.store.workspace import Workspace
@@ -136,3 +139,28 @@ def _excerpt(text: str) -> str:
 
 def _case_id(trace_id: str) -> str:
     return f"trace-{digest(trace_id)[:10]}"
+
+
+def draw_for_calibration(workspace: Workspace, at: datetime) -> Sequence[Drawn]:
+    """Put random, masked answers of the month before `at` up for labelling, once.
+
+    The judge is then measured on real traffic.
+    """
+    until = at.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+    since = (until - timedelta(days=1)).replace(day=1)
+    size = workspace.settings.traffic.calibration_size
+    source, store = f"production {since:%Y-%m}", workspace.store
+    if drawn := [line for line in read_labels(workspace) if line.source == source]:
+        return drawn
+    traces = load_traces(store, trace_lists.random_answers(store, since, until, 4 * size))
+    replies = [
+        sample_of(trace, (FAITHFULNESS,)).model_copy(
+            update={
+                "question": mask(trace.question),
+                "answer": mask(trace.answer or ""),
+                "contexts": tuple(map(mask, trace.passages)),
+            }
+        )
+        for trace in filter(readable, traces)
+    ]
+    return draw(workspace, source, replies, size) if replies else []

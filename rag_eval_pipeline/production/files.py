@@ -33,10 +33,6 @@ class _Position(Record):
     digest: str = ""
 
 
-def import_file(intake: Intake, path: Path) -> None:
-    _read(intake, path, skip=0, growing=False)
-
-
 def follow_files(intake: Intake, patterns: Sequence[str]) -> None:
     """Read what each matching file has gained. One that was rotated or edited is read whole."""
     workspace = intake.workspace
@@ -51,13 +47,13 @@ def follow_files(intake: Intake, patterns: Sequence[str]) -> None:
         last = read_cursor(workspace.store, name, _Position) or _Position()
         if last.stat != stat:
             grown = _digest(path, last.lines) == last.digest
-            lines = _read(intake, path, skip=last.lines if grown else 0, growing=True)
+            lines = read_file(intake, path, skip=last.lines if grown else 0, growing=True)
             intake.flush()
             position = _Position(stat=stat, lines=lines, digest=_digest(path, lines))
             write_cursor(workspace.store, name, position)
 
 
-def _read(intake: Intake, path: Path, *, skip: int, growing: bool) -> int:
+def read_file(intake: Intake, path: Path, *, skip: int = 0, growing: bool = False) -> int:
     """Give the number of lines that need not be read again."""
     done = skip
     with intake.workspace.progress(f"Reading {path.name}", path.stat().st_size) as advance:
@@ -96,11 +92,9 @@ def take_record(intake: Intake, record: Any, where: str) -> None:
             spans = list(spans_in(record))
         else:
             intake.take(*_read_plain(record))
-    intake.flush_if_full()
     for span, shared in spans:
         with intake.reading(where):
             intake.take(read_span(span, shared))
-        intake.flush_if_full()
 
 
 def _read_plain(record: Mapping[str, Any]) -> list[Trace | Rating]:

@@ -55,22 +55,20 @@ class Intake:
 
     @contextmanager
     def reading(self, where: str) -> Iterator[None]:
-        """A record that turns out malformed in this block is counted and skipped."""
+        """The block for one record. A malformed one is counted and skipped."""
         try:
             yield
         except _MALFORMED as error:
             self._malformed += 1
             if len(self._faults) < _FAULTS_SHOWN:
                 self._faults.append(f"{where}: {_describe(error)}")
+        if len(self._batch) >= BATCH_ITEMS or self._bytes >= BATCH_BYTES:
+            self.flush()
 
     def take(self, *items: Trace | Step | Rating) -> None:
         self._bytes += sum(map(_checked_size, items))
         self._batch += [self._priced(item) if isinstance(item, Trace) else item for item in items]
         self.taken += len(items)
-
-    def flush_if_full(self) -> None:
-        if len(self._batch) >= BATCH_ITEMS or self._bytes >= BATCH_BYTES:
-            self.flush()
 
     def flush(self) -> None:
         store, batch = self.workspace.store, self._batch

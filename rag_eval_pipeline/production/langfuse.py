@@ -15,14 +15,8 @@ from rag_eval_pipeline.domain.base import Record, digest, now
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.domain.traces import Rating, Source, Step, TraceScore
+from rag_eval_pipeline.production import payloads
 from rag_eval_pipeline.production.intake import Intake
-from rag_eval_pipeline.production.payloads import (
-    answer_in,
-    contexts_in,
-    question_in,
-    rating_in,
-    structured,
-)
 from rag_eval_pipeline.production.pushing import UnavailableError, explanation
 from rag_eval_pipeline.settings.production import LangfuseSettings
 from rag_eval_pipeline.store.cursors import read_cursor, write_cursor
@@ -120,7 +114,6 @@ class Langfuse:
         for observation in self._all(observations):
             with intake.reading(f"observation {observation.id}"):
                 intake.take(_step(observation))
-            intake.flush_if_full()
         ratings = partial(
             self._api.scores.get_many,
             fields="details,subject",
@@ -132,7 +125,6 @@ class Langfuse:
         for score in self._all(ratings):
             with intake.reading(f"score {score.id}"):
                 intake.take(*_ratings(score, settings.neutral_rating))
-            intake.flush_if_full()
 
     def _all(self, get_page: Callable[..., Any]) -> Iterator[Any]:
         """A page may be empty with more to come. Only one without a cursor is the last."""
@@ -190,11 +182,13 @@ def _step(observation: "ObservationV2") -> Step:
             "kind": kind,
             "start": observation.start_time,
             "end": observation.end_time or observation.start_time,
-            "input": question_in(observation.input),
-            "output": None if kind == "retrieval" else answer_in(observation.output),
-            "contexts": contexts_in(observation.output) if kind == "retrieval" else None,
+            "input": payloads.question_in(observation.input),
+            "output": None if kind == "retrieval" else payloads.answer_in(observation.output),
+            "contexts": payloads.contexts_in(observation.output) if kind == "retrieval" else None,
             "session": observation.session_id or None,
-            "corpus_version": structured((observation.metadata or {}).get("corpus_version")),
+            "corpus_version": payloads.structured(
+                (observation.metadata or {}).get("corpus_version")
+            ),
             "usage": tokens or None,
             # A model that Langfuse has no price for costs 0 there.
             "cost_usd": observation.total_cost or None,
@@ -209,11 +203,5 @@ def _ratings(score: "ScoreV3", neutral: float) -> list[Rating]:
         return []
     if (trace_id := subject.trace_id if subject.kind == "observation" else subject.id) is None:
         raise ValueError("it names no trace")
-    return [
-        Rating(
-            trace_id=trace_id,
-            value=rating_in(score.value, neutral),
-            time=score.updated_at,
-            comment=score.comment,
-        )
-    ]
+    value = payloads.rating_in(score.value, neutral)
+    return [Rating(trace_id=trace_id, value=value, time=score.updated_at, comment=score.comment)]

@@ -39,10 +39,8 @@ def score_targets(settings: ProductionSettings) -> list[Target]:
 
 def _call(target: str, intake: Intake, since: datetime | None) -> None:
     workspace, name, called = intake.workspace, f"function {target}", _Called(at=now())
-    function, last = (
-        load_plugin(target, workspace.root),
-        read_cursor(workspace.store, name, _Called),
-    )
+    function = load_plugin(target, workspace.root)
+    last = read_cursor(workspace.store, name, _Called)
     try:
         for number, record in enumerate(function(since or (last and last.at)), 1):
             take_record(intake, record, f"{target}, item {number}")

@@ -83,10 +83,8 @@ class TraceScorer:
 
     @cached_property
     def _judging(self) -> Judging:
-        table, quiet = (
-            MetricTable(self._workspace.settings),
-            replace(self._workspace, progress=silent),
-        )
+        table = MetricTable(self._workspace.settings)
+        quiet = replace(self._workspace, progress=silent)
         return Judging(quiet, self.judge, {name: table[name] for name in self._metrics})
 
 

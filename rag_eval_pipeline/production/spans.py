@@ -7,12 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from rag_eval_pipeline.domain.traces import Step
-from rag_eval_pipeline.production.payloads import (
-    answer_in,
-    contexts_in,
-    question_in,
-    structured,
-)
+from rag_eval_pipeline.production.payloads import answer_in, contexts_in, question_in, structured
 from rag_eval_pipeline.systems.shapes import first_of
 
 Json = Mapping[str, Any]

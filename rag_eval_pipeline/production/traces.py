@@ -11,7 +11,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.traces import Alert, TraceFilter, TraceRow
 from rag_eval_pipeline.production.alerts import Alerts
 from rag_eval_pipeline.production.feedback import FeedbackQueue, Queued
-from rag_eval_pipeline.production.files import import_file
+from rag_eval_pipeline.production.files import read_file
 from rag_eval_pipeline.production.intake import Intake, Received
 from rag_eval_pipeline.production.pushing import Pushed, push
 from rag_eval_pipeline.production.registry import score_targets, trace_sources
@@ -47,7 +47,7 @@ class Traces:
         """Read JSONL or OTLP JSON files. A malformed record is counted and skipped."""
         intake = Intake(self._workspace)
         for path in paths:
-            import_file(intake, Path(path))
+            read_file(intake, Path(path))
         received = intake.finish()
         if not intake.taken:
             raise UserError(

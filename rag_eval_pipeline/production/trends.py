@@ -83,13 +83,11 @@ def trends_of(workspace: Workspace, days: int) -> Trends:
     selection = Selection(settings, since, latest_judge(store), judged_metrics(workspace.settings))
     groups: dict[tuple[object, ...], list[Aggregate]] = defaultdict(list)
     for row in figures.aggregates(store, selection):
-        groups[row.day, row.by_version, row.corpus_version].append(row)
+        groups[bool(row.day), row.by_version, row.day, row.corpus_version].append(row)
 
     def periods(*, daily: bool, versioned: bool) -> tuple[Period, ...]:
-        found = (
-            g for g in groups.values() if (bool(g[0].day), g[0].by_version) == (daily, versioned)
-        )
-        return tuple(sorted(map(_period, found), key=lambda period: period.first))
+        found = (_period(rows) for key, rows in groups.items() if key[:2] == (daily, versioned))
+        return tuple(sorted(found, key=lambda period: period.first))
 
     return Trends(
         judge=selection.judge,

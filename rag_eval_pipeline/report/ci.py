@@ -5,7 +5,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rag_eval_pipeline.domain.verdicts import ALL_CASES, Verdict
 from rag_eval_pipeline.report import verdicts
-from rag_eval_pipeline.report.causes import causes_table
 from rag_eval_pipeline.report.table import Table, escape, printable
 
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
@@ -24,7 +23,7 @@ def as_markdown(verdict: Verdict) -> str:
         "\n".join(f"- {escape(remark)}" for remark in verdicts.remarks(verdict)[-_MOST_ROWS:]),
     ]
     if verdict.causes:
-        table = causes_table(verdict.causes)
+        table = verdicts.causes_table(verdict.causes)
         blocks.append(_folded("Why cases fail", table, shown=not verdict.passed))
     if verdict.worse_cases:
         table = verdicts.worse_cases_table(verdict.worse_cases)
@@ -46,12 +45,8 @@ def as_junit(verdict: Verdict) -> str:
     root = Element("testsuites", counts, name=verdict.format)
     suite = SubElement(root, "testsuite", counts, name=f"rag-eval gate {verdict.config}")
     for check in verdict.checks:
-        case = SubElement(
-            suite,
-            "testcase",
-            classname=f"{verdict.config}.{check.gate}",
-            name=check.label,
-        )
+        group = f"{verdict.config}.{check.gate}"
+        case = SubElement(suite, "testcase", classname=group, name=check.label)
         if check.decision == "pass":
             SubElement(case, "system-out").text = check.reason
         else:

@@ -1,53 +1,50 @@
-"""What generation and review came to, as tables."""
+"""What generation, review and a move to another golden version came to, as tables."""
 
 from collections.abc import Sequence
 
 from rag_eval_pipeline.domain.cases import Ease, GoldenSet, ReviewTally
+from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.generation.generating import Generated
-from rag_eval_pipeline.report.table import Table
+from rag_eval_pipeline.release.promotion import Shift
+from rag_eval_pipeline.report.table import Rows, columns
 
 
-def yield_table(made: Generated) -> Table:
-    return Table(
-        ("type", "written", "thrown away", "shortfall"),
-        [
-            (
-                name,
-                f"{done.written} of {done.wanted}",
-                "\n".join(f"{n}: {why}" for why, n in done.rejected.items()) or "-",
-                done.shortfall or "-",
-            )
-            for name, done in made.types.items()
-        ],
-    )
+@columns("type", "written", "thrown away", "shortfall")
+def yield_table(made: Generated) -> Rows:
+    for name, done in made.types.items():
+        rejected = "\n".join(f"{n}: {why}" for why, n in done.rejected.items())
+        yield name, f"{done.written} of {done.wanted}", rejected or "-", done.shortfall or "-"
 
 
-def ease_table(rows: Sequence[Ease]) -> Table:
-    return Table(
-        ("type", "origin", "cases", "word overlap", "BM25 hit@1"),
-        [
-            (e.type, e.origin, str(e.cases), _share(e.overlap), _share(e.bm25_hit_at_1))
-            for e in rows
-        ],
-    )
+@columns("type", "origin", "cases", "word overlap", "BM25 hit@1")
+def ease_table(rows: Sequence[Ease]) -> Rows:
+    for e in rows:
+        yield e.type, e.origin, str(e.cases), _share(e.overlap), _share(e.bm25_hit_at_1)
 
 
-def review_table(golden: GoldenSet) -> Table:
+@columns("type", "cases", "defects in the sample", "unreviewed", "of those, defective at most")
+def review_table(golden: GoldenSet) -> Rows:
     manifest = golden.manifest
-
-    def row(name: str) -> tuple[str, ...]:
+    for name in sorted({*golden.types, *manifest.review}):
         cases = [case for case in golden.cases if case.type == name]
         unreviewed = sum(not case.human_verified for case in cases)
         found = manifest.review.get(name, ReviewTally()).defect_rate
         bound = manifest.defect_bounds.get(name)
         at_most = "unknown" if unreviewed and bound is None else _share(bound)
-        return name, str(len(cases)), _share(found), str(unreviewed), at_most
-
-    return Table(
-        ("type", "cases", "defects in the sample", "unreviewed", "of those, defective at most"),
-        list(map(row, sorted({*golden.types, *manifest.review}))),
-    )
+        yield name, str(len(cases)), _share(found), str(unreviewed), at_most
 
 
 def _share(value: float | None) -> str:
     return "-" if value is None else f"{value:.0%}"
+
+
+@columns("metric", "old baseline", "from the system", "from the set", "new baseline")
+def shifts_table(shifts: Sequence[Shift]) -> Rows:
+    """A move to another golden version, taken apart."""
+    for shift in shifts:
+        old, between, new = shift.baseline, shift.on_old_cases, shift.on_new_cases
+        yield shift.metric, show(old), _step(old, between), _step(between, new), show(new)
+
+
+def _step(start: float | None, end: float | None) -> str:
+    return "-" if start is None or end is None else show(end - start, signed=True)

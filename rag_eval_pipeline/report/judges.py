@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from rag_eval_pipeline.calibration.comparing import Comparison, Contender
 from rag_eval_pipeline.domain.calibration import Agreement, Calibration
 from rag_eval_pipeline.domain.figures import interval, show
-from rag_eval_pipeline.report.table import Table, shortened
+from rag_eval_pipeline.report.table import Rows, columns, shortened
 
 _FIGURES = {
     "auc": "AUC",
@@ -25,65 +25,41 @@ def judge_name(identity: Mapping[str, JsonValue]) -> str:
     return " ".join(str(identity[key]) for key in ("kind", "model") if key in identity) or "judge"
 
 
-def agreement_table(found: Agreement) -> Table:
-    return Table(
-        ("figure", "value", "95% interval"),
-        [
-            (title, show(getattr(found, name)), interval(found.ci.get(name)))
-            for name, title in _FIGURES.items()
-        ],
-    )
+@columns("figure", "value", "95% interval")
+def agreement_table(found: Agreement) -> Rows:
+    for name, title in _FIGURES.items():
+        yield title, show(getattr(found, name)), interval(found.ci.get(name))
 
 
-def disagreements_table(calibration: Calibration) -> Table:
-    return Table(
-        ("reply", "people say", "judge's score", "question", "weakest claim"),
-        [
-            (
-                d.id,
-                "faithful" if d.faithful else "unfaithful",
-                show(d.score),
-                shortened(d.question, _EXCERPT),
-                shortened(d.claim, _EXCERPT),
-            )
-            for d in calibration.disagreements
-        ],
-    )
+@columns("reply", "people say", "judge's score", "question", "weakest claim")
+def disagreements_table(calibration: Calibration) -> Rows:
+    for d in calibration.disagreements:
+        question, claim = shortened(d.question, _EXCERPT), shortened(d.claim, _EXCERPT)
+        yield d.id, "faithful" if d.faithful else "unfaithful", show(d.score), question, claim
 
 
-def comparison_table(comparison: Comparison) -> Table:
+@columns("", "A", "B", "B - A", "95% interval")
+def comparison_table(comparison: Comparison) -> Rows:
     def row(title: str, cell: Callable[[Contender], str]) -> tuple[str, ...]:
         return (title, *map(cell, comparison.judges), "", "")
 
-    against_people = [
-        (
-            _FIGURES[name],
-            *(show(getattr(judge.agreement, name)) for judge in comparison.judges),
-            show(difference.value, signed=True),
-            interval(difference.ci, signed=True),
-        )
-        for name, difference in comparison.differences.items()
-    ]
-    return Table(
-        ("", "A", "B", "B - A", "95% interval"),
-        [
-            *against_people,
-            row("answers found faithful", lambda j: show(j.passed)),
-            row("judge errors", lambda j: str(j.errors)),
-            row("seconds", lambda j: f"{j.seconds:.1f}"),
-            row("calls to an endpoint", lambda j: str(j.spending.calls)),
-            row("tokens", lambda j: f"{j.spending.input_tokens + j.spending.output_tokens:,}"),
-            row("cost in USD", lambda j: _cost(j.spending.cost_usd)),
-        ],
-    )
+    for name, difference in comparison.differences.items():
+        values = (show(getattr(judge.agreement, name)) for judge in comparison.judges)
+        change = show(difference.value, signed=True), interval(difference.ci, signed=True)
+        yield _FIGURES[name], *values, *change
+    yield row("answers found faithful", lambda j: show(j.passed))
+    yield row("judge errors", lambda j: str(j.errors))
+    yield row("seconds", lambda j: f"{j.seconds:.1f}")
+    yield row("calls to an endpoint", lambda j: str(j.spending.calls))
+    yield row("tokens", lambda j: f"{j.spending.input_tokens + j.spending.output_tokens:,}")
+    yield row("cost in USD", lambda j: _cost(j.spending.cost_usd))
 
 
-def between_table(comparison: Comparison) -> Table:
+@columns("A against B", "value", "95% interval")
+def between_table(comparison: Comparison) -> Rows:
     titles = {"same_verdict": "same verdict", **_FIGURES}
-    return Table(
-        ("A against B", "value", "95% interval"),
-        [(titles[name], show(f.value), interval(f.ci)) for name, f in comparison.between.items()],
-    )
+    for name, f in comparison.between.items():
+        yield titles[name], show(f.value), interval(f.ci)
 
 
 def _cost(dollars: float | None) -> str:

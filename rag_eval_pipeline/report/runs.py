@@ -1,28 +1,21 @@
 """Tables about a run."""
 
+from rag_eval_pipeline.analysis.report import ConfigReport
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.figures import interval, show
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.evaluation.overview import Overview
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.report.table import Table
+from rag_eval_pipeline.report.table import Rows, Table, columns
 
 _WORST_SHOWN = 10
 
 
-def scores_table(overview: Overview) -> Table:
-    return Table(
-        ("metric", "value", "95% interval", "scored", "n/a", "outdated", "errors"),
-        [
-            (
-                name,
-                show(s.value),
-                interval(s.ci),
-                *map(str, (s.scored, s.not_applicable, s.outdated, s.errors)),
-            )
-            for name, s in overview.metrics.items()
-        ],
-    )
+@columns("metric", "value", "95% interval", "scored", "n/a", "outdated", "errors")
+def scores_table(overview: Overview) -> Rows:
+    for name, s in overview.metrics.items():
+        counts = s.scored, s.not_applicable, s.outdated, s.errors
+        yield name, show(s.value), interval(s.ci), *map(str, counts)
 
 
 def types_table(overview: Overview) -> Table:
@@ -36,7 +29,8 @@ def types_table(overview: Overview) -> Table:
     )
 
 
-def worst_cases_table(run: Run, golden: GoldenSet, metrics: list[Metric]) -> Table:
+@columns("case", "question", "answer", "falls short on")
+def worst_cases_table(run: Run, golden: GoldenSet, metrics: list[Metric]) -> Rows:
     """The cases that fall shortest of full marks, over all the quality metrics."""
     quality = [metric.name for metric in metrics if metric.bounded and metric.higher_is_better]
 
@@ -48,13 +42,16 @@ def worst_cases_table(run: Run, golden: GoldenSet, metrics: list[Metric]) -> Tab
 
     questions = {case.id: case.question for case in golden.cases}
     worst = sorted(filter(shortfalls, run.results), key=lambda r: -sum(shortfalls(r).values()))
-    return Table(
-        ("case", "question", "answer", "falls short on"),
-        [
-            (r.case_id, questions[r.case_id], _answer(r), ", ".join(shortfalls(r)))
-            for r in worst[:_WORST_SHOWN]
-        ],
-    )
+    for r in worst[:_WORST_SHOWN]:
+        yield r.case_id, questions[r.case_id], _answer(r), ", ".join(shortfalls(r))
+
+
+@columns("config", "verdict", "failed cases", "most often")
+def results_table(configs: list[ConfigReport]) -> Rows:
+    for config in configs:
+        summary, failed = config.summary, config.failed
+        most = max(config.causes, key=lambda count: count.cases).cause.label if failed else "-"
+        yield summary.config, config.label, f"{failed:,} of {len(summary.run.results):,}", most
 
 
 def _answer(result: CaseResult) -> str:

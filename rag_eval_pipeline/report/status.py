@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.expectations import Expectation
-from rag_eval_pipeline.release.status import ConfigStatus, ProjectStatus
-from rag_eval_pipeline.report.table import Table
+from rag_eval_pipeline.release.status import ProjectStatus
+from rag_eval_pipeline.report.table import Rows, columns
 
 
 def snapshot_line(snapshot: Snapshot) -> str:
@@ -24,36 +24,28 @@ def golden_lines(status: ProjectStatus) -> list[str]:
     return lines
 
 
-def configs_table(status: ProjectStatus) -> Table:
-    return Table(
-        ("config", "baseline", "verdict", "release", "why"), list(map(_row, status.configs))
-    )
+@columns("config", "baseline", "verdict", "release", "why")
+def configs_table(status: ProjectStatus) -> Rows:
+    for config in status.configs:
+        verdict, release = config.verdict, config.release
+        why = verdict.reason if verdict else "Not gated."
+        if config.changes:
+            why = f"Out of date: {'; '.join(config.changes)}. {why}"
+        if release and release.override:
+            why += f" Deployed by override: {release.override}"
+        yield (
+            config.name,
+            f"on {config.pinned_golden}" if config.baseline else "-",
+            verdict.verdict if verdict else "-",
+            "deployed" if release else "-",
+            why,
+        )
 
 
-def _row(config: ConfigStatus) -> tuple[str, ...]:
-    verdict, release = config.verdict, config.release
-    why = verdict.reason if verdict else "Not gated."
-    if config.changes:
-        why = f"Out of date: {'; '.join(config.changes)}. {why}"
-    if release and release.override:
-        why += f" Deployed by override: {release.override}"
-    return (
-        config.name,
-        f"on {config.pinned_golden}" if config.baseline else "-",
-        verdict.verdict if verdict else "-",
-        "deployed" if release else "-",
-        why,
-    )
-
-
-def expectations_table(expectations: Sequence[Expectation]) -> Table:
-    return Table(
-        ("expectation", "result", "detail"),
-        [
-            (e.name, "pass" if e.passed else "failed" if e.blocking else "warning", e.detail)
-            for e in expectations
-        ],
-    )
+@columns("expectation", "result", "detail")
+def expectations_table(expectations: Sequence[Expectation]) -> Rows:
+    for e in expectations:
+        yield e.name, "pass" if e.passed else "failed" if e.blocking else "warning", e.detail
 
 
 def next_command(status: ProjectStatus) -> str:

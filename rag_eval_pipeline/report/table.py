@@ -1,12 +1,16 @@
 """A table of plain text, which can be drawn in a terminal or written as Markdown."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import ParamSpec
 
 from rich import box
 from rich.table import Table as RichTable
 from rich.text import Text
+
+P = ParamSpec("P")
+Rows = Iterator[Sequence[str]]
 
 _MARKDOWN_MARK = re.compile(r"([\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|(?<!\w)[@#]|:(?=//))")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -34,6 +38,11 @@ class Table:
         lines = [map(escape, self.headings), ["---"] * len(self.headings)]
         lines += [map(escape, row) for row in self.rows]
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def columns(*headings: str) -> Callable[[Callable[P, Rows]], Callable[P, Table]]:
+    """Make a function that yields rows give a `Table` with these headings."""
+    return lambda rows: lambda *args, **kwargs: Table(headings, list(rows(*args, **kwargs)))
 
 
 def escape(text: str) -> str:

@@ -11,7 +11,7 @@ from rag_eval_pipeline.production.intake import Received
 from rag_eval_pipeline.production.pushing import Pushed
 from rag_eval_pipeline.production.scoring import UTILISATION, Scored
 from rag_eval_pipeline.production.trends import Period, RatingLink
-from rag_eval_pipeline.report.table import Table, shortened
+from rag_eval_pipeline.report.table import Rows, Table, columns, shortened
 from rag_eval_pipeline.store.trace_figures import COST, NEGATIVE, REFUSALS
 
 _COLUMNS = {"utilisation": UTILISATION, "refused": REFUSALS, "rated down": NEGATIVE, "USD": COST}
@@ -68,12 +68,17 @@ def trace_lines(row: TraceRow) -> list[str]:
     return ["  ".join(filter(None, facts)), f"  Q: {shortened(row.question, _TEXT_WIDTH)}", *answer]
 
 
-def periods_table(periods: Sequence[Period]) -> Table:
+@columns("from (UTC)", "corpus", "traces", "faithful", "95% interval", "scored", *_COLUMNS)
+def periods_table(periods: Sequence[Period]) -> Rows:
     """A row for each corpus version, or for each on each day."""
-    return Table(
-        ("from (UTC)", "corpus", "traces", "faithful", "95% interval", "scored", *_COLUMNS),
-        [(*_label(period), *_quality(period)) for period in periods],
-    )
+    for period in periods:
+        judged = ["-", "-", "0"]
+        if faithful := period.metrics.get(FAITHFULNESS):
+            of = f" of {faithful.count + faithful.missing}" if faithful.missing else ""
+            judged = [show(faithful.value), interval(faithful.ci), f"{faithful.count}{of}"]
+        figures = (period.metrics.get(name) for name in _COLUMNS.values())
+        others = (show(figure.value if figure else None) for figure in figures)
+        yield *_label(period), f"{period.traces:,}", *judged, *others
 
 
 def latency_table(periods: Sequence[Period]) -> Table:
@@ -84,50 +89,28 @@ def latency_table(periods: Sequence[Period]) -> Table:
     )
 
 
-def ratings_table(links: Sequence[RatingLink]) -> Table:
-    return Table(
-        ("metric", "rated up", "rated down", "AUC", "95% interval", "follows ratings"),
-        [
-            (
-                link.metric,
-                f"{show(link.mean_up)} (n={link.rated_up})",
-                f"{show(link.mean_down)} (n={link.rated_down})",
-                show(link.auc),
-                interval(link.ci),
-                {True: "yes", False: "not shown", None: "too few"}[link.follows],
-            )
-            for link in links
-        ],
-    )
+@columns("metric", "rated up", "rated down", "AUC", "95% interval", "follows ratings")
+def ratings_table(links: Sequence[RatingLink]) -> Rows:
+    for link in links:
+        yield (
+            link.metric,
+            f"{show(link.mean_up)} (n={link.rated_up})",
+            f"{show(link.mean_down)} (n={link.rated_down})",
+            show(link.auc),
+            interval(link.ci),
+            {True: "yes", False: "not shown", None: "too few"}[link.follows],
+        )
 
 
-def alerts_table(alerts: Sequence[Alert]) -> Table:
-    return Table(
-        ("rule", "began (UTC)", "ended", "what"),
-        [
-            (
-                a.rule,
-                _minute(a.started_at),
-                _minute(a.ended_at) if a.ended_at else "open",
-                a.message,
-            )
-            for a in alerts
-        ],
-    )
+@columns("rule", "began (UTC)", "ended", "what")
+def alerts_table(alerts: Sequence[Alert]) -> Rows:
+    for alert in alerts:
+        ended = _minute(alert.ended_at) if alert.ended_at else "open"
+        yield alert.rule, _minute(alert.started_at), ended, alert.message
 
 
 def _label(period: Period) -> tuple[str, str]:
     return str(period.day or _minute(period.first)), period.corpus_version or "-"
-
-
-def _quality(period: Period) -> list[str]:
-    faithful = period.metrics.get(FAITHFULNESS)
-    judged = ["-", "-", "0"]
-    if faithful:
-        of = f" of {faithful.count + faithful.missing}" if faithful.missing else ""
-        judged = [show(faithful.value), interval(faithful.ci), f"{faithful.count}{of}"]
-    others = (period.metrics.get(name) for name in _COLUMNS.values())
-    return [f"{period.traces:,}", *judged, *(show(f.value if f else None) for f in others)]
 
 
 def _minute(moment: datetime) -> str:

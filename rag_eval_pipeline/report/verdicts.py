@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from rag_eval_pipeline.domain.causes import CauseCount
 from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.domain.verdicts import COLUMNS, Check, Verdict, WorseCase
-from rag_eval_pipeline.report.causes import causes_table
-from rag_eval_pipeline.report.table import Table, style_of
+from rag_eval_pipeline.report.table import Rows, Table, columns, style_of
 
 _CASES_SHOWN = 5
 _RUNS_SHOWN = 8
@@ -34,11 +34,10 @@ def checks_table(checks: Sequence[Check]) -> Table:
     return Table(COLUMNS, [check.cells for check in checks])
 
 
-def worse_cases_table(cases: Sequence[WorseCase]) -> Table:
-    return Table(
-        ("got worse", "question", "on"),
-        [(case.id, case.question[:_LONGEST_QUESTION], _moves(case)) for case in cases],
-    )
+@columns("got worse", "question", "on")
+def worse_cases_table(cases: Sequence[WorseCase]) -> Rows:
+    for case in cases:
+        yield case.id, case.question[:_LONGEST_QUESTION], _moves(case)
 
 
 def _moves(case: WorseCase) -> str:
@@ -95,3 +94,15 @@ def _too_small(checks: Sequence[Check]) -> str:
         for name, own in types.items()
         if all(check.too_small for check in own)
     )
+
+
+@columns("why cases fail", "baseline", "now", "example", "usual remedy")
+def causes_table(counts: Sequence[CauseCount]) -> Rows:
+    for count in counts:
+        yield (
+            count.cause.label,
+            "-" if count.baseline is None else f"{count.baseline:,}",
+            f"{count.cases:,}",
+            count.example or "-",
+            count.cause.remedy if count.cases else "-",
+        )

@@ -1,4 +1,4 @@
-"""The web application. To add a page, include its router here and name it in `shell.PAGES`."""
+"""The web application. To add a page, name it in `pages.PAGES` and include its router here."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.web import cases, documents, labels, report
+from rag_eval_pipeline.web import cases, labels, pages
 from rag_eval_pipeline.web.guard import guard
 
 
@@ -19,7 +19,7 @@ def build_app(root: Path) -> FastAPI:
     app.middleware("http")(guard)
     for mistake in (UserError, OSError, RequestValidationError):
         app.add_exception_handler(mistake, _explained)
-    for views in (cases, documents, labels, report):
+    for views in (cases, labels, pages):
         app.include_router(views.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app

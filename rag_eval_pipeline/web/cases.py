@@ -1,21 +1,21 @@
-"""Routes for reviewing cases."""
+"""Routes for reviewing cases, and for finding their evidence in the corpus."""
 
 from itertools import islice
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Query
 
 from rag_eval_pipeline.domain.base import Record
-from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.cases import Case, Evidence
+from rag_eval_pipeline.domain.documents import Document
+from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden import freezing, reviewing
 from rag_eval_pipeline.golden.pending import Correction, Undo, seen_by_users
 from rag_eval_pipeline.web import views
-from rag_eval_pipeline.web.bodies import Body, Signed
-from rag_eval_pipeline.web.opened import Opened
-from rag_eval_pipeline.web.shell import page
+from rag_eval_pipeline.web.requests import Body, Opened, Signed
 
 _LISTED = 200
+_HITS = 8
 
 router = APIRouter()
 
@@ -35,11 +35,6 @@ class FrozenVersion(Record):
     label: str
     cases: int
     warnings: list[str]
-
-
-@router.get("/")
-def review_page(engine: Opened) -> HTMLResponse:
-    return page(engine, "/", "review.js")
 
 
 @router.get("/api/overview")
@@ -87,3 +82,15 @@ def freeze(engine: Opened, asked: Freezing) -> FrozenVersion:
     frozen = freezing.freeze(engine.workspace, engine.corpus, unless_exists=asked.name)
     golden, warnings = frozen.golden, list(map(str, frozen.warnings))
     return FrozenVersion(label=golden.manifest.label, cases=len(golden.cases), warnings=warnings)
+
+
+@router.get("/api/document")
+def document(engine: Opened, doc_id: str) -> Document:
+    if (found := engine.corpus.documents.get(doc_id)) is None:
+        raise UserError(f"The corpus has no document '{doc_id}'.")
+    return found
+
+
+@router.get("/api/search")
+def search(engine: Opened, query: Annotated[str, Query(max_length=2000)]) -> list[Evidence]:
+    return engine.search.search(query, _HITS)

@@ -1,7 +1,6 @@
 """Routes for labelling a random sample of replies, blind to the judge."""
 
 from fastapi import APIRouter
-from fastapi.responses import HTMLResponse
 from pydantic import Field
 
 from rag_eval_pipeline.calibration.correction import corrected_rate
@@ -16,9 +15,7 @@ from rag_eval_pipeline.calibration.labels import (
 )
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
-from rag_eval_pipeline.web.bodies import Body, Signed
-from rag_eval_pipeline.web.opened import Opened
-from rag_eval_pipeline.web.shell import page
+from rag_eval_pipeline.web.requests import Body, Opened, Signed
 
 router = APIRouter()
 
@@ -50,11 +47,6 @@ class Labelling(Signed):
     id: str
     faithful: bool
     note: str | None = None
-
-
-@router.get("/replies")
-def replies_page(engine: Opened) -> HTMLResponse:
-    return page(engine, "/replies", "replies.js")
 
 
 @router.get("/api/samples")

@@ -2,7 +2,7 @@ import pytest
 
 from rag_eval_pipeline.analysis.marking import find_claim, find_quote, merged
 from rag_eval_pipeline.domain.documents import Span
-from rag_eval_pipeline.report.excerpts import excerpt
+from rag_eval_pipeline.report.cases import excerpt
 
 QUOTE = "Items can be returned within 30 days."
 

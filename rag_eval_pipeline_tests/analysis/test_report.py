@@ -7,7 +7,6 @@ import pytest
 from rag_eval_pipeline.orchestration.checks import gate_results
 from rag_eval_pipeline.report.page import render
 from rag_eval_pipeline.report.page.words import first_to_mend, notes, tone
-from rag_eval_pipeline.report.summary import summary_of
 from testbed.shop import Shop, fact, good_reply, missed_reply, write_jsonl
 
 HARSH_JUDGE = {"kind": "python", "target": "testbed.judges:HarshJudge"}
@@ -37,7 +36,7 @@ def latest(shop):
 
 def label(shop):
     config = latest(shop)
-    return summary_of(config).label, tone(config.summary)
+    return config.label, tone(config.summary)
 
 
 def test_a_pass_is_green_only_while_it_holds(clone):
@@ -78,7 +77,7 @@ def test_a_provisional_pass_is_not_green_and_a_drill_leaves_no_trace(tmp_path):
     verdict = shop.project.gate("app")
     shop.project.drill("app")
     config = latest(shop)
-    assert (summary_of(config).label, tone(config.summary)) == ("pass (provisional)", "warn")
+    assert (config.label, tone(config.summary)) == ("pass (provisional)", "warn")
     assert (config.summary.run.info.id, config.causes) == (verdict.run_id, ())
     assert not [note for note in notes(config) if "provisional" in note]
 
@@ -89,7 +88,7 @@ def test_after_against_the_baseline_and_cases_are_those_of_the_ref(clone):
     shutil.rmtree(clone.root / "baselines")
     verdict = clone.project.gate("app", against="main", fast=True)
     config = latest(clone)
-    assert summary_of(config).label == "blocked (partial)"
+    assert config.label == "blocked (partial)"
     assert config.causes == verdict.causes
     assert [(c.cause, c.baseline, c.cases) for c in config.causes] == [("not_retrieved", 0, 20)]
     first = config.cases[0]

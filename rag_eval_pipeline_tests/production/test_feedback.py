@@ -5,7 +5,7 @@ import pytest
 
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.pending import pending_path, read_pending
-from rag_eval_pipeline.production.labelling import draw_for_calibration
+from rag_eval_pipeline.production.feedback import draw_for_calibration
 from rag_eval_pipeline.production.masking import mask
 from rag_eval_pipeline.production.questions import KnownQuestions
 from rag_eval_pipeline_tests.support.traffic import START, import_traces, trace

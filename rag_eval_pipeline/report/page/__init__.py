@@ -16,7 +16,6 @@ from rag_eval_pipeline.domain.figures import interval, show, when
 from rag_eval_pipeline.report import traces
 from rag_eval_pipeline.report.page import charts, plots, words
 from rag_eval_pipeline.report.page.payload import payload_of
-from rag_eval_pipeline.report.summary import summary_of
 from rag_eval_pipeline.store.files import write_atomically
 from rag_eval_pipeline.store.outputs import format_of
 
@@ -49,7 +48,6 @@ def render(report: Report, links: Mapping[str, str] | None = None) -> Page:
     templates.filters |= {"show": show, "interval": interval, "count": "{:,}".format}
     templates.filters |= {"when": when, "prose": words.prose, "group": group_of}
     templates.globals |= {"charts": charts, "plots": plots, "words": words, "traces": traces}
-    templates.globals["summary_of"] = summary_of
     html = templates.get_template("page.html").render(
         format=FORMAT,
         report=report,

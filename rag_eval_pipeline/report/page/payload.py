@@ -6,8 +6,7 @@ from rag_eval_pipeline.analysis.cases import CaseFile, Side
 from rag_eval_pipeline.analysis.report import Report
 from rag_eval_pipeline.domain.causes import Cause
 from rag_eval_pipeline.domain.scores import Claim
-from rag_eval_pipeline.report.cases import place_of, score_rows
-from rag_eval_pipeline.report.excerpts import excerpt, worth_showing
+from rag_eval_pipeline.report.cases import excerpt, place_of, score_rows, worth_showing
 
 _CONTEXT_ROOM, _ANSWER_ROOM = 1200, 8000
 
