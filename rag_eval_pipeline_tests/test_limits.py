@@ -10,6 +10,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.nesting import MAX_NESTING
 from rag_eval_pipeline.domain.replies import MAX_CONTEXTS
 from rag_eval_pipeline.settings import loading
+from rag_eval_pipeline.systems.adapter import Setup
 from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES
 from testbed.service import Raw, Service
 from testbed.shop import case, write_jsonl
@@ -24,7 +25,9 @@ def nested(depth):
 
 def ask(shop):
     engine, cases = shop.engine(), [Case.model_validate(case(0))]
-    system = engine.workspace.config("app").open(engine.workspace, "app", engine.corpus, cases)
+    system = engine.workspace.config("app").open(
+        Setup(engine.workspace, "app", engine.corpus, cases)
+    )
     try:
         return next(system.ask(cases, fresh=True))
     finally:

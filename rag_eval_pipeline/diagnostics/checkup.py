@@ -15,7 +15,7 @@ from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.inspection import match, stale_versions, with_freshness
 from rag_eval_pipeline.golden.versions import version_names
 from rag_eval_pipeline.metrics.refusals import has_abstained
-from rag_eval_pipeline.systems.adapter import adapter_of
+from rag_eval_pipeline.systems.adapter import Setup, adapter_of
 from rag_eval_pipeline.text.sentences import sentence_spans
 
 Item = TypeVar("Item")
@@ -49,7 +49,7 @@ def check(engine: Engine, config: str) -> Checkup:
     labelled = [case for case in known if case.relevant_evidence]
     cases = _spread(labelled if len(labelled) >= _QUESTIONS else known) or _stand_ins(corpus)
     rewritten = _prepare(engine, config)
-    with closing(settings.open(workspace, config, corpus, known)) as system:
+    with closing(settings.open(Setup(workspace, config, corpus, known))) as system:
         attempts = {attempt.case_id: attempt for attempt in system.ask(cases, fresh=True)}
     matched = [_read(engine, match(case, attempts[case.id], corpus)) for case in cases]
     baseline = engine.reference_if_any(config)

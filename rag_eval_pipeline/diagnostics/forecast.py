@@ -10,6 +10,7 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt, Context, Reply
 from rag_eval_pipeline.domain.spending import Meter, Spending
 from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.systems.adapter import Setup
 
 _CONTEXTS, _CONTEXT_CHARS = 5, 800
 
@@ -42,7 +43,9 @@ def forecast(
     cases, settings = evaluator.golden.cases, evaluator.adapter
     known: dict[str, Attempt] = {}
     if settings.cacheable:
-        with closing(settings.open(engine.workspace, config, engine.corpus, cases)) as system:
+        with closing(
+            settings.open(Setup(engine.workspace, config, engine.corpus, cases))
+        ) as system:
             known = {attempt.case_id: attempt for attempt in system.ask(cases, fresh=False)}
     if not settings.replayed:
         known = {name: attempt for name, attempt in known.items() if attempt.reply}

@@ -23,7 +23,7 @@ from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.journal import Journal
 from rag_eval_pipeline.store.runs import record_run, record_start
 from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline.systems.adapter import adapter_of
+from rag_eval_pipeline.systems.adapter import Setup, adapter_of
 from rag_eval_pipeline.systems.asking import Respondent
 
 
@@ -184,9 +184,8 @@ class Evaluator:
 
     def _open(self) -> Respondent:
         if self._system is None:
-            self._system = self.adapter.open(
-                self.workspace, self.config, self.corpus, self.golden.cases
-            )
+            setup = Setup(self.workspace, self.config, self.corpus, self.golden.cases)
+            self._system = self.adapter.open(setup)
         return self._system
 
 

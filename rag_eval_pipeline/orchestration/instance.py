@@ -35,22 +35,12 @@ def dagster_home(project: Project) -> Path:
 def serve(project: Project, port: int, review_url: str) -> None:
     """Run the UI and the sensors until interrupted."""
     home = dagster_home(project)
-    address = ["--host", LOOPBACK, "--port", str(port)]
+    options = ["--host", LOOPBACK, "--port", str(port), "--log-level", "warning"]
     # In a script's background SIGINT is ignored. Dagster would inherit that, and never stop.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     server = subprocess.Popen(
-        [
-            sys.executable,
-            "-m",
-            "dagster",
-            "dev",
-            "-m",
-            LOCATION,
-            *address,
-            "--log-level",
-            "warning",
-        ],
+        [sys.executable, "-m", "dagster", "dev", "-m", LOCATION, *options],
         cwd=home,
         env={
             **os.environ,

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from filelock import FileLock
 
 from rag_eval_pipeline.domain.traces import Alert
-from rag_eval_pipeline.store.database import Store, utc
+from rag_eval_pipeline.store.database import Store, add, utc
 
 
 def alerts_lock(store: Store) -> AbstractContextManager[object]:
@@ -22,25 +22,15 @@ def record_alerts(store: Store, alerts: Sequence[Alert]) -> None:
         for alert in alerts:
             key = [alert.rule, utc(alert.started_at)]
             db.execute("DELETE FROM alerts WHERE rule = ? AND started_at = ?", key)
-            db.execute(
-                "INSERT INTO alerts VALUES (?, ?, ?, ?, ?)",
-                [
-                    *key,
-                    alert.ended_at and utc(alert.ended_at),
-                    alert.posted,
-                    alert.model_dump_json(),
-                ],
-            )
+            ended = alert.ended_at and utc(alert.ended_at)
+            add(db, "alerts", *key, ended, alert.posted, alert.model_dump_json())
 
 
 def load_alerts(store: Store, recent: int = 0) -> list[Alert]:
     """Those that are open or not yet posted, and the `recent` newest; the oldest first."""
-    with store.transaction() as db:
-        rows = db.execute(
-            """SELECT record FROM alerts
+    query = """SELECT record FROM alerts
                QUALIFY ended_at IS NULL OR NOT posted
                        OR row_number() OVER (ORDER BY started_at DESC) <= ?
-               ORDER BY started_at, rule""",
-            [recent],
-        ).fetchall()
+               ORDER BY started_at, rule"""
+    rows = store.rows(query, recent)
     return [Alert.model_validate_json(record) for (record,) in rows]

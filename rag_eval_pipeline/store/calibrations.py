@@ -5,15 +5,6 @@ from rag_eval_pipeline.store.database import Store, utc
 
 
 def record_calibration(store: Store, calibration: Calibration) -> None:
-    with store.transaction() as db:
-        db.execute(
-            "INSERT INTO calibrations VALUES (?, ?, ?, ?, ?, ?)",
-            [
-                calibration.fingerprint,
-                utc(calibration.at),
-                calibration.labels,
-                calibration.n,
-                calibration.auc,
-                calibration.model_dump_json(),
-            ],
-        )
+    judge, at, labels = calibration.fingerprint, utc(calibration.at), calibration.labels
+    figures = calibration.n, calibration.auc
+    store.add("calibrations", judge, at, labels, *figures, calibration.model_dump_json())

@@ -53,10 +53,10 @@ class Store:
                 "seconds. Let it finish, or stop it, and run this again."
             ) from None
 
-    def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+    def rows(self, query: str, *parameters: object, **named: object) -> list[tuple[Any, ...]]:
         """One statement, in a transaction of its own."""
         with self.transaction() as db:
-            return db.execute(query, list(parameters)).fetchall()
+            return db.execute(query, named or list(parameters)).fetchall()
 
     def record(self, model: type[ModelT], query: str, *parameters: object) -> ModelT | None:
         """The JSON in the first row of a query's result."""
@@ -64,7 +64,8 @@ class Store:
         return model.model_validate_json(rows[0][0]) if rows else None
 
     def add(self, table: str, *values: object) -> None:
-        self.rows(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", *values)
+        with self.transaction() as db:
+            add(db, table, *values)
 
     def _connect(self) -> Connection:
         return duckdb.connect(
@@ -105,7 +106,7 @@ class Store:
             if version not in applied:
                 db.begin()
                 db.execute(file.read_text(encoding="utf-8"))
-                db.execute("INSERT INTO migrations VALUES (?, ?)", [version, file.stem])
+                add(db, "migrations", version, file.stem)
                 db.commit()
 
 
@@ -114,6 +115,11 @@ def _raise_if_full(error: duckdb.Error, path: Path) -> None:
     for number in NO_ROOM:
         if os.strerror(number) in str(error):
             raise OSError(number, os.strerror(number), str(path)) from None
+
+
+def add(db: Connection, table: str, *values: object) -> None:
+    """Append one row, in the order of the table's columns."""
+    db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values)
 
 
 def insert(db: Connection, table: str, rows: Sequence[Mapping[str, object]]) -> None:

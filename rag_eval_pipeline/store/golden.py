@@ -1,7 +1,7 @@
 """Copies of golden versions, for queries. The files in `golden/` are the originals."""
 
 from rag_eval_pipeline.domain.cases import Case, GoldenSet
-from rag_eval_pipeline.store.database import Store, insert, utc
+from rag_eval_pipeline.store.database import Store, add, insert, utc
 
 
 def record_golden(store: Store, golden: GoldenSet) -> None:
@@ -10,16 +10,8 @@ def record_golden(store: Store, golden: GoldenSet) -> None:
         query = "SELECT name FROM golden_versions WHERE golden_hash = ?"
         names = [name for (name,) in db.execute(query, [manifest.hash]).fetchall()]
         if manifest.name not in names:
-            db.execute(
-                "INSERT INTO golden_versions VALUES (?, ?, ?, ?, ?)",
-                [
-                    manifest.hash,
-                    manifest.name,
-                    utc(manifest.frozen_at),
-                    manifest.provisional,
-                    manifest.model_dump_json(),
-                ],
-            )
+            row = manifest.hash, manifest.name, utc(manifest.frozen_at), manifest.provisional
+            add(db, "golden_versions", *row, manifest.model_dump_json())
         # A run on one split brings only that split's cases.
         query = "SELECT case_id FROM cases WHERE golden_hash = ?"
         stored = {case_id for (case_id,) in db.execute(query, [manifest.hash]).fetchall()}
@@ -33,8 +25,7 @@ def record_golden(store: Store, golden: GoldenSet) -> None:
             for case in golden.cases
             if case.id not in stored
         ]
-        if rows:
-            insert(db, "cases", rows)
+        insert(db, "cases", rows)
 
 
 def stored_cases(store: Store, golden_hash: str) -> tuple[Case, ...]:

@@ -3,7 +3,7 @@
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.runs import Baseline, Run
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
-from rag_eval_pipeline.store.database import Store, utc
+from rag_eval_pipeline.store.database import Store, add, utc
 
 
 def record_verdict(store: Store, verdict: Verdict) -> None:
@@ -27,7 +27,7 @@ def record_comparison(store: Store, run_id: str, baseline: Run) -> None:
     with store.transaction() as db:
         query = "SELECT 1 FROM compared_baselines WHERE baseline_id = ?"
         if not db.execute(query, [key]).fetchone():
-            db.execute("INSERT INTO compared_baselines VALUES (?, ?)", [key, record])
+            add(db, "compared_baselines", key, record)
         db.execute("INSERT OR REPLACE INTO comparisons VALUES (?, ?)", [run_id, key])
 
 

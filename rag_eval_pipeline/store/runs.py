@@ -1,7 +1,7 @@
 """Runs and their scores in the store."""
 
 from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run, RunInfo
-from rag_eval_pipeline.store.database import Store, insert, utc
+from rag_eval_pipeline.store.database import Store, add, insert, utc
 
 
 def record_start(store: Store, info: RunInfo) -> None:
@@ -35,19 +35,8 @@ def record_run(store: Store, run: Run) -> None:
         for metric, score in result.scores.items()
     ]
     with store.transaction() as db:
-        db.execute(
-            "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                info.id,
-                info.config,
-                utc(info.created_at),
-                info.scope,
-                info.golden.hash,
-                info.snapshot,
-                info.fingerprint.id,
-                info.model_dump_json(),
-            ],
-        )
+        made_from = info.golden.hash, info.snapshot, info.fingerprint.id, info.model_dump_json()
+        add(db, "runs", info.id, info.config, utc(info.created_at), info.scope, *made_from)
         insert(db, "results", results)
         insert(db, "scores", scores)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from duckdb import DuckDBPyConnection as Connection
 
 from rag_eval_pipeline.domain.documents import CorpusDiff, Document, Snapshot
-from rag_eval_pipeline.store.database import Store, insert, stream, utc
+from rag_eval_pipeline.store.database import Store, add, insert, stream, utc
 
 
 def record_snapshot(
@@ -22,16 +22,8 @@ def record_snapshot(
         snapshot = snapshot.model_copy(
             update={"previous": latest and latest.id, "diff": _diff(before, digests)}
         )
-        db.execute(
-            "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)",
-            [
-                snapshot.id,
-                utc(snapshot.taken_at),
-                snapshot.documents,
-                snapshot.git_commit,
-                snapshot.model_dump_json(),
-            ],
-        )
+        row = snapshot.id, utc(snapshot.taken_at), snapshot.documents, snapshot.git_commit
+        add(db, "snapshots", *row, snapshot.model_dump_json())
         return snapshot
 
 

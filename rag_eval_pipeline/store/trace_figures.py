@@ -78,9 +78,7 @@ class Timeline:
 
 
 def aggregates(store: Store, selection: Selection) -> list[Aggregate]:
-    with store.transaction() as db:
-        rows = db.execute(
-            f"""WITH {_MEASURES}
+    query = f"""WITH {_MEASURES}
                 SELECT day, grouping(corpus_version) = 0, corpus_version, metric,
                        min(time), max(time), count(*), count(value),
                        sum(w) ** 2 / sum(w * w), sum(w * value) / sum(w),
@@ -90,9 +88,8 @@ def aggregates(store: Store, selection: Selection) -> list[Aggregate]:
                     FROM measures WHERE counts > 0
                 )
                 GROUP BY metric, GROUPING SETS (day, corpus_version, (day, corpus_version))
-                ORDER BY metric""",
-            selection.parameters,
-        ).fetchall()
+                ORDER BY metric"""
+    rows = store.rows(query, **selection.parameters)
     return [Aggregate(*row) for row in rows]
 
 
@@ -100,18 +97,15 @@ def rated_values(
     store: Store, selection: Selection, limit: int
 ) -> list[tuple[str, list[bool], list[float]]]:
     """For each metric, whether each trace was rated up, and its value; `limit` of either kind."""
-    with store.transaction() as db:
-        return db.execute(
-            f"""WITH {_MEASURES}
+    query = f"""WITH {_MEASURES}
                 SELECT metric, list(rating > 0 ORDER BY draw), list(value ORDER BY draw)
                 FROM (
                     FROM measures WHERE rating != 0 AND value IS NOT NULL AND metric != '{NEGATIVE}'
                     QUALIFY row_number() OVER (PARTITION BY metric, rating > 0 ORDER BY draw)
                             <= $limit
                 )
-                GROUP BY metric ORDER BY bool_or(judged) DESC, metric""",
-            selection.parameters | {"limit": limit},
-        ).fetchall()
+                GROUP BY metric ORDER BY bool_or(judged) DESC, metric"""
+    return store.rows(query, **selection.parameters, limit=limit)
 
 
 def timeline(store: Store, settings: ProductionSettings, since: datetime, judge: str) -> Timeline:
@@ -130,6 +124,5 @@ def timeline(store: Store, settings: ProductionSettings, since: datetime, judge:
 
 def traces_drawn(store: Store, draws: Sequence[float]) -> list[str]:
     """The ids of the traces with these draws."""
-    with store.transaction() as db:
-        query = "SELECT trace_id FROM traces WHERE draw IN (SELECT unnest(?::DOUBLE[]))"
-        return [trace_id for (trace_id,) in db.execute(query, [list(draws)]).fetchall()]
+    query = "SELECT trace_id FROM traces WHERE draw IN (SELECT unnest(?::DOUBLE[]))"
+    return [trace_id for (trace_id,) in store.rows(query, list(draws))]

@@ -54,31 +54,24 @@ def list_traces(store: Store, settings: ProductionSettings, wanted: TraceFilter)
 
 def complaints(store: Store, below: float) -> list[tuple[str, str]]:
     """Ids and questions of the down-rated, unfaithful traces not yet queued; the worst first."""
-    with store.transaction() as db:
-        return db.execute(
-            f"""SELECT trace_id, question
+    query = f"""SELECT trace_id, question
                 FROM latest_ratings JOIN {_FAITHFULNESS} USING (trace_id)
                 JOIN traces USING (trace_id) ANTI JOIN trace_queue USING (trace_id)
-                WHERE rating < 0 AND value < ? ORDER BY value, time, trace_id""",
-            [below],
-        ).fetchall()
+                WHERE rating < 0 AND value < ? ORDER BY value, time, trace_id"""
+    return store.rows(query, below)
 
 
 def unqueued_questions(store: Store, since: datetime, limit: int) -> list[tuple[str, str]]:
     """Ids and questions of a random `limit` of the traces not yet queued."""
-    with store.transaction() as db:
-        return db.execute(
-            """SELECT trace_id, question FROM traces ANTI JOIN trace_queue USING (trace_id)
-               WHERE time >= ? ORDER BY draw LIMIT ?""",
-            [utc(since), limit],
-        ).fetchall()
+    query = """SELECT trace_id, question FROM traces ANTI JOIN trace_queue USING (trace_id)
+               WHERE time >= ? ORDER BY draw LIMIT ?"""
+    return store.rows(query, utc(since), limit)
 
 
 def random_answers(store: Store, since: datetime, until: datetime, limit: int) -> list[str]:
-    with store.transaction() as db:
-        query = """SELECT trace_id FROM traces WHERE refused IS FALSE AND time >= ? AND time < ?
-                   ORDER BY draw LIMIT ?"""
-        return [id_ for (id_,) in db.execute(query, [utc(since), utc(until), limit]).fetchall()]
+    query = """SELECT trace_id FROM traces WHERE refused IS FALSE AND time >= ? AND time < ?
+               ORDER BY draw LIMIT ?"""
+    return [id_ for (id_,) in store.rows(query, utc(since), utc(until), limit)]
 
 
 def record_queued(store: Store, cases: Sequence[tuple[str, str]], *, duplicate: bool) -> None:

@@ -50,9 +50,7 @@ def due_for_scoring(
 
     Another judge's score counts as lacking from `rescore_since` on.
     """
-    with store.transaction() as db:
-        rows = db.execute(
-            f"""WITH {POPULATION}
+    query = f"""WITH {POPULATION}
                 SELECT trace_id FROM population LEFT JOIN trace_scores USING (trace_id)
                 WHERE sampled OR (rating < 0 AND refused IS FALSE)
                 GROUP BY trace_id, time
@@ -63,10 +61,14 @@ def due_for_scoring(
                         time < $rescore_since
                     )
                 ) < len($metrics)
-                ORDER BY time DESC""",
-            sampling(settings)
-            | {"judge": judge, "metrics": list(metrics), "rescore_since": utc(rescore_since)},
-        ).fetchall()
+                ORDER BY time DESC"""
+    rows = store.rows(
+        query,
+        **sampling(settings),
+        judge=judge,
+        metrics=list(metrics),
+        rescore_since=utc(rescore_since),
+    )
     return [trace_id for (trace_id,) in rows]
 
 
@@ -101,8 +103,7 @@ def record_scores(store: Store, judge: str, scores: Mapping[str, Mapping[str, Sc
 
 
 def latest_judge(store: Store) -> str | None:
-    with store.transaction() as db:
-        [(judge,)] = db.execute("SELECT arg_max(judge, rowid) FROM trace_scores").fetchall()
+    [(judge,)] = store.rows("SELECT arg_max(judge, rowid) FROM trace_scores")
     return str(judge) if judge else None
 
 
@@ -110,9 +111,7 @@ def unpushed(
     store: Store, target: str, source: Source | None, failed_before: datetime, limit: int
 ) -> list[TraceScore]:
     """Scores that `target` lacks: new ones first, then those that failed before that moment."""
-    with store.transaction() as db:
-        rows = db.execute(
-            """WITH due AS (
+    query = """WITH due AS (
                    SELECT s.* FROM trace_scores s
                    LEFT JOIN (FROM trace_pushes WHERE target = $target) p
                    USING (trace_id, metric, scored_at)
@@ -124,9 +123,8 @@ def unpushed(
                    ORDER BY tried_at NULLS FIRST, trace_id, metric LIMIT $limit
                )
                SELECT trace_id, t.record ->> 'span_id', time, metric, due.record, judge, scored_at
-               FROM due JOIN traces t USING (trace_id) ORDER BY trace_id, metric""",
-            {"target": target, "source": source, "before": utc(failed_before), "limit": limit},
-        ).fetchall()
+               FROM due JOIN traces t USING (trace_id) ORDER BY trace_id, metric"""
+    rows = store.rows(query, target=target, source=source, before=utc(failed_before), limit=limit)
     return [
         TraceScore(
             trace_id=trace_id,

@@ -109,17 +109,14 @@ def add_ratings(store: Store, ratings: Sequence[Rating]) -> None:
 
 
 def arrivals(store: Store, since: datetime) -> Arrivals:
-    with store.transaction() as db:
-        [counts] = db.execute(
-            """SELECT count(*) FILTER (added_at >= $since),
+    query = """SELECT count(*) FILTER (added_at >= $since),
                       count(*) FILTER (added_at < $since AND updated_at >= $since),
                       (SELECT count(*) FROM trace_ratings WHERE received_at >= $since),
                       (SELECT count(DISTINCT trace_id)
                        FROM trace_steps ANTI JOIN traces USING (trace_id)
                        WHERE received_at >= $since AND kind != 'other')
-               FROM traces""",
-            {"since": utc(since)},
-        ).fetchall()
+               FROM traces"""
+    [counts] = store.rows(query, since=utc(since))
     return Arrivals(*counts)
 
 
@@ -134,24 +131,21 @@ def forget(store: Store, *, steps_before: datetime, traces_before: datetime | No
 
 def load_traces(store: Store, ids: Sequence[str]) -> list[Trace]:
     """Those of `ids` that the store has, in that order."""
-    with store.transaction() as db:
-        query = "SELECT trace_id, record FROM traces WHERE trace_id IN (SELECT unnest(?::TEXT[]))"
-        records = dict(db.execute(query, [list(ids)]).fetchall())
+    query = "SELECT trace_id, record FROM traces WHERE trace_id IN (SELECT unnest(?::TEXT[]))"
+    records = dict(store.rows(query, list(ids)))
     return [Trace.model_validate_json(records[id_]) for id_ in ids if id_ in records]
 
 
 def time_span(store: Store, until: datetime) -> tuple[datetime, datetime] | None:
     """The times of the first and the last trace. One dated after `until` has a wrong clock."""
-    with store.transaction() as db:
-        query = "SELECT min(time), max(time) FROM traces WHERE time <= ?"
-        [(first, last)] = db.execute(query, [utc(until)]).fetchall()
+    query = "SELECT min(time), max(time) FROM traces WHERE time <= ?"
+    [(first, last)] = store.rows(query, utc(until))
     return (first.replace(tzinfo=UTC), last.replace(tzinfo=UTC)) if first else None
 
 
 def count_traces(store: Store, after: datetime, until: datetime) -> int:
-    with store.transaction() as db:
-        query = "SELECT count(*) FROM traces WHERE time > ? AND time <= ?"
-        return int(db.execute(query, [utc(after), utc(until)]).fetchall()[0][0])
+    query = "SELECT count(*) FROM traces WHERE time > ? AND time <= ?"
+    return int(store.rows(query, utc(after), utc(until))[0][0])
 
 
 def stage(db: Connection, table: str, rows: Sequence[Mapping[str, object]]) -> None:

@@ -4,7 +4,7 @@ import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, cast
+from typing import ClassVar, NamedTuple, cast
 
 from pydantic import Field
 
@@ -29,6 +29,14 @@ from rag_eval_pipeline.systems.fingerprints import code_hash, file_hashes
 _NOT_THE_SYSTEM = {"compare_to", "answer_model"}
 
 
+class Setup(NamedTuple):
+    workspace: Workspace
+    config: str
+    corpus: Corpus
+    cases: Sequence[Case]
+    """Every case that the system may be asked, in one batch or in several."""
+
+
 class SystemAdapter(SystemSettings):
     """A kind of system. A subclass's fields are its settings.
 
@@ -49,20 +57,15 @@ class SystemAdapter(SystemSettings):
         """The files and folders whose content is part of the system, from `root`."""
         return [*self.watch, *(module_files(self.kind, root) if ":" in self.kind else ())]
 
-    def open(
-        self, workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
-    ) -> Respondent:
-        """`golden` is every case that it may be asked, in one batch or in several."""
-        return FunctionRespondent(
-            lambda: self.connect(workspace.root, corpus.documents),
-            self.reply_cache(workspace, corpus),
-        )
+    def open(self, setup: Setup) -> Respondent:
+        root, documents = setup.workspace.root, setup.corpus.documents
+        return FunctionRespondent(lambda: self.connect(root, documents), self.reply_cache(setup))
 
-    def reply_cache(self, workspace: Workspace, corpus: Corpus, version: int = 0) -> Cache | None:
+    def reply_cache(self, setup: Setup, version: int = 0) -> Cache | None:
         if not self.cacheable:
             return None
-        key = digest(version, self.fingerprint(workspace).id, corpus.snapshot.id)
-        return workspace.cache.section("replies").section(key)
+        key = digest(version, self.fingerprint(setup.workspace).id, setup.corpus.snapshot.id)
+        return setup.workspace.cache.section("replies").section(key)
 
     def fingerprint(self, workspace: Workspace, *, code: bool = True) -> Fingerprint:
         """Without `code`, only what the settings name."""

@@ -1,18 +1,14 @@
 """The reference RAG system."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Context, Reply
 from rag_eval_pipeline.settings.answerer import AnswererSettings
 from rag_eval_pipeline.settings.base import Share
-from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline.systems.adapter import SystemAdapter
+from rag_eval_pipeline.systems.adapter import Setup, SystemAdapter
 from rag_eval_pipeline.systems.answering import AnsweringRespondent
 from rag_eval_pipeline.systems.asking import FunctionRespondent, Respondent
 from rag_eval_pipeline.systems.extractive import extract_answer
@@ -72,14 +68,12 @@ class BuiltinConfig(SystemAdapter):
             raise ValueError("chunk_overlap must be smaller than chunk_size")
         return self
 
-    def open(
-        self, workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
-    ) -> Respondent:
+    def open(self, setup: Setup) -> Respondent:
         if self.endpoint:
-            alone = self.model_copy(update={"answerer": None}).open(workspace, name, corpus, golden)
-            return AnsweringRespondent(alone, self.endpoint, workspace, name)
-        replies = self.reply_cache(workspace, corpus, _VERSION)
-        return FunctionRespondent(lambda: BuiltinSystem(self, corpus, workspace), replies)
+            alone = self.model_copy(update={"answerer": None}).open(setup)
+            return AnsweringRespondent(alone, self.endpoint, setup.workspace, setup.config)
+        replies = self.reply_cache(setup, _VERSION)
+        return FunctionRespondent(lambda: BuiltinSystem(self, setup), replies)
 
     def watched(self, root: Path) -> list[str]:
         folders = [
@@ -112,11 +106,11 @@ class BuiltinConfig(SystemAdapter):
 class BuiltinSystem:
     """A `System`, like any that a user writes."""
 
-    def __init__(self, config: BuiltinConfig, corpus: Corpus, workspace: Workspace) -> None:
+    def __init__(self, config: BuiltinConfig, setup: Setup) -> None:
         self._config = config
-        self._retriever = Retriever(config, corpus, workspace)
+        self._retriever = Retriever(config, setup.corpus, setup.workspace)
         # Build the indexes and load the models now, outside any question's latency.
-        self._retriever.retrieve(next(iter(corpus.documents.values())).text[:200])
+        self._retriever.retrieve(next(iter(setup.corpus.documents.values())).text[:200])
 
     def __call__(self, question: str) -> Reply:
         chunks = self._retriever.retrieve(question)

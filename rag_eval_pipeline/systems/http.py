@@ -2,17 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.settings.base import Section
-from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline.systems.adapter import LiveConfig
+from rag_eval_pipeline.systems.adapter import LiveConfig, Setup
 from rag_eval_pipeline.systems.asking import Respondent
 
 QUESTION = re.compile(r"\{\{\s*question\s*\}\}|\$?\{question\}")
@@ -125,9 +122,7 @@ class HttpConfig(LiveConfig):
             raise ValueError("with GET, `body` is the query string, so it must have keys")
         return self
 
-    def open(
-        self, workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
-    ) -> Respondent:
+    def open(self, setup: Setup) -> Respondent:
         from rag_eval_pipeline.systems.http_client import HttpRespondent
 
         return HttpRespondent(self)

@@ -19,7 +19,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain import nesting
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
@@ -28,8 +27,7 @@ from rag_eval_pipeline.settings.base import Target
 from rag_eval_pipeline.settings.plugins import module_files
 from rag_eval_pipeline.store.git import repository_of
 from rag_eval_pipeline.store.tree import file_hash
-from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline.systems.adapter import LiveConfig
+from rag_eval_pipeline.systems.adapter import LiveConfig, Setup
 from rag_eval_pipeline.systems.asking import (
     MAX_REPLY_BYTES,
     TOO_LARGE,
@@ -54,10 +52,8 @@ class PythonConfig(LiveConfig):
     concurrency: int = Field(default=1, ge=1, le=256)
     """Processes asked side by side."""
 
-    def open(
-        self, workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
-    ) -> Respondent:
-        return PythonRespondent(self, workspace.root)
+    def open(self, setup: Setup) -> Respondent:
+        return PythonRespondent(self, setup.workspace.root)
 
     def watched(self, root: Path) -> list[str]:
         return [*self.watch, *module_files(self.target, root)]

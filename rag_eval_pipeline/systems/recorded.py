@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.store.files import validate
-from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline.systems.adapter import SystemAdapter
+from rag_eval_pipeline.systems.adapter import Setup, SystemAdapter
 from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES, TOO_LARGE, Respondent
 from rag_eval_pipeline.tables.reading import Row, read_table
 
@@ -22,10 +20,8 @@ class RecordedConfig(SystemAdapter):
     path: str
     """A table of replies, each with its case's `id` or `question`."""
 
-    def open(
-        self, workspace: Workspace, name: str, corpus: Corpus, golden: Sequence[Case]
-    ) -> Respondent:
-        return RecordedRespondent(workspace.path(self.path), golden)
+    def open(self, setup: Setup) -> Respondent:
+        return RecordedRespondent(setup.workspace.path(self.path), setup.cases)
 
     def watched(self, root: Path) -> list[str]:
         return [*self.watch, self.path]
