@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 from uuid import uuid4
@@ -81,6 +81,7 @@ class Evaluator:
             # What `prepare` wrote is part of the system that will answer.
             info = info.model_copy(update={"fingerprint": self.adapter.fingerprint(self.workspace)})
         self._journal = Journal.start(self.workspace, info)
+        self.imports |= info.imports
         return info
 
     def evaluate(
@@ -108,12 +109,12 @@ class Evaluator:
             with self, self.workspace.progress(f"Asking {self.config}", len(missing)) as advance:
                 for attempt in self._open().ask(missing, fresh=fresh):
                     attempts[attempt.case_id] = attempt
+                    self._note_imports(self._open().imports)
                     # A failure is not saved: it may be the interruption itself.
                     if self._journal and attempt.reply and not fresh:
                         self._journal.add(attempt)
                     self._count_cost(attempt)
                     advance(1)
-                self.imports = {**self._open().imports, **self.imports}
         return [attempts[case.id] for case in cases]
 
     def score(
@@ -167,6 +168,12 @@ class Evaluator:
         """Run the config's `prepare`, once. True if it ran just now."""
         due, self.prepared = not self.prepared, True
         return due and self.adapter.rebuild(self.workspace, self.config, self.corpus.snapshot)
+
+    def _note_imports(self, loaded: Mapping[str, str]) -> None:
+        if new := {path: found for path, found in dict(loaded).items() if path not in self.imports}:
+            self.imports |= new
+            if self._journal:
+                self._journal.note(self.imports)
 
     def _count_cost(self, attempt: Attempt) -> None:
         """What a user's own system says that it spent counts towards a cap, once it is known."""

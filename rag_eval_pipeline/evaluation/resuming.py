@@ -6,6 +6,7 @@ from rag_eval_pipeline.domain.provenance import JUDGE, METRICS
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.domain.runs import RunInfo
 from rag_eval_pipeline.store.journal import Journal, journals
+from rag_eval_pipeline.store.tree import file_hash
 from rag_eval_pipeline.store.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -26,7 +27,9 @@ def saved_replies(workspace: Workspace, today: RunInfo) -> tuple[RunInfo, dict[s
     }
     if saved:
         _log.warning("Resuming %s with %d saved replies.", today.config, len(saved))
-        return today.model_copy(update={"created_at": fitting[0].info.created_at}), saved
+        imports = {path: found for each in fitting for path, found in each.info.imports.items()}
+        kept = {"created_at": fitting[0].info.created_at, "imports": imports}
+        return today.model_copy(update=kept), saved
     why = "no interrupted run saved a reply"
     if unfinished and not fitting:
         why = f"since it was interrupted, {_changes(workspace, unfinished[-1], today)[0]}"
@@ -46,4 +49,6 @@ def forget_interrupted(workspace: Workspace, finished: RunInfo) -> None:
 def _changes(workspace: Workspace, journal: Journal, today: RunInfo) -> list[str]:
     """Another judge is no reason to ask again: it scores the saved replies."""
     then = journal.info.provenance.without(JUDGE, METRICS)
+    present = (path for path in journal.info.imports if workspace.path(path).is_file())
+    today = today.model_copy(update={"imports": {p: file_hash(workspace.path(p)) for p in present}})
     return today.provenance.changes_since(then, workspace.settings.deploy.max_age)

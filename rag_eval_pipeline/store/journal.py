@@ -1,6 +1,7 @@
 """The replies of runs that have not finished, saved as they arrive."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.domain.runs import RunInfo
+from rag_eval_pipeline.store.files import write_atomically
 from rag_eval_pipeline.store.workspace import Workspace
 
 
@@ -36,6 +38,13 @@ class Journal:
         with suppress(FileNotFoundError), self.path.open("r+b") as file:
             file.seek(0, os.SEEK_END)
             file.write(b"\n" + attempt.model_dump_json(exclude_none=True).encode())
+
+    def note(self, imports: Mapping[str, str]) -> None:
+        """Add to the header the modules that the system has loaded."""
+        header = _Header(run=self.info.model_copy(update={"imports": dict(imports)}))
+        with suppress(FileNotFoundError):
+            _, *replies = self.path.read_bytes().split(b"\n")
+            write_atomically(self.path, b"\n".join([header.model_dump_json().encode(), *replies]))
 
     def attempts(self) -> dict[str, Attempt]:
         """What was saved, by case. A line that was cut short counts as never saved."""

@@ -120,6 +120,22 @@ def test_a_module_that_the_target_imports(shop, tmp_path, place):
         shop.project.deploy("app", verdict=file)
 
 
+@pytest.mark.parametrize("edited_meanwhile", [False, True])
+def test_imports_are_known_to_a_resumed_run(shop, tmp_path, caplog, edited_meanwhile):
+    helper = (shop.root / "helper.py").rename(tmp_path / "helper.py")
+    (shop.root / "app.py").write_text(f"import sys\nsys.path.append('..')\n{APP}")
+    shop.project.promote("app")
+    interrupted = shop.engine().evaluator("app")
+    interrupted.begin()
+    interrupted.ask(interrupted.golden.cases)
+    if edited_meanwhile:
+        edit(helper)
+    assert shop.project.gate("app", resume=True).passed
+    assert ("helper.py changed" in caplog.text) == edited_meanwhile
+    edit(helper)
+    assert_outdated(shop)
+
+
 def test_the_source_of_a_service_outside_git(shop):
     (shop.root / "server.ts").write_text("const topK = 5\n")
     with Service() as service:
