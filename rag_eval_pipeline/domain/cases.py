@@ -62,6 +62,8 @@ class Case(Record):
     id: Text
     question: Text
     reference: Text | None = None
+    alternatives: tuple[Text, ...] = Field(default=(), exclude_if=lambda texts: not texts)
+    """Other acceptable references. An answer is scored against the one that suits it best."""
     type: Text = "factual"
     evidence: tuple[Evidence, ...] = ()
     must_pass: bool = False
@@ -70,6 +72,10 @@ class Case(Record):
     human_verified: bool = False
     reviewer: str | None = None
     reviewed_at: datetime | None = None
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return (self.reference, *self.alternatives) if self.reference else ()
 
     @property
     def answerable(self) -> bool:

@@ -27,6 +27,8 @@ class Sample(Record):
     contexts: tuple[str, ...] = ()
     answer: str | None = None
     reference: str | None = None
+    alternatives: tuple[str, ...] = ()
+    """Other acceptable references. A judge of your own gets each in turn, as `reference`."""
 
 
 class Judgement(Record):

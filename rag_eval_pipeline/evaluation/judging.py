@@ -66,13 +66,46 @@ class Judging:
                 for sample in samples
                 if (metrics := tuple(name for name in sample.metrics if name in names))
             ]
-            for sample_id, name, score in self._score_by(judge, theirs, label, fresh):
-                scores[sample_id][name] = score
+            hidden: dict[str, object] = {} if judge.reads_alternatives else {"alternatives": ()}
+            while theirs:
+                asked = [sample.model_copy(update=hidden) for sample in theirs]
+                for (sample_id, name), score in dict(
+                    self._score_by(judge, asked, label, fresh)
+                ).items():
+                    scores[sample_id][name] = self._better(name, scores[sample_id].get(name), score)
+                again = (self._next_reference(s, scores[s.id]) for s in theirs if hidden)
+                theirs = list(filter(None, again))
         return scores
+
+    def _next_reference(self, sample: Sample, scores: Mapping[str, Score]) -> Sample | None:
+        """The sample under its next alternative, for the metrics that this could still raise."""
+        metrics = tuple(
+            name
+            for name in sample.metrics
+            if "reference" in self._metrics[name].judge_reads
+            and not self._is_best(name, scores[name])
+        )
+        if not (metrics and sample.alternatives):
+            return None
+        turn = {"reference": sample.alternatives[0], "alternatives": sample.alternatives[1:]}
+        return sample.model_copy(update={"metrics": metrics, **turn})
+
+    def _is_best(self, name: str, score: Score) -> bool:
+        metric = self._metrics[name]
+        return metric.bounded and score.value == float(metric.higher_is_better)
+
+    def _better(self, name: str, old: Score | None, new: Score) -> Score:
+        """A failure on one reference leaves the best unknown, unless another gets full marks."""
+        if old is None or self._is_best(name, new):
+            return new
+        if old.value is None or new.value is None:
+            return old if old.failed else new
+        gain = new.value - old.value
+        return new if (gain if self._metrics[name].higher_is_better else -gain) > 0 else old
 
     def _score_by(
         self, judge: BaseJudge, samples: Sequence[Sample], label: str, fresh: bool
-    ) -> Iterator[tuple[str, str, Score]]:
+    ) -> Iterator[tuple[tuple[str, str], Score]]:
         runtime = judge.runtime() if samples else {}
         cache, identity = self._workspace.cache.section("judge"), digest(judge.identity() | runtime)
         self.runtime |= runtime
@@ -82,7 +115,7 @@ class Judging:
                 name: None if fresh else cache.get(self._key(identity, sample, name), Score)
                 for name in sample.metrics
             }
-            yield from ((sample.id, name, score or _NO_SCORE) for name, score in cached.items())
+            yield from (((sample.id, name), score or _NO_SCORE) for name, score in cached.items())
             if missing := tuple(name for name, score in cached.items() if score is None):
                 waiting[sample.id] = sample.model_copy(update={"metrics": missing})
         dry_run = self._workspace.meter.dry_run
@@ -97,11 +130,13 @@ class Judging:
                     score = _believable(judgement.scores.get(name), self._metrics[name])
                     if not (score.failed or dry_run or fresh):
                         cache.put(self._key(identity, asked, name), score)
-                    yield asked.id, name, score
+                    yield (asked.id, name), score
                 advance(1)
 
     def _key(self, identity: str, sample: Sample, metric: str) -> str:
         reads: set[str] = {"question", *self._metrics[metric].judge_reads}
+        if "reference" in reads and sample.alternatives:
+            reads.add("alternatives")
         return digest(identity, metric, sample.model_dump(include=reads))
 
 

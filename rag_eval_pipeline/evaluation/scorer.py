@@ -181,6 +181,7 @@ def _sample(case: Case, result: CaseResult, metrics: tuple[str, ...]) -> Sample:
         metrics=metrics,
         question=case.question,
         reference=case.reference,
+        alternatives=case.alternatives,
         answer=reply.answer if reply else None,
         contexts=reply.passages if reply else (),
     )

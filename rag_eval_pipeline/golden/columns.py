@@ -13,18 +13,19 @@ QUESTION = ("question", "user_input", "input", "query", "questions")
 _ID = ("id", "case_id", "question_id", "query_id", "_id")
 _REFERENCE = (
     "reference",
+    "references",
     "ground_truth",
     "ground_truths",
     "expected_output",
     "reference_answer",
     "expected_answer",
 )
-_LISTED_REFERENCES = ("ground_truths", "ground_truth_context")  # marks of RAGAS before 0.1
+_LISTED_REFERENCES = ("references", "ground_truths", "ground_truth_context")
 _TYPE = ("type", "question_type", "evolution_type", "synthesizer_name")
 _PASSAGES = ("reference_contexts", "ground_truth_context", "context")
 _CHUNK_IDS = ("reference_context_ids", "chunk_ids", "chunk_id")
 _DOC_IDS = ("doc_id", "doc_ids")
-_OWN = ("evidence", "quote", "must_pass", "split", "origin")
+_OWN = ("alternatives", "evidence", "quote", "must_pass", "split", "origin")
 _EXPORTED = ("quotes", "golden", "schema_version")
 
 _THEIR_TYPES = {"simple": "factual", "single_hop": "factual", "multi_context": "multi_hop"}
@@ -57,10 +58,12 @@ class Columns:
         if (question := row.text(*QUESTION)) is None:
             raise row.error("a case needs a `question`.")
         kind = _SYNTHESIZER.sub("", column_name(row.text(*_TYPE) or "factual"))
+        references = self._references_in(row)
         return {
             "id": row.text(*_ID),
             "question": question,
-            "reference": self._reference_in(row),
+            "reference": references[0] if references else None,
+            "alternatives": references[1:],
             "type": _THEIR_TYPES.get(kind, kind) if row.get("type") is None else kind,
             "evidence": [*map(_item, row.items("evidence"))] or self._evidence_in(row),
             "must_pass": row.text("must_pass") or False,
@@ -68,10 +71,14 @@ class Columns:
             "origin": next((item for item in row.items("origin") if isinstance(item, dict)), None),
         }
 
-    def _reference_in(self, row: Row) -> str | None:
-        if isinstance(row.get(*self._reference), list) or row.get(*_LISTED_REFERENCES):
-            return "\n".join(map(str, row.items(*self._reference))).strip() or None
-        return row.text(*self._reference)
+    def _references_in(self, row: Row) -> list[str]:
+        """Text that only looks like a list is one reference, except in columns that hold lists."""
+        listed = isinstance(row.get(*self._reference), list) or row.get(*_LISTED_REFERENCES)
+        given = row.items(*self._reference) if listed else [row.text(*self._reference)]
+        texts = (
+            str(text).strip() for text in given + row.items("alternatives") if text is not None
+        )
+        return list(dict.fromkeys(filter(None, texts)))
 
     def _evidence_in(self, row: Row) -> list[dict[str, Any]]:
         """Parallel lists of documents, chunks and texts. One document may stand for all."""

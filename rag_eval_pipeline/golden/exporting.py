@@ -75,7 +75,7 @@ def export(
         lines = [_result_line(result, cases[result.case_id]) | origin for result in run.results]
     else:
         note_test_use(workspace, "export", version, version.cases)
-        lines = [case.model_dump(mode="json") | {"quotes": _quotes(case)} for case in version.cases]
+        lines = [case.model_dump(mode="json") | _lists(case) for case in version.cases]
     stamp = {"golden": version.manifest.label, "schema_version": SCHEMA_VERSION}
     names = _THEIR_NAMES[columns]
     _write(path, [{names.get(k, k): v for k, v in (line | stamp).items()} for line in lines])
@@ -93,15 +93,17 @@ def _latest_run(workspace: Workspace, config: str, version: GoldenSet | None) ->
     return load_run(workspace.store, info)
 
 
-def _quotes(case: Case) -> list[str]:
-    return [item.quote for item in case.relevant_evidence if item.quote]
+def _lists(case: Case) -> Line:
+    """Every row has them, since the first row names a table's columns."""
+    quotes = [item.quote for item in case.relevant_evidence if item.quote]
+    return {"alternatives": list(case.alternatives), "quotes": quotes}
 
 
 def _result_line(result: CaseResult, case: Case) -> Line:
     """Each score comes with its status, so that a failure cannot pass for a missing value."""
     reply = result.attempt.reply or Reply(contexts=())
     line = case.model_dump(include={"id", "question", "reference", "type"}) | {
-        "quotes": _quotes(case),
+        **_lists(case),
         "answer": reply.answer,
         "contexts": list(reply.passages),
         "abstained": result.abstained,

@@ -105,6 +105,8 @@ def _squad(path: Path, document: Document, asked: Question) -> Placed:
             raise UserError(f"{where}: its answer is not in its paragraph.")
         evidence = quote_at(document, _sentence_of(answer, document.text))
         record |= {"type": "factual", "reference": answer.text, "evidence": [evidence]}
+        others = (a.text for a in asked.answers if a.text.strip() and a.text != answer.text)
+        record["alternatives"] = list(dict.fromkeys(others))
     return where, validate(Case, record, where)
 
 

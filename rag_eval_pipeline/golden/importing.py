@@ -16,7 +16,7 @@ from rag_eval_pipeline.golden.pending import Candidate, append_pending
 from rag_eval_pipeline.store.workspace import Workspace
 
 _FAULTS_SHOWN = 10
-_CONTENT = {"question", "reference", "type", "evidence", "must_pass"}
+_CONTENT = {"question", "reference", "alternatives", "type", "evidence", "must_pass"}
 _POSITIONS = {"evidence": {"__all__": {"start", "before", "after"}}}
 
 

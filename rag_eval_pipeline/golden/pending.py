@@ -40,8 +40,9 @@ class Correction(Record):
 
     def apply(self, case: Case) -> Case:
         changes = {name: value for name, value in self if value is not None}
-        if self.reference == "":
-            changes["reference"] = None
+        if self.reference not in (None, case.reference):
+            # They were other ways to say the old reference.
+            changes |= {"reference": self.reference or None, "alternatives": ()}
         return case.model_copy(update=changes)
 
 

@@ -15,6 +15,8 @@ class BaseJudge(ABC):
 
     estimates: ClassVar[bool] = False
     """On a dry run it counts its calls and makes none."""
+    reads_alternatives: ClassVar[bool] = False
+    """It takes all of a case's references at once. Any other is asked about each in turn."""
 
     @abstractmethod
     def identity(self) -> Identity: ...

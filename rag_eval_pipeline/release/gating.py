@@ -167,9 +167,9 @@ class GateRun:
         workspace, config = self._engine.workspace, self.evaluator.config
         if (newest := version_names(workspace)[-1]) == self.evaluator.golden.manifest.name:
             return
-        held = {(case.id, case.question, case.reference) for case in self.cases if case.must_pass}
+        held = {(case.id, case.question, case.references) for case in self.cases if case.must_pass}
         due = (case for case in load_version(workspace, newest).cases if case.must_pass)
-        if unheld := [c.id for c in due if (c.id, c.question, c.reference) not in held]:
+        if unheld := [c.id for c in due if (c.id, c.question, c.references) not in held]:
             yield (
                 f"Golden {newest} has must-pass cases that this gate did not hold it to: "
                 f"{some(unheld)}. Try them with `rag-eval eval {config} --golden {newest}`."
