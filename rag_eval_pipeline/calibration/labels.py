@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from pydantic import Field
+
 from rag_eval_pipeline.domain.base import Record, Text, digest, now
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Sample
@@ -21,7 +23,7 @@ SAMPLE_SIZE = 50
 
 
 class Drawn(Record):
-    """One reply of one random sample. `faithful` is None while it waits for its label."""
+    """One reply of one random sample. A label is None until someone gives it."""
 
     sample: str
     """Identifies the replies that it was drawn from, by their content."""
@@ -29,12 +31,19 @@ class Drawn(Record):
     """Where those came from, for people: a config's name, or a month of production."""
     id: str
     faithful: bool | None = None
+    correct: bool | None = Field(default=None, exclude_if=lambda label: label is None)
+    """Whether it answers as one of the `references` does."""
     reviewer: Text | None = None
     at: datetime | None = None
     note: str | None = None
     question: str
     answer: str
     contexts: tuple[str, ...]
+    references: tuple[str, ...] = Field(default=(), exclude_if=lambda texts: not texts)
+
+    @property
+    def waiting(self) -> bool:
+        return self.faithful is None or (bool(self.references) and self.correct is None)
 
 
 def labels_path(workspace: Workspace) -> Path:
@@ -45,7 +54,7 @@ def read_labels(workspace: Workspace) -> list[Drawn]:
     """Every drawn reply, in the order of drawing. Of lines that a merge doubled, a label wins."""
     found: dict[tuple[str, str], Drawn] = {}
     for reply in read_all(Drawn, labels_path(workspace)):
-        if reply.faithful is not None or (reply.sample, reply.id) not in found:
+        if reply.at or reply.faithful is not None or (reply.sample, reply.id) not in found:
             found[reply.sample, reply.id] = reply
     return list(found.values())
 
@@ -77,6 +86,7 @@ def draw(
                 question=reply.question,
                 answer=reply.answer or "",
                 contexts=reply.contexts,
+                references=(reply.reference, *reply.alternatives) if reply.reference else (),
             )
             for reply in chosen
             if reply.id not in known
@@ -97,17 +107,20 @@ def draw_from_run(workspace: Workspace, config: str, size: int = SAMPLE_SIZE) ->
 
 def answers_of(workspace: Workspace, run: Run) -> list[Sample]:
     """The replies of a run that can be faithful or not: neither failures nor refusals."""
-    questions = {c.id: c.question for c in load_version(workspace, run.info.golden.name).cases}
+    cases = {case.id: case for case in load_version(workspace, run.info.golden.name).cases}
     return [
         Sample(
             id=result.case_id,
             metrics=(FAITHFULNESS,),
-            question=questions[result.case_id],
+            question=case.question,
+            reference=case.reference if case.answerable else None,
+            alternatives=case.alternatives,
             answer=reply.answer,
             contexts=reply.passages,
         )
         for result in run.results
         if (reply := result.attempt.reply) and reply.answer and not result.abstained
+        for case in [cases[result.case_id]]
     ]
 
 
@@ -116,16 +129,22 @@ def save_label(
     sample: str,
     reply_id: str,
     *,
-    faithful: bool,
+    faithful: bool | None = None,
+    correct: bool | None = None,
     reviewer: str,
     note: str | None = None,
 ) -> Drawn:
-    """Record a person's word on a drawn reply. A later one replaces it."""
-    label = {"faithful": faithful, "reviewer": reviewer, "at": now(), "note": note or None}
+    """Record a person's word on a drawn reply. A later one replaces it; None leaves it be."""
+    given = {k: v for k, v in {"faithful": faithful, "correct": correct}.items() if v is not None}
+    if not given:
+        raise UserError("A label needs `faithful` or `correct`.")
+    label = given | {"reviewer": reviewer, "at": now(), "note": note or None}
     with workspace.records_lock:
         lines = {(line.sample, line.id): line for line in read_labels(workspace)}
         if (waiting := lines.get((sample, reply_id))) is None:
             raise UserError(f"The sample {sample} holds no reply '{reply_id}'.")
+        if correct is not None and not waiting.references:
+            raise UserError("This reply has no reference, so it is neither correct nor wrong.")
         lines[sample, reply_id] = saved = validate(Drawn, waiting.model_dump() | label, "The label")
         write_lines(labels_path(workspace), map(to_json, lines.values()))
     return saved

@@ -27,7 +27,7 @@ def sample(
 ) -> None:
     """Draw a random sample of a run's answers, to be labelled on the review page."""
     drawn = terminal.project.sample_answers(config, size=size)
-    waiting = sum(reply.faithful is None for reply in drawn)
+    waiting = sum(reply.waiting for reply in drawn)
     terminal.data({"sample": drawn[0].sample, "drawn": len(drawn), "waiting": waiting})
     terminal.say(
         f"labels.jsonl holds {len(drawn)} answers of {config}; {waiting} wait for a label."

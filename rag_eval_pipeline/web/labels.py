@@ -45,7 +45,8 @@ class Drawing(Body):
 class Labelling(Signed):
     sample: str
     id: str
-    faithful: bool
+    faithful: bool | None = None
+    correct: bool | None = None
     note: str | None = None
 
 
@@ -60,7 +61,7 @@ def samples(engine: Opened) -> Samples:
             SampleProgress(
                 id=sample,
                 source=replies[0].source,
-                done=sum(reply.faithful is not None for reply in replies),
+                done=sum(not reply.waiting for reply in replies),
                 total=len(replies),
             )
             for sample, replies in reversed(groups.items())
@@ -86,6 +87,7 @@ def label(engine: Opened, asked: Labelling) -> Drawn:
         asked.sample,
         asked.id,
         faithful=asked.faithful,
+        correct=asked.correct,
         reviewer=asked.reviewer,
         note=asked.note,
     )

@@ -97,7 +97,10 @@ def test_replies_are_labelled_blind_to_the_judge(shop, reviewer):
     reviewer.page.get_by_label("Size").fill("3")
     reviewer.page.get_by_role("button", name="Draw").click()
     reviewer.sees("h2", "0 of 3")
-    reviewer.press("v", "v", "u", "x")
+    assert "Reference" not in reviewer.page.locator(".content").text_content()
+    reviewer.press("c", "v").sees(".content", "as the reference does")
+    reviewer.press("w", "v", "c", "u", "x")
     assert not [body for body in bodies if "faithfulness" in body or "score" in body]
-    reviewer.press("v").sees(".content", "2 of 3 answers supported")
-    assert [line.faithful for line in read_labels(shop.engine().workspace)] == [True, False, True]
+    reviewer.press("v", "c").sees(".content", "2 of 3 answers supported")
+    given = [(line.faithful, line.correct) for line in read_labels(shop.engine().workspace)]
+    assert given == [(True, False), (False, True), (True, True)]

@@ -16,24 +16,29 @@ const actions = h(".actions");
 const contexts = h(".document.contexts", { tabIndex: 0, ariaLabel: "Contexts" });
 const note = h("input", { type: "text", dir: "auto", ariaLabel: "Note", placeholder: "Optional" });
 
-const stateOf = ({ faithful }) => (faithful === null ? "open" : faithful ? "valid" : "invalid");
-const nextOpen = () => nextAfter(replies, replies.indexOf(reply), (r) => r.faithful === null);
+const WORDS = { faithful: ["not supported", "supported"], correct: ["wrong", "correct"] };
 
-const label = (faithful) =>
+// The reference could vouch for what the contexts lack, so it is shown after the first label.
+const asksCorrect = (r) => r.faithful !== null && Boolean(r.references);
+const waits = (r) => r.faithful === null || (asksCorrect(r) && r.correct === undefined);
+const stateOf = (r) => (waits(r) ? "open" : r.faithful && r.correct !== false ? "valid" : "invalid");
+const nextOpen = () => nextAfter(replies, replies.indexOf(reply), waits);
+
+const label = (kind, value) =>
   action(async () => {
-    if (!reply) return;
+    if (!reply || (kind === "correct" && !asksCorrect(reply))) return;
     const { sample, id } = reply;
     const saved = await post("labels", {
       sample,
       id,
-      faithful,
+      [kind]: value,
       reviewer: reviewer(),
       note: note.value,
     });
     Object.assign(reply, saved);
-    labelled.push(id);
-    await show(nextOpen());
-    notice(`Saved as ${faithful ? "supported" : "not supported"}.`);
+    if (labelled.at(-1) !== id) labelled.push(id);
+    await show(waits(reply) ? reply : nextOpen());
+    notice(`Saved as ${WORDS[kind][+value]}.`);
   });
 
 const skip = action(() => show(nextOpen()));
@@ -51,7 +56,7 @@ async function openSample(sample) {
   sample ??= (unfinished ?? catalogue.samples[0])?.id;
   replies = sample ? await get("labels", { sample }) : [];
   labelled.length = 0;
-  await show(replies.find(({ faithful }) => faithful === null));
+  await show(replies.find(waits));
 }
 
 async function show(next) {
@@ -66,8 +71,10 @@ async function show(next) {
   fill(
     actions,
     reply && [
-      button(".valid", "Supported", "V", label(true)),
-      button(".invalid", "Not supported", "X", label(false)),
+      button(".valid", "Supported", "V", label("faithful", true)),
+      button(".invalid", "Not supported", "X", label("faithful", false)),
+      asksCorrect(reply) && button(".valid", "Correct", "C", label("correct", true)),
+      asksCorrect(reply) && button(".invalid", "Wrong", "W", label("correct", false)),
       button("", "Skip", "S", skip),
     ],
     replies.length && button(".plain", "Back", "U", back),
@@ -80,10 +87,14 @@ async function show(next) {
   content.scrollTop = contexts.scrollTop = document.documentElement.scrollTop = 0;
 }
 
-function replyView({ question, answer, faithful, reviewer: by, note: text, source }) {
+function replyView(shown) {
+  const { question, answer, references, reviewer: by, note: text, source } = shown;
   note.value = text ?? "";
-  const words = `${faithful ? "supported" : "not supported"} · ${by}`;
-  const given = faithful !== null && h(`span.tag.${stateOf({ faithful })}`, words);
+  const given = Object.entries(WORDS)
+    .filter(([kind]) => typeof shown[kind] === "boolean")
+    .map(([kind, words]) =>
+      h(`span.tag.${shown[kind] ? "valid" : "invalid"}`, `${words[+shown[kind]]} · ${by}`),
+    );
   return [
     h("header", h(".row", h("span.tag", source), given)),
     prose("h1.question", question),
@@ -93,6 +104,10 @@ function replyView({ question, answer, faithful, reviewer: by, note: text, sourc
       "p.quiet",
       "True in the world is not enough. Select words of the answer to find them in the contexts.",
     ),
+    asksCorrect(shown) && [
+      references.map((reference, at) => field(at ? "Or" : "Reference", prose("p.panel", reference))),
+      h("p", h("strong", "Does it answer the question as the reference does?")),
+    ],
     field("Note", note),
   ];
 }
@@ -102,7 +117,7 @@ function welcomeView() {
     h("h1", "Check the judge against your own labels"),
     h(
       "p",
-      "Draw a random sample from a config's latest run, and say of each answer whether its contexts support it. The judge's scores stay hidden.",
+      "Draw a random sample from a config's latest run, and say of each answer whether its contexts support it, and whether it is correct. The judge's scores stay hidden.",
     ),
   ];
 }
@@ -143,7 +158,7 @@ function drawForm() {
 }
 
 function drawSidebar() {
-  const done = replies.filter(({ faithful }) => faithful !== null).length;
+  const done = replies.filter((r) => !waits(r)).length;
   const sampleRow = (sample) => {
     const current = sample.id === replies[0]?.sample;
     if (current) sample.done = done;
@@ -206,8 +221,10 @@ function highlightSelection() {
 }
 
 bindKeys([
-  [["V", "Y"], "Supported: the contexts hold all that the answer states", label(true)],
-  [["X", "N"], "Not supported", label(false)],
+  [["V", "Y"], "Supported: the contexts hold all that the answer states", label("faithful", true)],
+  [["X", "N"], "Not supported", label("faithful", false)],
+  [["C"], "Correct: it answers as the reference does", label("correct", true)],
+  [["W"], "Wrong", label("correct", false)],
   [["S"], "Skip to the next reply without a label", skip],
   [["U"], "Go back to the reply that you labelled last, to change its label", back],
   [["J", "→"], "Next reply in the list", step(1)],
