@@ -7,7 +7,7 @@ from rag_eval_pipeline.domain.scores import Summary
 from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check
 from rag_eval_pipeline.gates.pairs import pair_up
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.metrics.summaries import by_type, summarise
+from rag_eval_pipeline.metrics.summaries import by_slice, summarise
 from rag_eval_pipeline.stats.estimates import centre
 
 
@@ -36,8 +36,8 @@ def type_rows(summary: RunSummary) -> list[TypeRow]:
         for metric in summary.metrics
         if metric.bounded and any(r.scores[metric.name].value is not None for r in results)
     ]
-    rows, old_by_type = [], by_type(old)
-    for name, own in by_type(results).items():
+    rows, old_by_type = [], by_slice(old)
+    for name, own in by_slice(results).items():
         scores = []
         for metric in metrics:
             pairs = pair_up(metric, old_by_type.get(name, ()), own)

@@ -4,9 +4,10 @@ from collections import Counter
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from rag_eval_pipeline.domain.base import Record, Text
+from rag_eval_pipeline.domain.base import Record, Text, digest
+from rag_eval_pipeline.domain.conversations import History, Turn, is_empty
 
 UNANSWERABLE = "unanswerable"
 
@@ -61,10 +62,14 @@ class Case(Record):
 
     id: Text
     question: Text
+    history: History = ()
+    vars: dict[str, JsonValue] = Field(default={}, exclude_if=is_empty)
+    """What else the system is told, such as the tenant."""
     reference: Text | None = None
-    alternatives: tuple[Text, ...] = Field(default=(), exclude_if=lambda texts: not texts)
+    alternatives: tuple[Text, ...] = Field(default=(), exclude_if=is_empty)
     """Other acceptable references. An answer is scored against the one that suits it best."""
     type: Text = "factual"
+    tags: tuple[Text, ...] = Field(default=(), exclude_if=is_empty)
     evidence: tuple[Evidence, ...] = ()
     must_pass: bool = False
     origin: Origin | None = None
@@ -76,6 +81,16 @@ class Case(Record):
     @property
     def references(self) -> tuple[str, ...]:
         return (self.reference, *self.alternatives) if self.reference else ()
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        """The history, and then the question."""
+        return [dict(turn) for turn in (*self.history, Turn(role="user", content=self.question))]
+
+    @property
+    def identity(self) -> str:
+        """Of all that a system is given."""
+        return digest(self.messages, self.vars)
 
     @property
     def answerable(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from pydantic import JsonValue
 
 from rag_eval_pipeline.domain.base import Record
+from rag_eval_pipeline.domain.conversations import History
 from rag_eval_pipeline.domain.replies import Reply
 from rag_eval_pipeline.domain.scores import Score
 
@@ -24,6 +25,8 @@ class Sample(Record):
     id: str
     metrics: tuple[str, ...]
     question: str
+    history: History = ()
+    """What was said before the question."""
     contexts: tuple[str, ...] = ()
     answer: str | None = None
     reference: str | None = None

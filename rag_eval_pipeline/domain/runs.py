@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.cases import Manifest
+from rag_eval_pipeline.domain.conversations import is_empty
 from rag_eval_pipeline.domain.provenance import (
     CORPUS,
     GOLDEN,
@@ -30,6 +31,7 @@ class CaseResult(Record):
 
     attempt: Attempt
     type: str
+    tags: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
     weight: float = 1.0
     abstained: bool = False
     findings: tuple[Finding, ...] = ()

@@ -20,6 +20,7 @@ def match(case: Case, attempt: Attempt, corpus: Corpus) -> CaseResult:
     return CaseResult(
         attempt=attempt.model_copy(update={"reply": reply}),
         type=case.type,
+        tags=case.tags,
         findings=findings,
         textless=tuple(
             rank

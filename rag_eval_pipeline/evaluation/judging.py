@@ -134,7 +134,7 @@ class Judging:
                 advance(1)
 
     def _key(self, identity: str, sample: Sample, metric: str) -> str:
-        reads: set[str] = {"question", *self._metrics[metric].judge_reads}
+        reads: set[str] = {"question", "history", *self._metrics[metric].judge_reads}
         if "reference" in reads and sample.alternatives:
             reads.add("alternatives")
         return digest(identity, metric, sample.model_dump(include=reads))

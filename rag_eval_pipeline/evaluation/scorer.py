@@ -180,6 +180,7 @@ def _sample(case: Case, result: CaseResult, metrics: tuple[str, ...]) -> Sample:
         id=case.id,
         metrics=metrics,
         question=case.question,
+        history=case.history,
         reference=case.reference,
         alternatives=case.alternatives,
         answer=reply.answer if reply else None,

@@ -1,4 +1,4 @@
-"""Checks on one type of case, so that a collapse of one cannot hide in the mean of all."""
+"""Checks on one type or tag of case, so that a collapse of one cannot hide in the mean of all."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Outcome
 from rag_eval_pipeline.gates.comparison import paired_check
 from rag_eval_pipeline.gates.pairs import Pairs, pair_up
 from rag_eval_pipeline.gates.policy import Rule
-from rag_eval_pipeline.metrics.summaries import by_type
+from rag_eval_pipeline.metrics.summaries import by_slice
 from rag_eval_pipeline.stats.significance import ALPHA, holm
 
 Slice = tuple[Rule, str, Pairs]
@@ -27,17 +27,16 @@ def type_checks(
 def slices(
     rules: Sequence[Rule], baseline: Sequence[CaseResult], candidate: Sequence[CaseResult]
 ) -> list[Slice]:
-    """Each score with a tolerance, on each type that it applies to, if that is more than one.
+    """Each score with a tolerance, on each type or tag that holds some of its cases and not all.
 
     Budgets are left out: size, time and cost add up over all the traffic.
     """
-    old, new = by_type(baseline), by_type(candidate)
-    found = []
+    old, new, found = by_slice(baseline), by_slice(candidate), []
     for rule in rules:
         if rule.limits.tolerance and rule.metric.bounded and len(new) > 1:
+            whole = len(pair_up(rule.metric, baseline, candidate))
             paired = ((name, pair_up(rule.metric, old.get(name, ()), new[name])) for name in new)
-            own = [(rule, name, pairs) for name, pairs in paired if pairs]
-            found += own if len(own) > 1 else []
+            found += [(rule, name, pairs) for name, pairs in paired if 0 < len(pairs) < whole]
     return found
 
 

@@ -166,7 +166,7 @@ class _Generation:
             if self._sieve.keep([attempt], self._sieve.admit):
                 quotes = (plain(item.quote or "") for item in attempt.evidence if item.grade)
                 case = Case(
-                    id=case_id(attempt.question),
+                    id="unnamed",
                     question=attempt.question,
                     reference=(attempt.reference or " ".join(quotes)) if attempt.evidence else None,
                     type=kind,
@@ -174,7 +174,7 @@ class _Generation:
                     origin=origin,
                 )
                 self._take(case)
-                yield case
+                yield case.model_copy(update={"id": case_id(case)})
 
     def _take(self, case: Case) -> None:
         for item in case.relevant_evidence:

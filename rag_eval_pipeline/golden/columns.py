@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
+from rag_eval_pipeline.domain.base import Record
+from rag_eval_pipeline.domain.conversations import History
+from rag_eval_pipeline.store.files import validate
 from rag_eval_pipeline.tables.formats import column_name
 from rag_eval_pipeline.tables.reading import Row
 from rag_eval_pipeline.tables.writing import unguarded
 
-QUESTION = ("question", "user_input", "input", "query", "questions")
+QUESTION = ("question", "user_input", "input", "query", "questions", "messages")
 _ID = ("id", "case_id", "question_id", "query_id", "_id")
 _REFERENCE = (
     "reference",
@@ -25,12 +28,19 @@ _TYPE = ("type", "question_type", "evolution_type", "synthesizer_name")
 _PASSAGES = ("reference_contexts", "ground_truth_context", "context")
 _CHUNK_IDS = ("reference_context_ids", "chunk_ids", "chunk_id")
 _DOC_IDS = ("doc_id", "doc_ids")
+_HISTORY = ("history", "chat_history", "conversation_history")
+_VARS = ("vars", "variables", "metadata")
+_TAGS = ("tags", "tag")
 _OWN = ("alternatives", "evidence", "quote", "must_pass", "split", "origin")
 _EXPORTED = ("quotes", "golden", "schema_version")
 
 _THEIR_TYPES = {"simple": "factual", "single_hop": "factual", "multi_context": "multi_hop"}
 _SYNTHESIZER = re.compile(r"_(?:specific|abstract)_query_synthesizer$")
 _HOP = re.compile(r"^<\d+-hop>\s*")
+
+
+class _Messages(Record):
+    messages: History
 
 
 class Columns:
@@ -45,23 +55,27 @@ class Columns:
             self._passages += ("contexts",)
             if present.keys().isdisjoint((*_REFERENCE, "retrieved_contexts", "retrieval_context")):
                 self._reference += ("answer",)
+        single: tuple[tuple[str, ...], ...]
         single = (QUESTION, _ID, self._reference, _TYPE, self._passages, _CHUNK_IDS, _DOC_IDS)
+        single += (_HISTORY, _TAGS)
         used = {next((n for n in names if n in row.cells), "") for row in rows for names in single}
-        self.ignored = tuple(name for name in present if name not in {*used, *_OWN, *_EXPORTED})
+        used |= {*_OWN, *_EXPORTED, *(name for name in present if name.startswith("vars."))}
+        used |= {name for name in _VARS if any(row.mapping(name) is not None for row in rows)}
+        self.ignored = tuple(name for name in present if name not in used)
 
     def record(self, row: Row) -> dict[str, Any]:
         """A row as the fields of a case."""
         if isinstance(row.get("schema_version"), str):  # a CSV file from `rag-eval export`
             row = Row(row.where, {name: unguarded(str(v)) for name, v in row.cells.items()})
-        if isinstance(row.get(*QUESTION), list | dict):
-            raise row.error("the question is not text. A conversation cannot be a case.")
-        if (question := row.text(*QUESTION)) is None:
-            raise row.error("a case needs a `question`.")
+        history, question = _conversation(row)
         kind = _SYNTHESIZER.sub("", column_name(row.text(*_TYPE) or "factual"))
         references = self._references_in(row)
         return {
             "id": row.text(*_ID),
             "question": question,
+            "history": history,
+            "vars": _vars(row),
+            "tags": _tags(row),
             "reference": references[0] if references else None,
             "alternatives": references[1:],
             "type": _THEIR_TYPES.get(kind, kind) if row.get("type") is None else kind,
@@ -94,6 +108,34 @@ class Columns:
             for doc, chunk, text in zip_longest(docs, chunks, (t.strip() or None for t in texts))
             if doc or chunk or text
         ]
+
+
+def _conversation(row: Row) -> tuple[list[Any], str]:
+    """The question may be the last of a list of messages."""
+    history, asked = row.items(*_HISTORY), row.items(*QUESTION)
+    if asked and all(isinstance(turn, dict) for turn in asked) and not row.mapping(*QUESTION):
+        *earlier, last = validate(_Messages, {"messages": asked}, row.where).messages
+        if last.role != "user":
+            raise row.error("its last message is not the user's, so it holds no question.")
+        return [*history, *earlier], last.content
+    if isinstance(row.get(*QUESTION), list | dict):
+        raise row.error("the question is neither text nor a list of messages.")
+    if (question := row.text(*QUESTION)) is None:
+        raise row.error("a case needs a `question`.")
+    return history, question
+
+
+def _vars(row: Row) -> dict[str, Any]:
+    """From a cell that holds a mapping, and from columns such as `vars.tenant`."""
+    if row.get("vars") is not None and row.mapping("vars") is None:
+        raise row.error('`vars` must be a mapping, such as {"tenant": "acme"}.')
+    named = {name[5:]: value for name, value in row.cells.items() if name.startswith("vars.")}
+    return {k: v for k, v in ((row.mapping(*_VARS) or {}) | named).items() if v is not None}
+
+
+def _tags(row: Row) -> list[str]:
+    tags = (tag.strip() for item in row.items(*_TAGS) for tag in re.split("[,;]", str(item)))
+    return list(dict.fromkeys(filter(None, tags)))
 
 
 def _ids(row: Row, names: Sequence[str]) -> list[Any]:

@@ -45,7 +45,7 @@ def _meaning(case: Case) -> object:
         (item.quote.split() if item.quote else (item.doc_id, item.chunk_id), item.grade)
         for item in case.evidence
     ]
-    return case.question, case.references, case.type, case.must_pass, labels
+    return case.identity, case.references, case.type, case.tags, case.must_pass, labels
 
 
 def _homes(case: Case) -> list[str | None]:

@@ -96,7 +96,13 @@ def _latest_run(workspace: Workspace, config: str, version: GoldenSet | None) ->
 def _lists(case: Case) -> Line:
     """Every row has them, since the first row names a table's columns."""
     quotes = [item.quote for item in case.relevant_evidence if item.quote]
-    return {"alternatives": list(case.alternatives), "quotes": quotes}
+    return {
+        "history": case.messages[:-1],
+        "vars": json.dumps(case.vars, ensure_ascii=False),  # Parquet needs one shape a column
+        "tags": list(case.tags),
+        "alternatives": list(case.alternatives),
+        "quotes": quotes,
+    }
 
 
 def _result_line(result: CaseResult, case: Case) -> Line:

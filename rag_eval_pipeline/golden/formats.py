@@ -42,15 +42,16 @@ def read_cases(path: Path) -> tuple[Iterator[Placed], tuple[str, ...]]:
     return (_tabled(row, columns) for row in rows), columns.ignored
 
 
-def case_id(question: str) -> str:
-    """The id of a case that came without one; the same question always gets the same."""
-    return "q-" + digest(" ".join(normalize("NFC", question).casefold().split()))[:10]
+def case_id(case: Case) -> str:
+    """The id of a case that came without one: the same for the same question, history and vars."""
+    said = (" ".join(normalize("NFC", m["content"]).casefold().split()) for m in case.messages)
+    return "q-" + digest(*said, *([case.vars] if case.vars else ()))[:10]
 
 
 def _tabled(row: Row, columns: Columns) -> Placed:
     record = columns.record(row)
-    record["id"] = record["id"] or case_id(record["question"])
-    return row.where, validate(Case, record, row.where)
+    case = validate(Case, record | {"id": record["id"] or "unnamed"}, row.where)
+    return row.where, case if record["id"] else case.model_copy(update={"id": case_id(case)})
 
 
 def _is_list(path: Path) -> bool:

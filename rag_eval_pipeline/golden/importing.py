@@ -16,7 +16,17 @@ from rag_eval_pipeline.golden.pending import Candidate, append_pending
 from rag_eval_pipeline.store.workspace import Workspace
 
 _FAULTS_SHOWN = 10
-_CONTENT = {"question", "reference", "alternatives", "type", "evidence", "must_pass"}
+_CONTENT = {
+    "question",
+    "history",
+    "vars",
+    "tags",
+    "reference",
+    "alternatives",
+    "type",
+    "evidence",
+    "must_pass",
+}
 _POSITIONS = {"evidence": {"__all__": {"start", "before", "after"}}}
 
 
@@ -81,7 +91,7 @@ def _anchored(file: Iterable[Placed], passages: ChunkLabels) -> tuple[list[Case]
     seen: dict[str, Placed] = {}
     for where, case in file:
         first_at, first = seen.setdefault(case.id, (where, case))
-        if first is not case and case.unlabelled and case.id == case_id(case.question):
+        if first is not case and case.unlabelled and case.id == case_id(case):
             continue  # real users ask the same thing again
         try:
             if first is not case:
@@ -98,7 +108,7 @@ def _anchored(file: Iterable[Placed], passages: ChunkLabels) -> tuple[list[Case]
 def _news(cases: list[Case], known: dict[str, Case]) -> list[Case]:
     """The cases that add something. A bare question never replaces one that has labels."""
     labelled = [case for case in known.values() if not case.unlabelled]
-    taken = {key for case in labelled for key in (case.id, case_id(case.question))}
+    taken = {key for case in labelled for key in (case.id, case_id(case))}
     return [
         case
         for case in cases

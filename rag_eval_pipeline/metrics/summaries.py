@@ -47,6 +47,13 @@ def case_values(metric: Metric, results: Iterable[CaseResult]) -> dict[str, tupl
     return {name: (sum(values) / len(values), weights[name]) for name, values in repeats.items()}
 
 
+def by_slice(results: Sequence[CaseResult]) -> dict[str, list[CaseResult]]:
+    """By type, and then by each tag that tells some cases from others."""
+    tags = sorted({tag for result in results for tag in result.tags})
+    tagged = {f"tag:{tag}": [r for r in results if tag in r.tags] for tag in tags}
+    return by_type(results) | {name: own for name, own in tagged.items() if len(own) < len(results)}
+
+
 def by_type(results: Sequence[CaseResult]) -> dict[str, list[CaseResult]]:
     groups: dict[str, list[CaseResult]] = {}
     for result in results:

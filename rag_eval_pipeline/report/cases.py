@@ -1,5 +1,6 @@
 """One case, for a terminal, with its marked text cut down to what a reader needs."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -63,13 +64,28 @@ def _score(side: Side, name: str) -> str:
 
 
 def _question(case: Case) -> Iterator[Part]:
-    traits = [case.type, *["must pass"] * case.must_pass, *["verified"] * case.human_verified]
+    traits = [
+        case.type,
+        *case.tags,
+        *["must pass"] * case.must_pass,
+        *["verified"] * case.human_verified,
+    ]
     yield f"{case.id} ({', '.join(traits)})", "dim"
+    yield from ((_line(f"{label}: ", text), "") for label, text in setting_of(case))
     yield case.question, "bold"
     if case.reference:
         yield _line("Reference: ", case.reference), ""
     for item in case.relevant_evidence:
         yield _line(f"Evidence in {place_of(item)}: ", item.quote or "all of it"), ""
+
+
+def setting_of(case: Case) -> list[tuple[str, str]]:
+    """What the system was given before the question, each with its label."""
+    given = [
+        (name, value if isinstance(value, str) else json.dumps(value))
+        for name, value in case.vars.items()
+    ]
+    return given + [(turn.role.title(), _cut(turn.content, 600, 200)) for turn in case.history]
 
 
 def _reply(side: Side) -> Iterator[Part]:

@@ -54,6 +54,12 @@ class Row:
         items = value if isinstance(value, list | tuple) else [value]
         return [_named(item) if isinstance(item, Mapping) else item for item in items]
 
+    def mapping(self, *names: str) -> dict[str, Any] | None:
+        """A cell that holds or spells one, with its keys as they were written."""
+        value = self.get(*names)
+        value = _spelt_list(value.strip()) if isinstance(value, str) else value
+        return dict(value) if isinstance(value, Mapping) else None
+
     def error(self, message: str) -> UserError:
         return UserError(f"{self.where}: {message}")
 

@@ -79,8 +79,10 @@ function drawCase(item, titles) {
       change && make(`span.pill.${tone}`, change),
       item.mustPass && make("span.pill.warn", "must pass"),
       make("bdi.pill.plain", item.type),
+      (item.tags ?? []).map((tag) => make("bdi.pill.plain", tag)),
       make("code.quiet", make("bdi", item.id)),
     ),
+    make("dl", (item.setting ?? []).flatMap(([label, said]) => [make("dt", label), text("dd.text", said)])),
     text("h4.text", item.question),
     make("dl", item.reference && [make("dt", "Reference"), text("dd.text", item.reference)], labels),
     make("p.scores", scores),
@@ -128,7 +130,7 @@ class Browser {
 
   filter() {
     const words = this.search.value.toLowerCase().split(/\s+/);
-    const matches = (item) => words.every((word) => `${item.id} ${item.type} ${item.question}`.toLowerCase().includes(word));
+    const matches = (item) => words.every((word) => `${item.id} ${item.type} ${item.tags ?? ""} ${item.question}`.toLowerCase().includes(word));
     this.shown = this.cases.filter(this.filters[this.choice.value][1]).filter(matches);
     this.status.textContent = `${this.shown.length.toLocaleString("en")} shown, worst first`;
     this.list.replaceChildren();

@@ -6,7 +6,7 @@ from rag_eval_pipeline.analysis.cases import CaseFile, Side
 from rag_eval_pipeline.analysis.report import Report
 from rag_eval_pipeline.domain.causes import Cause
 from rag_eval_pipeline.domain.scores import Claim
-from rag_eval_pipeline.report.cases import excerpt, place_of, score_rows, worth_showing
+from rag_eval_pipeline.report.cases import excerpt, place_of, score_rows, setting_of, worth_showing
 
 _CONTEXT_ROOM, _ANSWER_ROOM = 1200, 8000
 
@@ -29,7 +29,9 @@ def _case(file: CaseFile, passages: dict[tuple[str, ...], int]) -> Json:
     return _filled(
         id=case.id,
         question=case.question,
+        setting=setting_of(case),
         type=case.type,
+        tags=case.tags,
         mustPass=case.must_pass,
         reference=case.reference,
         evidence=[[place_of(item), item.quote] for item in case.relevant_evidence],
