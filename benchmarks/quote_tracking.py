@@ -2,8 +2,12 @@
 
 import random
 import re
+import textwrap
 from collections import Counter
 from pathlib import Path
+
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
 
 from benchmarks.arguments import data_folder
 from rag_eval_pipeline.corpus.corpus import Corpus
@@ -21,6 +25,13 @@ def load(folder: Path) -> Corpus:
     return Corpus(Snapshot(id=folder.name, taken_at=now(), documents=len(documents)), documents)
 
 
+def as_read(markdown: str) -> str:
+    """The words that another parser shows."""
+    html = MarkdownIt().render(textwrap.dedent(re.sub(r"\{[: ]*#.*?\}", "", markdown)))
+    shown = BeautifulSoup(html, "html.parser").get_text()
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"\]\(.*?\)|```.*", "", shown)))
+
+
 def track(old: Corpus, new: Corpus, count: int | None) -> Counter[tuple[str, str]]:
     """Paragraphs by where a plain search for their words finds them, and by their state."""
     quotes = [
@@ -30,11 +41,14 @@ def track(old: Corpus, new: Corpus, count: int | None) -> Counter[tuple[str, str
         if len(found[0]) >= _SHORTEST
     ]
     spaced = {doc_id: " ".join(d.text.split()) for doc_id, d in new.documents.items()}
+    rendered = [as_read(document.text) for document in new.documents.values()]
     counts: Counter[tuple[str, str]] = Counter()
     for evidence in random.Random(0).sample(quotes, count) if count else quotes:
         words = " ".join((evidence.quote or "").split())
         stands = any(words in text for text in spaced.values())
-        counts["word for word" if stands else "altered", locate(evidence, new).state] += 1
+        read = as_read(evidence.quote or "")
+        other = "other markup" if any(read in text for text in rendered) else "altered"
+        counts["word for word" if stands else other, locate(evidence, new).state] += 1
     return counts
 
 

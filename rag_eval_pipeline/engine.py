@@ -93,7 +93,7 @@ class Engine:
     def corpus(self) -> Corpus:
         return self._unless_kept(
             "corpus",
-            lambda: (self.settings.corpus, corpus_signature(self.workspace)),
+            lambda: (self.settings, corpus_signature(self.workspace)),
             lambda: take_snapshot(self.workspace),
         )
 

@@ -25,6 +25,8 @@ class ShownContext(Record):
     holds_evidence: bool
     marks: tuple[Span, ...]
     stale: bool
+    left: str | None
+    """The words of a stale one that have left the corpus."""
 
 
 class Side(Record):
@@ -135,4 +137,5 @@ def _passages(case: Case, result: CaseResult) -> Iterator[ShownContext]:
                 if item.quote
             ),
             stale="stale" in result.freshness[rank - 1 : rank],
+            left=result.left.get(rank),
         )

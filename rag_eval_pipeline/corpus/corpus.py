@@ -2,35 +2,48 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 
+from rag_eval_pipeline.corpus.addresses import Addresses
 from rag_eval_pipeline.domain.documents import Document, Snapshot, Span
 from rag_eval_pipeline.search.substrings import PassageIndex
-from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folded
+from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folded, Folding
+
+_HEADING_END = re.compile(r"\n+|[:\]] +| [-–—|] ")
+_LONGEST_HEADING, _SHORTEST_BODY = 300, 20  # characters
 
 
 class Corpus:
-    def __init__(self, snapshot: Snapshot, documents: Mapping[str, Document]) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        documents: Mapping[str, Document],
+        addresses: Mapping[str, str] | None = None,
+    ) -> None:
         self.snapshot = snapshot
         self.documents = documents
-        self._folded: dict[tuple[str, re.Pattern[str]], Folded] = {}
+        self._resolve = cache(Addresses(documents, addresses or {}).resolve)
+        self._folded: dict[tuple[str, Folding], Folded] = {}
         self._ids = list(documents)
         self._index = PassageIndex([document.text for document in documents.values()])
 
     def resolve(self, doc_id: str | None) -> str | None:
-        """The document that an id names: as it is, or at the end of a longer path or address."""
-        if doc_id in self.documents:
-            return doc_id
-        parts = (doc_id or "").replace("\\", "/").split("/")
-        tails = ("/".join(parts[start:]) for start in range(len(parts)))
-        return next((name for name in tails if name in self.documents), None)
+        """The document that an id, a longer path or a page's address names."""
+        return self._resolve(doc_id) if doc_id else None
 
-    def folded(self, doc_id: str, dropped: re.Pattern[str]) -> Folded:
-        if (doc_id, dropped) not in self._folded:
-            self._folded[doc_id, dropped] = Folded(self.documents[doc_id].text, dropped)
-        return self._folded[doc_id, dropped]
+    def body_start(self, context: str) -> int | None:
+        """Where a context's text from the corpus begins, past any heading put before it."""
+        cuts = [0, *(found.end() for found in _HEADING_END.finditer(context, 0, _LONGEST_HEADING))]
+        bodies = (at for at in cuts if not at or len(context[at:].strip()) >= _SHORTEST_BODY)
+        return next((at for at in bodies if self.holds(context[at:])), None)
+
+    def folded(self, doc_id: str, folding: Folding) -> Folded:
+        if (doc_id, folding) not in self._folded:
+            self._folded[doc_id, folding] = Folded(self.documents[doc_id].text, folding)
+        return self._folded[doc_id, folding]
 
     def find_in(self, doc_id: str, passage: str) -> list[Span]:
-        """Where a passage stands in one document, white space and Markdown marks aside."""
+        """Where a passage stands in one document, as a reader sees it."""
         return list(self.folded(doc_id, SPACE).find(passage)) or list(
             self.folded(doc_id, MARKUP).find(passage)
         )
@@ -38,6 +51,6 @@ class Corpus:
     def holds(self, passage: str) -> bool:
         return bool(self._index.holds(passage))
 
-    def holders(self, passage: str, *dropped: re.Pattern[str]) -> list[str]:
-        """The documents that hold a passage, white space and Markdown marks aside, or `dropped`."""
-        return list(dict.fromkeys(self._ids[at] for at in self._index.search(passage, *dropped)))
+    def holders(self, passage: str, *folding: Folding) -> list[str]:
+        """The documents that hold a passage, as a reader sees it or under `folding`."""
+        return list(dict.fromkeys(self._ids[at] for at in self._index.search(passage, *folding)))

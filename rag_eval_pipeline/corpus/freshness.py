@@ -2,22 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Context, Freshness
 from rag_eval_pipeline.search.substrings import PassageIndex
-from rag_eval_pipeline.text.folding import MARKUP, fold
+from rag_eval_pipeline.text.folding import MARKUP, fold, unmarked
 from rag_eval_pipeline.text.sentences import sentence_spans
 
 _DISTINCTIVE = 20  # characters; a shorter sentence could be anywhere
+
+
+class Inspected(NamedTuple):
+    freshness: Freshness
+    heading: int = 0
+    """The length of what the system put before the corpus's text."""
+    left: str = ""
+    """The words that have left the corpus."""
 
 
 def freshness_of(
     retrieved: Sequence[tuple[Case, Sequence[Context]]],
     corpus: Corpus,
     former_texts: Callable[[], Sequence[str]],
-) -> list[tuple[Freshness, ...]]:
+) -> list[tuple[Inspected, ...]]:
     """The freshness of each context of each case.
 
     A system may add headings to its passages or rewrite them, so absence from the corpus proves
@@ -39,12 +49,17 @@ def freshness_of(
     left = {part for part in doubted if part in quotes or former.holds(part)}
     left = {part for part in left if not corpus.holds(part)}
 
-    def freshness(context: Context) -> Freshness:
-        if context.text in known:
-            return "current"
-        return "stale" if parts[context.text] & left else "unknown"
+    @cache
+    def inspected(text: str | None) -> Inspected:
+        if text in known:
+            return Inspected("current")
+        # Asked first, or a first line that was since edited would pass for a heading.
+        if gone := parts[text] & left:
+            return Inspected("stale", left=min(sorted(gone), key=len))
+        start = corpus.body_start(text or "")
+        return Inspected("unknown") if start is None else Inspected("current", heading=start)
 
-    return [tuple(map(freshness, contexts)) for _, contexts in retrieved]
+    return [tuple(inspected(context.text) for context in contexts) for _, contexts in retrieved]
 
 
 def _is_in_its_document(context: Context, corpus: Corpus) -> bool:
@@ -53,8 +68,10 @@ def _is_in_its_document(context: Context, corpus: Corpus) -> bool:
 
 
 def _parts(passage: str) -> list[str]:
-    sentences = (passage[start:end] for start, end in sentence_spans(passage))
-    return [part for part in (passage, *sentences) if len(part) >= _DISTINCTIVE]
+    """Markup is taken out first: half a link would read as text."""
+    seen = unmarked(passage)
+    sentences = (" ".join(seen[start:end].split()) for start, end in sentence_spans(seen))
+    return [part for part in (passage, *sentences) if len(fold(part, MARKUP)) >= _DISTINCTIVE]
 
 
 def _quotes_in(passage: str, case: Case) -> set[str]:

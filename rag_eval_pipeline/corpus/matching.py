@@ -77,6 +77,7 @@ def _is_labelled(context: Context, evidence: Evidence, corpus: Corpus) -> bool:
     named = corpus.resolve(context.doc_id or context.id)
     if named and (named == doc_id or corpus.find_in(named, text)):
         return named == doc_id
+    text = text[corpus.body_start(text) or 0 :]
     passage, document = fold(text, MARKUP), corpus.folded(doc_id, MARKUP).text
     if min(len(passage), len(document)) < _DISTINCTIVE:
         return bool(passage) and passage == document

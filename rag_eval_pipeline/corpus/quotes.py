@@ -12,14 +12,14 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.cases import Case, Evidence, EvidenceState
 from rag_eval_pipeline.domain.documents import Document, Span
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.text.folding import SPACE, fold, splits_a_word, words
+from rag_eval_pipeline.text.folding import MARKUP, SPACE, fold, splits_a_word, words
 from rag_eval_pipeline.text.sentences import sentence_spans
 
 _SURROUNDINGS = 48  # characters kept on each side of a quote
 _CLOSE_MATCH = 70  # of 100; a reworded quote is at least this like its old self
 _CLOSE_IN_PLACE = 50
 _SAME_SURROUNDINGS = 80
-_PARAGRAPH = 80  # characters
+_DISTINCTIVE, _PARAGRAPH = 30, 80  # characters
 _BREAK = re.compile(r"\s*(?:\n\s*\n|$)")
 _STOPS = tuple(".!?。！？")
 
@@ -83,7 +83,9 @@ def locate(evidence: Evidence, corpus: Corpus) -> Location:
     reworded = None
     if home:
         reworded = _edited_in_place(evidence, home, corpus) or _close_match(evidence, home, corpus)
-    if places := _exact(evidence, corpus.holders(evidence.quote, SPACE), corpus):
+    # Of a heading, say, little is left without its markup, and that could stand anywhere.
+    foldings = () if len(fold(evidence.quote, MARKUP)) >= _DISTINCTIVE else (SPACE,)
+    if places := _exact(evidence, corpus.holders(evidence.quote, *foldings), corpus):
         place = _likeliest(evidence, places, corpus)
         if (
             twins_count
@@ -123,10 +125,15 @@ def _exact(evidence: Evidence, doc_ids: Iterable[str], corpus: Corpus) -> list[t
         (doc_id, span)
         for doc_id in doc_ids
         for text in [corpus.documents[doc_id].text]
-        for span in corpus.folded(doc_id, SPACE).find(quote)
+        for span in corpus.find_in(doc_id, quote)
         if (was_mid_word or not splits_a_word(text, span))
-        and words(text[span.start : span.end]) == words(quote)  # "not able" is not "notable"
+        and _reads_alike(text[span.start : span.end], quote)
     ]
+
+
+def _reads_alike(one: str, other: str) -> bool:
+    """Folding makes "not able" and "notable" the same."""
+    return one.split() == other.split() or words(one) == words(other)
 
 
 def _edited_in_place(evidence: Evidence, doc_id: str, corpus: Corpus) -> Span | None:
@@ -139,20 +146,22 @@ def _edited_in_place(evidence: Evidence, doc_id: str, corpus: Corpus) -> Span | 
         end = folded.text.find(after, start) if after else len(folded.text)
         between = folded.text[start:end] if start < end < start + 3 * len(quote) else ""
         if quote not in between and fuzz.ratio(quote, between) >= _CLOSE_IN_PLACE:
-            return folded.unfold(Span(start, end))
+            span = folded.unfold(Span(start, end))
+            if fold(old[1], MARKUP) not in fold(folded.original[slice(*span)], MARKUP):
+                return span
     return None
 
 
 def _close_match(evidence: Evidence, doc_id: str, corpus: Corpus) -> Span | None:
     """The passage most like the quote, in whole words, or whole sentences if the quote was."""
-    folded, quote = corpus.folded(doc_id, SPACE), fold(evidence.quote or "", SPACE)
+    folded, quote = corpus.folded(doc_id, MARKUP), fold(evidence.quote or "", MARKUP)
     if (match := folded.likest(quote, _CLOSE_MATCH)) is None:
         return None
     text, (start, end), spans = folded.original, match, [match]
     if (evidence.quote or "").endswith(_STOPS):
         touched = [span for span in sentence_spans(text) if span.start < end and start < span.end]
         spans = [Span(a.start, b.end) for a in touched[:2] for b in touched[-2:] if a <= b] or spans
-    return max(spans, key=lambda span: fuzz.ratio(quote, fold(text[slice(*span)], SPACE)))
+    return max(spans, key=lambda span: fuzz.ratio(quote, fold(text[slice(*span)], MARKUP)))
 
 
 def _likeliest(

@@ -38,7 +38,8 @@ def take_snapshot(workspace: Workspace) -> Corpus:
         git_commit=resolve_commit(_folder(source.path)) if source.path else None,
         skipped=skipped,
     )
-    return Corpus(record_snapshot(workspace.store, snapshot, documents, digests), documents)
+    snapshot = record_snapshot(workspace.store, snapshot, documents, digests)
+    return Corpus(snapshot, documents, workspace.settings.addresses)
 
 
 def is_current(workspace: Workspace, snapshot: Snapshot, version: str) -> bool:

@@ -59,7 +59,7 @@ class Wiring:
         if not self._contexts or self._fault_in_contexts():
             return
         if unknown := self._freshness["unknown"]:
-            why = self._why_unknown() or "An added heading is harmless; rewritten text is missed."
+            why = self._why_unknown() or "Rewritten text earns no credit for a quote."
             yield f"{unknown} of {len(self._contexts)} contexts are not in the corpus. {why}"
         named = [context.doc_id for context in self._contexts if context.doc_id]
         if named and not any(map(self._corpus.resolve, named)):

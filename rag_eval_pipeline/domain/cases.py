@@ -12,7 +12,14 @@ from rag_eval_pipeline.domain.conversations import History, Turn, is_empty
 UNANSWERABLE = "unanswerable"
 
 GeneratedType = Literal[
-    "factual", "multi_hop", "negation", "adversarial", "identifier", "paraphrase", "unanswerable"
+    "factual",
+    "multi_hop",
+    "negation",
+    "adversarial",
+    "identifier",
+    "paraphrase",
+    "follow_up",
+    "unanswerable",
 ]
 
 EvidenceState = Literal["intact", "moved", "changed", "gone"]

@@ -37,6 +37,10 @@ class CaseResult(Record):
     findings: tuple[Finding, ...] = ()
     freshness: tuple[Freshness, ...] = ()
     """Of each context, by rank."""
+    headings: dict[int, int] = Field(default={}, exclude_if=is_empty)
+    """By rank, the length of what the system put before the corpus's text."""
+    left: dict[int, str] = Field(default={}, exclude_if=is_empty)
+    """By rank, the words of a stale context that have left the corpus."""
     textless: tuple[int, ...] | None = None
     """The ranks of the contexts that point at a source and bring none of its text. None in a run
     that did not look."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
 from rag_eval_pipeline.domain.base import Record, Text
+from rag_eval_pipeline.domain.conversations import History
 from rag_eval_pipeline.domain.replies import Context, Reply, Usage
 from rag_eval_pipeline.domain.scores import Score
 
@@ -33,6 +34,7 @@ class Trace(Reply):
     id: Name
     time: Moment
     question: Text
+    history: History = ()
     session: str | None = None
     cost_usd: _Amount | None = None
     latency_ms: dict[Name, _Amount] = Field(default={}, max_length=20)
@@ -58,6 +60,7 @@ class Step(Record):
     start: Moment
     end: Moment
     input: str | None = None
+    history: History = ()
     output: str | None = None
     contexts: tuple[Context, ...] | None = None
     session: str | None = None

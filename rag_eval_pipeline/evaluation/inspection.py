@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from rag_eval_pipeline.corpus.corpus import Corpus
-from rag_eval_pipeline.corpus.freshness import freshness_of
+from rag_eval_pipeline.corpus.freshness import Inspected, freshness_of
 from rag_eval_pipeline.corpus.matching import brings_text, find_evidence, with_text
 from rag_eval_pipeline.corpus.snapshots import is_current
 from rag_eval_pipeline.domain.cases import Case
@@ -48,12 +48,16 @@ def with_freshness(
 
     by_id = {case.id: case for case in cases}
     retrieved = [(by_id[result.case_id], result.attempt.contexts) for result in results]
-    return tuple(
-        result.model_copy(update={"freshness": found})
-        for result, found in zip(
-            results, freshness_of(retrieved, corpus, former_texts), strict=True
-        )
-    )
+    return tuple(map(_inspected, results, freshness_of(retrieved, corpus, former_texts)))
+
+
+def _inspected(result: CaseResult, contexts: Sequence[Inspected]) -> CaseResult:
+    found = {
+        "freshness": tuple(context.freshness for context in contexts),
+        "headings": {rank: c.heading for rank, c in enumerate(contexts, 1) if c.heading},
+        "left": {rank: c.left for rank, c in enumerate(contexts, 1) if c.left},
+    }
+    return result.model_copy(update=found)
 
 
 def stale_versions(
@@ -67,4 +71,5 @@ def stale_versions(
 
 def _current_passages(result: CaseResult) -> list[str]:
     passages = result.attempt.reply.passages if result.attempt.reply else ()
-    return [text for text, f in zip(passages, result.freshness, strict=False) if f == "current"]
+    current = (rank for rank, found in enumerate(result.freshness, 1) if found == "current")
+    return [passages[rank - 1][result.headings.get(rank, 0) :] for rank in current]

@@ -36,6 +36,7 @@ class Scorer:
     def scoring(self) -> Scoring:
         settings = self._workspace.settings
         rules = digest(scoring.VERSION, settings.refusal_phrases, settings.golden.verified_weight)
+        rules = digest(rules, settings.addresses) if settings.addresses else rules
         judged = {name for name, metric in self.metrics.items() if metric.judge_reads}
         own = self._judging.own if judged else {}
         return Scoring(

@@ -9,6 +9,7 @@ from enum import StrEnum
 from rag_eval_pipeline.corpus.library import Library
 from rag_eval_pipeline.corpus.passages import Passage
 from rag_eval_pipeline.domain.cases import Evidence
+from rag_eval_pipeline.domain.conversations import Turn
 from rag_eval_pipeline.generation.author import YES_OR_NO
 from rag_eval_pipeline.generation.picking import IDENTIFIER, Pick
 from rag_eval_pipeline.text.languages import ENGLISH, is_english
@@ -62,6 +63,7 @@ class Proposal:
     """The words of the passage in which a reader found the answer."""
     evidence: tuple[Evidence, ...] = ()
     second_hop: Passage | None = None
+    history: tuple[Turn, ...] = ()
 
     @property
     def passage(self) -> Passage:
@@ -152,9 +154,10 @@ class Sieve:
 
     def admit(self, attempt: Proposal) -> Fault | None:
         """The last filter: from here on, the question counts as asked."""
-        if self._was_asked(attempt.question):
+        asked = " ".join([*(turn.content for turn in attempt.history[:1]), attempt.question])
+        if self._was_asked(asked):
             return Fault.REPEATS
-        self._asked.append(attempt.question)
+        self._asked.append(asked)
         return None
 
     def _was_asked(self, question: str) -> bool:

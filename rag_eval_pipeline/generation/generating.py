@@ -36,6 +36,7 @@ _NEEDS = {
     "identifier": "passages about a code or flag",
     "adversarial": "passages with a confusable sibling",
     "multi_hop": "related passages in linked documents",
+    "follow_up": "passages that name their heading's subject",
     "paraphrase": "usable passages",
     "factual": "usable passages",
     UNANSWERABLE: "usable passages",
@@ -168,6 +169,7 @@ class _Generation:
                 case = Case(
                     id="unnamed",
                     question=attempt.question,
+                    history=attempt.history,
                     reference=(attempt.reference or " ".join(quotes)) if attempt.evidence else None,
                     type=kind,
                     evidence=attempt.evidence,

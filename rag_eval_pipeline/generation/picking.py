@@ -40,7 +40,7 @@ _SECOND_HOPS = 2
 
 
 class Pick(NamedTuple):
-    """A passage to ask about. `others` are its confusable sibling, or its possible second hops."""
+    """A passage to ask about. `others` are its sibling, its second hops, or an earlier answer."""
 
     passage: Passage
     others: tuple[Passage, ...] = ()
@@ -67,6 +67,7 @@ class Picker:
         suit = {
             "multi_hop": self._linked,
             "adversarial": self._confusable,
+            "follow_up": self._introduced,
             "negation": _limit,
             "identifier": self._identifier,
         }.get(kind, Pick)
@@ -95,6 +96,14 @@ class Picker:
             return None
         holders = self.library.corpus.holders(found[0], SPACE)
         return None if any(islice(holders, _MOST_MENTIONS, None)) else Pick(passage)
+
+    def _introduced(self, passage: Passage) -> Pick | None:
+        """With another statement under its heading, which an earlier answer can have been."""
+        if not self.library.terms(passage.topic) & self.library.terms(passage.text):
+            return None
+        beside = self.library.passages(passage.document.id)
+        others = (p for p in beside if p != passage and p.topic == passage.topic and p.stands_alone)
+        return Pick(passage, (first,)) if (first := next(others, None)) else None
 
     def _confusable(self, passage: Passage) -> Pick | None:
         """With a passage under another heading that says a like thing of something else."""

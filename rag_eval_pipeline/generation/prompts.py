@@ -114,6 +114,18 @@ ASK_BEYOND = PromptTemplate(
     ),
 )
 
+FOLLOW_UP = PromptTemplate(
+    "The subject has just been talked about. Ask each question as the next turn of that chat, with "
+    "a pronoun in place of the subject. Write in {language}. Reply with the question only.",
+    (
+        (
+            "Subject: Furniture\nHow long after delivery can furniture be returned?",
+            "And how long after delivery can it be returned?",
+        ),
+        ("Subject: Logs: Nginx\nWhere does Nginx write errors?", "Where does it write errors?"),
+    ),
+)
+
 REWORD = PromptTemplate(
     "Ask each question again with the same meaning, in everyday words. Replace every word that "
     "has a synonym, and keep names. Write in {language}. Reply with the question only.",

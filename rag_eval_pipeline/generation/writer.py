@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rag_eval_pipeline.domain.conversations import Turn
 from rag_eval_pipeline.generation import openings, prompts, synonyms
 from rag_eval_pipeline.generation.author import YES_OR_NO, Author, Opening, question_and_answer
 from rag_eval_pipeline.generation.examining import Examiner
@@ -14,6 +15,14 @@ from rag_eval_pipeline.text.languages import ENGLISH
 _LOW_OVERLAP = 0.5
 _OF_THE_DENIAL = 0.5  # of its terms
 _CLAUSE_END = re.compile(r"[,;.。，—(]\s")
+_AUXILIARY = re.compile(r"is|are|does|do|can|will|must|should", re.I)
+# Such as "the lockfile" in "When is the lockfile updated?" or "How do I update the lockfile?"
+_NOUN_PHRASE = re.compile(
+    rf"""(?=\b({_AUXILIARY.pattern}|for|of|in|to|with|(?<=I\ )\w+)\ (?:(?:the|an?|my)\ )?
+        ([\w`-]+(?:\ [\w`-]+){{0,2}}?)
+        (?=\?|\ (?:be|have|use|support|\w+ed|in|on|for|to|from|with|by|when|if)\b))""",
+    re.I | re.VERBOSE,
+)
 
 Hops = tuple[Proposal, Proposal]
 
@@ -33,6 +42,7 @@ class Writer:
             "adversarial": self._adversarial,
             "paraphrase": self._paraphrase,
             "multi_hop": self._multi_hop,
+            "follow_up": self._follow_up,
             "unanswerable": self._unanswerable,
         }[kind](picks)
 
@@ -92,6 +102,48 @@ class Writer:
             attempt.question, _ = question_and_answer(reply)
         reworded = keep(keep(plainly, self.sieve.wording), in_other_words)
         return self._examiner.answered_as_before(reworded)
+
+    def _follow_up(self, picks: Sequence[Pick]) -> list[Proposal]:
+        """A checked question loses its subject, which an earlier exchange has named."""
+
+        def leans(attempt: Proposal, question: str) -> Fault | None:
+            terms, (earlier,) = self._library.terms, attempt.pick.others
+            lost = terms(attempt.question) - terms(question)
+            if not (terms(question) and lost & terms(earlier.topic)):
+                return Fault.OFF_TYPE
+            if self._examiner.holds(earlier.text, attempt.answer):
+                return Fault.GIVES_AWAY
+            attempt.question, attempt.history = (
+                question,
+                (
+                    Turn(role="user", content=earlier.topic),
+                    Turn(role="assistant", content=earlier.text),
+                ),
+            )
+            return None
+
+        plainly = self._factual(picks)
+        if self.author.guided:
+            questions = [self._with_a_pronoun(attempt) for attempt in plainly]
+        else:
+            texts = [(a.passage, f"Subject: {a.passage.topic}\n{a.question}") for a in plainly]
+            questions = [
+                question_and_answer(r)[0] for r in self.author.complete(prompts.FOLLOW_UP, texts)
+            ]
+        return self.sieve.sift(plainly, map(leans, plainly, questions))
+
+    def _with_a_pronoun(self, attempt: Proposal) -> str:
+        """Only a whole noun phrase can go: one between a verb or preposition and the next."""
+        terms = self._library.terms
+        for found in _NOUN_PHRASE.finditer(attempt.question):
+            if terms(found[2]) and terms(found[2]) <= terms(attempt.passage.topic):
+                plural = re.search(r"[^su]s$", found[2])
+                pronoun = (
+                    "it" if not plural else "they" if _AUXILIARY.fullmatch(found[1]) else "them"
+                )
+                before, after = attempt.question[: found.end(1)], attempt.question[found.end(2) :]
+                return f"And {before[0].lower()}{before[1:]} {pronoun}{after}"
+        return ""
 
     def _multi_hop(self, picks: Sequence[Pick]) -> list[Proposal]:
         """A question is checked for each hop, and then the two are made one."""

@@ -84,7 +84,8 @@ def commit(
 
 
 def _evaluator(engine: Engine, corpus: Corpus, shard: Shard) -> Evaluator:
-    engine.corpus = corpus  # as it was planned, and a worker cannot open the store
+    # As it was planned, and a worker cannot open the store.
+    engine.corpus = Corpus(corpus.snapshot, corpus.documents, engine.settings.addresses)
     return replace(
         engine.evaluator(shard.info.config, engine.pinned(shard.info.golden)), prepared=True
     )

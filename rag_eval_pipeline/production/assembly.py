@@ -45,6 +45,8 @@ def assemble(steps: Sequence[Step]) -> Trace | None:
         source=answering.source,
         span_id=(generations[-1] if generations else answering).id,
         question=question,
+        # A model's own prompt may hold examples, so only the step that gave the question counts.
+        history=next(s.history for s in (*before, *retrievals, *generations) if s.input),
         answer=answering.output,
         contexts=tuple(dict.fromkeys(c for step in sources for c in step.contexts or ())),
         session=_first(step.session for step in steps),

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from rag_eval_pipeline.calibration.labels import Drawn, draw, read_labels
 from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.cases import Case, Origin
+from rag_eval_pipeline.domain.conversations import Turn
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Context
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
@@ -91,7 +92,7 @@ def _without_repeats(
     """The ids of the first `room` new questions, and of the repeats met on the way."""
     known, fresh, repeats = KnownQuestions(), list[str](), {}
     for case in draft.cases.values():
-        known.add(case.question, case.id)
+        known.add(_as_asked(case), case.id)
     for trace_id, asked in questions:
         if len(fresh) >= room:
             break
@@ -104,6 +105,12 @@ def _without_repeats(
     return fresh, repeats
 
 
+def _as_asked(case: Case) -> str:
+    """After the user's turn before it, which is how the store gives a trace's question."""
+    earlier = [turn.content for turn in case.history if turn.role == "user"]
+    return " ".join([*earlier[-1:], case.question])
+
+
 def _candidate(trace: Trace, row: TraceRow, why: Reason) -> Candidate:
     score = row.faithfulness
     claims = score.claims if score else ()
@@ -111,6 +118,7 @@ def _candidate(trace: Trace, row: TraceRow, why: Reason) -> Candidate:
         case=Case(
             id=_case_id(trace.id),
             question=_excerpt(trace.question),
+            history=tuple(Turn(role=t.role, content=_excerpt(t.content)) for t in trace.history),
             origin=Origin(kind="trace", name=trace.id),
         ),
         seen=Seen(
@@ -157,6 +165,7 @@ def draw_for_calibration(workspace: Workspace, at: datetime) -> Sequence[Drawn]:
         sample_of(trace, (FAITHFULNESS,)).model_copy(
             update={
                 "question": mask(trace.question),
+                "history": tuple(Turn(role=t.role, content=mask(t.content)) for t in trace.history),
                 "answer": mask(trace.answer or ""),
                 "contexts": tuple(map(mask, trace.passages)),
             }

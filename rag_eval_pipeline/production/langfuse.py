@@ -183,6 +183,7 @@ def _step(observation: "ObservationV2") -> Step:
             "start": observation.start_time,
             "end": observation.end_time or observation.start_time,
             "input": payloads.question_in(observation.input),
+            "history": payloads.history_in(observation.input),
             "output": None if kind == "retrieval" else payloads.answer_in(observation.output),
             "contexts": payloads.contexts_in(observation.output) if kind == "retrieval" else None,
             "session": observation.session_id or None,

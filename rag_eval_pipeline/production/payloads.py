@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rag_eval_pipeline.domain.conversations import MAX_TURNS
 from rag_eval_pipeline.domain.replies import Context
 from rag_eval_pipeline.systems.shapes import TEXT_KEYS, as_context, first_of
 
@@ -13,6 +14,7 @@ _ANSWER = ("answer", "response", "result", "output", "choices", "message", "mess
 # `args` and `kwargs` are how Langfuse's `@observe` records a call, and `data` is LangChain's.
 _WRAPPED = ("content", "parts", "text", "args", "kwargs", "data")
 _DOCUMENTS = ("contexts", "documents", "docs", "results", "nodes", "chunks")
+_CHATS = ("messages", "history", "chat_history")
 _ROLES = {"user": ("user", "human"), "assistant": ("assistant", "ai", "model")}
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _WORDS = {
@@ -42,6 +44,21 @@ def structured(value: Any) -> Any:
 
 def question_in(value: Any) -> str | None:
     return _text(structured(value), _QUESTION, "user")
+
+
+def history_in(value: Any) -> list[dict[str, str]]:
+    """What the user and the app said before the question, where a span's input is a chat."""
+    value = structured(value)
+    if isinstance(value, Mapping):
+        value = next((value[key] for key in _CHATS if isinstance(value.get(key), list)), None)
+    turns = [
+        {"role": role, "content": text}
+        for message in (value if isinstance(value, list) else ())
+        for role, names in _ROLES.items()
+        if isinstance(message, Mapping) and first_of(message, ("role", "type")) in names
+        if (text := _text(message, (), role))
+    ]
+    return (turns[:-1] if turns and turns[-1]["role"] == "user" else turns)[-MAX_TURNS:]
 
 
 def answer_in(value: Any) -> str | None:

@@ -101,6 +101,7 @@ def sample_of(trace: Trace, metrics: tuple[str, ...]) -> Sample:
         id=trace.id,
         metrics=metrics,
         question=trace.question,
+        history=trace.history,
         answer=trace.answer,
         contexts=trace.passages,
     )

@@ -7,7 +7,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from rag_eval_pipeline.domain.traces import Step
-from rag_eval_pipeline.production.payloads import answer_in, contexts_in, question_in, structured
+from rag_eval_pipeline.production.payloads import (
+    answer_in,
+    contexts_in,
+    history_in,
+    question_in,
+    structured,
+)
 from rag_eval_pipeline.systems.shapes import first_of
 
 Json = Mapping[str, Any]
@@ -63,6 +69,7 @@ def read_span(span: Json, shared: Json) -> Step:
             "start": _moment(span["startTimeUnixNano"]),
             "end": _moment(span["endTimeUnixNano"]),
             "input": question_in(asked),
+            "history": history_in(asked),
             "output": answer_in(said or own.get("output.value"))
             if kind in ("generation", "other")
             else None,

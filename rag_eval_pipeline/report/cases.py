@@ -101,6 +101,8 @@ def _reply(side: Side) -> Iterator[Part]:
         notes = [context.source, context.holds_evidence and "evidence", context.stale and "stale"]
         label = f"{context.rank}. [{', '.join(note for note in notes if note) or 'no source'}] "
         yield _line(label, context.text, context.marks, "yellow", _CONTEXT_ROOM), ""
+        if context.left:
+            yield _line("   No longer in the corpus: ", context.left, room=_CONTEXT_ROOM), ""
     if more := len(side.contexts) - len(contexts):
         yield f"  and {more:,} more contexts", "dim"
 
@@ -130,8 +132,8 @@ def excerpt(text: str, marks: Sequence[Span], room: int) -> list[str]:
 
 
 def worth_showing(contexts: Sequence[ShownContext]) -> list[ShownContext]:
-    """The first contexts, and any later one that holds evidence."""
-    return [c for c in contexts if c.rank <= _FIRST_CONTEXTS or c.holds_evidence]
+    """The first contexts, and any later one that holds evidence or is stale."""
+    return [c for c in contexts if c.rank <= _FIRST_CONTEXTS or c.holds_evidence or c.stale]
 
 
 def _cut(text: str, head: int, tail: int) -> str:

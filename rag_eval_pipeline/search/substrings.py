@@ -1,6 +1,5 @@
 """Which of many texts hold a string, without reading them all for each string."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
@@ -9,7 +8,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_eval_pipeline.text.folding import MARKUP, SPACE, fold
+from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folding, fold
 
 _STRIDE = 16  # bytes from one sample to the next
 _SAMPLE = 8  # bytes, read as one integer
@@ -17,16 +16,16 @@ _SEPARATOR = b"\xff"  # is in no UTF-8 text
 
 
 class PassageIndex:
-    """Ignores white space and Markdown marks. Each folding is indexed when it is first needed."""
+    """Finds text as a reader sees it. Each folding is indexed when it is first needed."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._index = cache(lambda dropped: SubstringIndex(fold(text, dropped) for text in texts))
+        self._index = cache(lambda folding: SubstringIndex(fold(text, folding) for text in texts))
         # Many cases retrieve the same passage.
         self.holds = cache(lambda passage: next(self.search(passage), None) is not None)
 
-    def search(self, passage: str, *dropped: re.Pattern[str]) -> Iterator[int]:
+    def search(self, passage: str, *foldings: Folding) -> Iterator[int]:
         """The position of each text that holds it, under each folding in turn."""
-        foldings = dropped or (SPACE, MARKUP)
+        foldings = foldings or (SPACE, MARKUP)
         return chain.from_iterable(self._index(d).holding(fold(passage, d)) for d in foldings)
 
 

@@ -41,6 +41,9 @@ class Settings(Section):
         Discriminator(lambda value: "python" if isinstance(value, dict | Section) else "path"),
     ]
     """A folder of documents, a table of them (JSONL, CSV, Parquet), a SQuAD file, or a function."""
+    addresses: dict[Text, str] = {}
+    """Where a page's address does not end in its file's path: the beginning of the address, with
+    the beginning of the document's id to put in its place."""
     configs: Mapping[ConfigName, SystemSettings]
     generator: GeneratorSettings = LocalGeneratorSettings()
     """The model that writes questions."""

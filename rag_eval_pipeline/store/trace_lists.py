@@ -10,6 +10,10 @@ from rag_eval_pipeline.store.database import Store, insert, utc
 from rag_eval_pipeline.store.trace_scores import POPULATION, sampling
 
 _FAITHFULNESS = f"(FROM trace_scores WHERE metric = '{FAITHFULNESS}')"
+_AS_ASKED = """concat_ws(' ', list_last(list_filter(
+    json_extract(traces.record, '$.history[*]'), lambda turn: (turn ->> 'role') = 'user'
+)) ->> 'content', question)"""
+"""The question, after the user's turn before it, without which a follow-up says little."""
 _CONDITIONS = {
     "ids": "trace_id IN (SELECT unnest($ids::TEXT[]))",
     "since": "time >= $since",
@@ -54,7 +58,7 @@ def list_traces(store: Store, settings: ProductionSettings, wanted: TraceFilter)
 
 def complaints(store: Store, below: float) -> list[tuple[str, str]]:
     """Ids and questions of the down-rated, unfaithful traces not yet queued; the worst first."""
-    query = f"""SELECT trace_id, question
+    query = f"""SELECT trace_id, {_AS_ASKED}
                 FROM latest_ratings JOIN {_FAITHFULNESS} USING (trace_id)
                 JOIN traces USING (trace_id) ANTI JOIN trace_queue USING (trace_id)
                 WHERE rating < 0 AND value < ? ORDER BY value, time, trace_id"""
@@ -63,7 +67,7 @@ def complaints(store: Store, below: float) -> list[tuple[str, str]]:
 
 def unqueued_questions(store: Store, since: datetime, limit: int) -> list[tuple[str, str]]:
     """Ids and questions of a random `limit` of the traces not yet queued."""
-    query = """SELECT trace_id, question FROM traces ANTI JOIN trace_queue USING (trace_id)
+    query = f"""SELECT trace_id, {_AS_ASKED} FROM traces ANTI JOIN trace_queue USING (trace_id)
                WHERE time >= ? ORDER BY draw LIMIT ?"""
     return store.rows(query, utc(since), limit)
 

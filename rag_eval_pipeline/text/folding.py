@@ -1,66 +1,119 @@
-"""Text with its layout taken out, so that a passage is found however it was wrapped."""
+"""Text as a reader sees it, so that a passage is found however it was marked up or typeset."""
 
+import html
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from enum import Enum
+from functools import cache, cached_property
+from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 from rapidfuzz import fuzz
 
 from rag_eval_pipeline.domain.documents import Span
 
-SPACE = re.compile(r"\s+")
 
-_AT_LINE_START = r"""
-      [ \t>]*(?:[-+]|\d{1,3}[.)])(?=[ \t])        # a list marker
-    | [ \t]*>[ \t>]*                              # a block quote
-    | [ \t]*(?:```|~~~).*                         # a code fence, with its language
-    | [ \t|:=-]{3,}$                              # a rule, under a heading or in a table
-"""
-_IN_LINE = r"""
-      \]\((?:[^()\n]|\([^()\n]*\)){0,500}\)       # a link's target
-    | </?[A-Za-z][A-Za-z0-9]*(?:\s[^<>\n]*)?/?>   # an HTML tag
-    | !\[
-"""
-_MARKS = "*_`#|[]\\~"
+class Folding(Enum):
+    SPACE = "without white space"
+    """For a passage that is cut in the middle of its markup, and so reads differently alone."""
+    MARKUP = "as a reader sees it, without white space"
 
-MARKUP = re.compile(
-    rf"^(?:{_AT_LINE_START}) | {_IN_LINE} | [{re.escape(_MARKS)}] | [^\S\n]+ | \n",
-    re.VERBOSE | re.MULTILINE,
+
+SPACE, MARKUP = Folding.SPACE, Folding.MARKUP
+
+# By name, since `<version>` in a command is text.
+_TAGS = (
+    "a|abbr|b|blockquote|br|center|code|dd|del|details|div|dl|dt|em|figcaption|figure|font|h[1-6]|hr"
+    "|i|img|ins|kbd|li|mark|ol|p|pre|s|samp|section|small|span|strong|sub|summary|sup|table|tbody|td"
+    "|th|thead|tr|tt|u|ul|var"
 )
 # Each alternative starts with a fixed character, so `re` can skip from one of those to the next.
-_STRUCTURE = re.compile(rf"\n(?:{_AT_LINE_START}) | {_IN_LINE}", MARKUP.flags)
-
+# A group is text that stays.
+_STRUCTURE = re.compile(
+    rf"""\n(?:
+        [ \t>]*(?:(?:[-+•]|\d{{1,3}}[.)])[ \t]+)+      # a list marker
+      | [ \t>]*(?:```|~~~).*                        # a code fence, with its language
+      | [ \t>]*(?:!!!|\?\?\?\+?|:::+|///+)[ \t]*\w*   # an admonition, with its kind
+      | [ \t]*\[[^\]\n^]+\]:[ \t]+\S*[/.\#]\S*[ \t]*$   # where a reference link leads
+      | [ \t]*>[ \t>]*                              # a block quote
+      | [ \t|:=-]{{3,}}$                              # a rule, under a heading or in a table
+    )
+    | \]\((?:[^()\n]|\([^()\n]*\)){{0,500}}(?:\)|\Z)   # a link's target
+    | \[(?<![\w\]]\[)([^\[\]]{{1,200}})\]\[[A-Za-z][^\[\]\n]*\]   # a reference link
+    | <(https?://[^\s<>]+)>
+    | </?(?i:{_TAGS})(?:\s[^<>]{{0,1000}})?/?>
+    | <!--(?s:.{{0,5000}}?)-->
+    | \{{[ :]*[.\#][A-Za-z][^{{}}\n;]*\}} | \{{:?[ ]?target=[^{{}}\n]*\}}   # a list of attributes
+    | &\#?\w{{2,8}};
+    | !(?=\[)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_MARKS = "*_`#|[]\\~"
+_TYPESET = {
+    "‘’‚‛′": "'",
+    "“”„‟″«»": '"',
+    "‐‑‒–—−": "-",
+    "…": "...",
+    "\u00ad\u200b\u2060\ufeff\ufe0f": "",
+}
+_PLAIN = {character: plain for group, plain in _TYPESET.items() for character in group}
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Scripts without spaces between words, and Korean, whose endings defeat matching by word."""
 
 _WORD_CHARACTER = rf"[^\W_{UNSPACED}]"
+_WORD = re.compile(rf"~?{_WORD_CHARACTER}+\#?")
+_EMPHASIS = re.compile(r"(?<!\d)\*+|\*+(?!\d)|[`\\]|~~")
 _INSIDE_WORD = re.compile(
     rf"(?<={_WORD_CHARACTER})(?={_WORD_CHARACTER})|(?<=\d[.,])(?=\d)|(?<=\d)(?=[.,]\d)"
 )
 
 
-def fold(text: str, dropped: re.Pattern[str]) -> str:
-    """`dropped.sub("", text)` for `SPACE` or `MARKUP`, at several times the speed."""
-    common = " \n"
-    if dropped is MARKUP:
-        text, common = _STRUCTURE.sub("", f"\n{text}"), common + _MARKS
-    kept = text.encode(errors="surrogatepass").translate(None, common.encode())
+def fold(text: str, folding: Folding) -> str:
+    dropped = " \n"
+    if folding is MARKUP:
+        text, dropped = _plainly(unmarked(text)), dropped + _MARKS
+    # Deleting bytes is several times as fast as any pattern.
+    kept = text.encode(errors="surrogatepass").translate(None, dropped.encode())
     return "".join(kept.decode(errors="surrogatepass").split())
 
 
-class Folded:
-    """A text without the matches of `dropped`, which remembers where each character stood."""
+def unmarked(text: str) -> str:
+    """With spaces in place of links' targets, tags and the like, so that nothing moves."""
 
-    def __init__(self, original: str, dropped: re.Pattern[str]) -> None:
+    def blank(found: re.Match[str]) -> str:
+        kept = f" {found[found.lastindex]}" if found.lastindex else ""
+        if found[0].startswith("&"):
+            kept = html.unescape(found[0])
+        return ("\n" if found[0].startswith("\n") else kept).ljust(len(found[0]))
+
+    return _STRUCTURE.sub(blank, f"\n{text}")[1:]
+
+
+def _plainly(text: str) -> str:
+    return text if text.isascii() else _NOT_ASCII.sub(lambda m: "".join(map(_plain, m[0])), text)
+
+
+@cache
+def _plain(character: str) -> str:
+    """Straight, and with its accents apart. Only ligatures lose more: x² is not x2."""
+    form: Literal["NFD", "NFKD"] = "NFKD" if "\ufb00" <= character <= "\ufb06" else "NFD"
+    return _PLAIN.get(character, normalize(form, character))
+
+
+class Folded:
+    """A folded text that remembers where each character stood."""
+
+    def __init__(self, original: str, folding: Folding) -> None:
         self.original = original
-        self.dropped = dropped
-        self.text = fold(original, dropped)
+        self.folding = folding
+        self.text = fold(original, folding)
 
     def find(self, passage: str) -> Iterator[Span]:
         """Each place in the original where `passage` stands, once both are folded."""
-        needle = fold(passage, self.dropped)
+        needle = fold(passage, self.folding)
         at = self.text.find(needle) if needle else -1
         while at >= 0:
             yield self.unfold(Span(at, at + len(needle)))
@@ -90,18 +143,20 @@ class Folded:
     def _origins(self) -> Sequence[int]:
         """Where each character of the folded text stands in the original."""
         text = self.original
-        if self.dropped is MARKUP:
-            text = _STRUCTURE.sub(lambda found: " " * len(found[0]), f"\n{text}")[1:]
-            for mark in _MARKS:
-                text = text.replace(mark, " ")
+        if self.folding is MARKUP:
+            text = unmarked(text)
         characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1")
-        kept = np.flatnonzero(~np.strings.isspace(characters))
-        return kept.astype(np.min_scalar_type(len(text))).data
+        sizes = (~np.strings.isspace(characters)).astype(np.uint8)
+        if self.folding is MARKUP:
+            sizes[np.isin(characters, list(_MARKS))] = 0
+            for at in np.flatnonzero(characters > "\x7f").tolist():
+                sizes[at] = len(_plain(text[at]).strip())
+        return np.repeat(np.arange(len(text), dtype=np.min_scalar_type(len(text))), sizes).data
 
 
 def words(text: str) -> list[str]:
-    """The words of scripts that set them apart with spaces."""
-    return re.findall(f"{_WORD_CHARACTER}+", text)
+    """As a reader sees them, in scripts that set them apart with spaces. C# is not C."""
+    return _WORD.findall(normalize("NFC", _plainly(_EMPHASIS.sub("", unmarked(text)))))
 
 
 def splits_a_word(text: str, span: Span) -> bool:

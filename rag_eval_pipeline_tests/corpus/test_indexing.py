@@ -23,19 +23,23 @@ MARKDOWN = [
     "<a\n",
     "1. ",
     "---",
+    *"éﬁ“…\u00ad",
+    "&amp;",
+    "&nbsp;",
+    "[a][b]",
+    "<http://a>",
 ]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(st.lists(st.sampled_from(MARKDOWN), max_size=25).map("".join))
-def test_folding_drops_exactly_what_its_pattern_matches(text):
-    for dropped in (MARKUP, SPACE):
-        assert fold(text, dropped) == dropped.sub("", text)
-        gone = {at for gap in dropped.finditer(text) for at in range(*gap.span())}
-        kept, folded = [at for at in range(len(text)) if at not in gone], Folded(text, dropped)
-        for position, at in enumerate(kept):
-            assert folded.unfold(Span(position, position + 1)) == (at, at + 1)
-            assert folded.positions(Span(at, len(text))) == range(position, len(kept))
+def test_each_folded_character_knows_where_it_stood(text):
+    for folding in (MARKUP, SPACE):
+        folded = Folded(text, folding)
+        assert folded.positions(Span(0, len(text))) == range(len(folded.text))
+        for position, character in enumerate(folded.text):
+            start, end = folded.unfold(Span(position, position + 1))
+            assert text[start] == "&" or character in fold(f"x{text[start:end]}", folding)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

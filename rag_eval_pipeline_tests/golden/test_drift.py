@@ -46,7 +46,8 @@ def test_a_quote_is_found_again(quote, today, state, words):
 def test_paragraphs_of_a_real_manual_are_found_a_year_later(public_data):
     counts = track(load(public_data / "uv-docs/old"), load(public_data / "uv-docs/new"), 500)
     kept = {("word for word", "intact"), ("word for word", "moved")}
-    assert set(counts) == kept | {("altered", "changed"), ("altered", "gone")}
+    found = {(truth, state) for truth, state in counts if truth != "other markup"}
+    assert found == kept | {("altered", "changed"), ("altered", "gone")}
 
 
 def test_changed_and_gone_cases_go_to_review_and_the_next_version_keeps_the_rest(shop):

@@ -58,6 +58,15 @@ def test_each_type_is_written_from_passages_that_suit_it(shop, server):
     assert {(c.origin.name, c.human_verified) for c in cases.values()} == {("test-model", False)}
 
 
+def test_a_follow_up_leaves_its_subject_to_the_history(shop, server):
+    made = generate(shop, 3, follow_up=1)
+    cases = {case.history[0].content: case for case in drafted(shop)}
+    assert (made.written, sorted(cases)) == (2, ["Starter", "Team"])
+    assert {case.question for case in cases.values()} == {"How long does it keep snapshots?"}
+    assert "180" in cases["Team"].reference
+    assert "180" not in cases["Team"].history[1].content
+
+
 def test_cases_spread_over_the_documents(shop, server):
     generate(shop, 4)
     assert len({case.evidence[0].doc_id for case in drafted(shop)}) == 4

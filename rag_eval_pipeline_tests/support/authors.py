@@ -1,5 +1,7 @@
 """A small manual, and a stand-in for an able generator that knows a question for each sentence."""
 
+import re
+
 from rag_eval_pipeline.generation import prompts
 
 # By document: each sentence, the question that it answers, and the words that answer it.
@@ -88,6 +90,8 @@ def author(request, facts=FACTS):
         return "YES"
     if is_task(request, prompts.REWORD):
         return REWORDED.get(text, text)
+    if is_task(request, prompts.FOLLOW_UP):
+        return re.sub(r"the \w+ plan", "it", text.partition("\n")[2])
     if is_task(request, prompts.MERGE):
         return f"{BRIDGE}\nAnswer: Geothermal wells." if text.count("Reykjavik") == 2 else ""
     if is_task(request, prompts.ASK_BEYOND):

@@ -52,7 +52,7 @@ def test_each_wiring_mistake_is_named(shop, service):
 @pytest.mark.parametrize(
     ("contexts", "warning"),
     [
-        (lambda n: [f"Shop > Fees\n{page(n)}"] * 5, "An added heading is harmless"),
+        (lambda n: [page(n), "From the web."] * 3, "contexts are not in the corpus"),
         (lambda n: [{"text": page(n), "doc_id": f"uuid-{n}"}] * 5, "found by their text alone"),
         (lambda n: [page(n + 1)] * 5, "Is the right index loaded?"),
         (lambda n: [page(n)], "recall@5 looks at 5 contexts"),
