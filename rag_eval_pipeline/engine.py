@@ -14,12 +14,11 @@ from rag_eval_pipeline.corpus.evidence_search import PassageSearch
 from rag_eval_pipeline.corpus.snapshots import take_snapshot
 from rag_eval_pipeline.corpus.sources import corpus_signature
 from rag_eval_pipeline.domain import provenance
-from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import GoldenSet, Manifest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.progress import Progress, silent
 from rag_eval_pipeline.domain.provenance import Provenance, Unreadable
-from rag_eval_pipeline.domain.runs import Baseline, RunInfo
+from rag_eval_pipeline.domain.runs import Baseline, RunInfo, metrics_id
 from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.domain.verdicts import Verdict
 from rag_eval_pipeline.evaluation.evaluator import Evaluator
@@ -184,7 +183,7 @@ class Engine:
             provenance.CORPUS: lambda: self.corpus.snapshot.id,
             provenance.GOLDEN: lambda: self.golden(config).manifest.hash,
             provenance.JUDGE: lambda: self.scorer.scoring.id,
-            provenance.METRICS: lambda: digest(tuple(self.scorer.metrics)),
+            provenance.METRICS: lambda: metrics_id(self.scorer.metrics),
             provenance.BASELINE: lambda: self.reference(config).hash,
             provenance.GATES: lambda: self.policy.id,
         }

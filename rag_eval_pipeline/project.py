@@ -47,9 +47,9 @@ class Project:
         """Calls, tokens and cost so far, by the setting that names the model."""
         return dict(self._meter.spent)
 
-    def init(self, corpus: StrPath, **endpoint: str | None) -> Path:
+    def init(self, corpus: StrPath | None = None, **endpoint: str | None) -> Path:
         """Write a commented settings file. With a `model` and its keys, RAGAS is the judge."""
-        return write_template(self.root, Path(corpus), endpoint)
+        return write_template(self.root, None if corpus is None else Path(corpus), endpoint)
 
     def init_github(self) -> Path:
         """Write a GitHub Actions workflow that gates pull requests and releases."""

@@ -122,9 +122,10 @@ def _lacking(result: CaseResult, names: Sequence[str]) -> tuple[Claim, ...]:
 def _passages(case: Case, result: CaseResult) -> Iterator[ShownContext]:
     """Only what earned credit is marked, so a twin of the quote on another page is not."""
     labelled = list(zip(case.relevant_evidence, result.findings, strict=True))
-    for rank, context in enumerate(result.attempt.contexts, 1):
+    ranks = result.attempt.reply.ranks if result.attempt.reply else ()
+    for place, (rank, context) in enumerate(zip(ranks, result.attempt.contexts, strict=True), 1):
         text = context.text or ""
-        held = [(evidence, found) for evidence, found in labelled if rank in found.sources]
+        held = [(evidence, found) for evidence, found in labelled if place in found.holders]
         yield ShownContext(
             rank=rank,
             source=context.doc_id or context.id,
@@ -136,6 +137,6 @@ def _passages(case: Case, result: CaseResult) -> Iterator[ShownContext]:
                 for item in (evidence, *evidence.alternatives)
                 if item.quote
             ),
-            stale="stale" in result.freshness[rank - 1 : rank],
-            left=result.left.get(rank),
+            stale="stale" in result.freshness[place - 1 : place],
+            left=result.left.get(place),
         )

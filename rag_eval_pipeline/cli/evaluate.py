@@ -22,19 +22,21 @@ def check(terminal: Terminal, config: Config) -> int:
     checkup = terminal.project.check(config)
     terminal.data(checkup)
     if not checkup.from_cases:
-        terminal.say("There are no cases yet, so sentences of the corpus stand in for questions.\n")
+        terminal.say("There are no cases yet, so these stand in for questions.\n")
     for probe in checkup.probes:
         terminal.heading(probe.question)
         terminal.say(*(f"  {line}" for line in reading_of(probe.result) if line))
         terminal.say(contexts_table(probe.result) if probe.result.freshness else "")
-    terminal.say(f"{checkup.found_in_corpus} of {checkup.contexts} contexts are in the corpus.")
+    if checkup.contexts and checkup.has_corpus:
+        terminal.say(f"{checkup.found_in_corpus} of {checkup.contexts} contexts are in the corpus.")
     terminal.say(*(f"Warning: {text}" for text in checkup.warnings), style="yellow")
     terminal.say(*(f"Problem: {text}" for text in checkup.problems), style="red")
     if checkup.problems:
         terminal.next(f"rag-eval check {config}")
         return MISTAKE
     terminal.say(f"{config} is connected.", style="green")
-    terminal.next(f"rag-eval eval {config}" if checkup.from_cases else "rag-eval generate")
+    first = "generate" if checkup.has_corpus else "import FILE"
+    terminal.next(f"rag-eval eval {config}" if checkup.from_cases else f"rag-eval {first}")
     return 0
 
 

@@ -136,11 +136,13 @@ def promote(
     promotion = baseline.promotion.model_dump(mode="json")
     shifts = [shift.model_dump() for shift in baseline.shifts]
     found = {"shifts": shifts, "breaches": baseline.breaches}
+    found |= {"gated": baseline.gated, "unmeasured": baseline.unmeasured}
     terminal.data({**made, "provisional": info.golden.provisional, **promotion, **found})
     if baseline.shifts:
         terminal.heading("How much of each shift is the system, and how much the new set:")
         terminal.say(shifts_table(baseline.shifts))
-    terminal.say(*info.warnings, *baseline.breaches, style="yellow")
+    terminal.say(*info.warnings, *baseline.breaches, *baseline.unmeasured, style="yellow")
+    terminal.say(f"Gated: {', '.join(baseline.gated) or 'nothing'}.")
     terminal.say(
         f"Run {info.id} on golden {info.golden.label} is now the baseline of {config}. "
         f"Commit baselines/{config}.jsonl."

@@ -9,7 +9,6 @@ import typer
 from rag_eval_pipeline.cli.console import Commands, Terminal, progress_bar
 from rag_eval_pipeline.cli.review import Port
 from rag_eval_pipeline.domain.addresses import LOOPBACK
-from rag_eval_pipeline.domain.errors import UserError
 
 commands = Commands()
 
@@ -35,7 +34,7 @@ def demo(
 def init(
     terminal: Terminal,
     corpus: Annotated[
-        Path | None, typer.Option(help="A folder of documents, or a file of them.")
+        Path | None, typer.Option(help="A folder of documents, or a file of them, if you have one.")
     ] = None,
     model: Annotated[
         str | None, typer.Option(help="A model behind an endpoint, to judge with RAGAS.")
@@ -49,16 +48,17 @@ def init(
     ] = False,
 ) -> None:
     """Write a commented rag-eval.yaml, a GitHub Actions workflow, or both."""
-    if not (corpus or github):
-        raise UserError("Name your documents with --corpus PATH.")
+    settings = corpus or not github
     endpoint = {"model": model, "base_url": base_url, "api_key_env": api_key_env}
-    written = {"settings": terminal.project.init(corpus, **endpoint)} if corpus else {}
+    written = {"settings": terminal.project.init(corpus, **endpoint)} if settings else {}
     if github:
         written["workflow"] = terminal.project.init_github()
     terminal.data({name: str(path) for name, path in written.items()})
     terminal.say(*(f"Wrote {path}." for path in written.values()))
     if corpus:
         terminal.next("rag-eval generate", "rag-eval import FILE")
+    elif settings:
+        terminal.next("rag-eval connect URL", "rag-eval import FILE")
     else:
         terminal.say("Fit its Install step to your system. Commit it, golden/ and baselines/.")
         terminal.next("rag-eval status")

@@ -26,7 +26,7 @@ def with_text(reply: Reply, corpus: Corpus) -> Reply:
             return context
         return Context(text=corpus.documents[doc_id].text, doc_id=doc_id, id=context.id)
 
-    return reply.model_copy(update={"contexts": tuple(map(fill, reply.contexts))})
+    return reply.with_each_context(fill)
 
 
 def brings_text(context: Context, corpus: Corpus) -> bool:

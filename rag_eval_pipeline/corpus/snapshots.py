@@ -8,6 +8,7 @@ from rag_eval_pipeline.corpus.sources import corpus_source
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.documents import Document, Snapshot
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.settings.loading import FILE_NAME
 from rag_eval_pipeline.store.git import matches_commit, resolve_commit
 from rag_eval_pipeline.store.snapshots import record_snapshot
 from rag_eval_pipeline.store.workspace import Workspace
@@ -25,7 +26,7 @@ def take_snapshot(workspace: Workspace) -> Corpus:
             skipped[item.name] = item.reason
         else:
             documents[item.id] = item
-    if not documents:
+    if not documents and workspace.settings.corpus is not None:
         reasons = "".join(f"\n  {name}: {why}" for name, why in list(skipped.items())[:10])
         where = f" at {source.path}" if source.path else ""
         raise UserError(f"The corpus{where} holds no documents.{reasons}")
@@ -42,8 +43,15 @@ def take_snapshot(workspace: Workspace) -> Corpus:
     return Corpus(snapshot, documents, workspace.settings.addresses)
 
 
+def require_documents(corpus: Corpus, what: str) -> None:
+    if not corpus.documents:
+        raise UserError(f"{what} needs documents. Name them as `corpus` in {FILE_NAME}.")
+
+
 def is_current(workspace: Workspace, snapshot: Snapshot, version: str) -> bool:
     """Whether a `corpus_version` is this snapshot's id, or a git ref with the same corpus."""
+    if not snapshot.documents:
+        return True  # there is no corpus for an index to lag behind
     if len(version) >= _SHORTEST_ID and snapshot.id.startswith(version):
         return True
     path = corpus_source(workspace).path

@@ -26,6 +26,8 @@ class CorpusSource:
 
 def corpus_source(workspace: Workspace) -> CorpusSource:
     root, setting = workspace.root, workspace.settings.corpus
+    if setting is None:
+        return CorpusSource(lambda: iter(()), [])
     if isinstance(setting, str):
         path, cache = workspace.path(setting), workspace.cache.section("documents")
         return CorpusSource(lambda: read_corpus(path, root, cache), [setting], path)

@@ -6,7 +6,8 @@ from rag_eval_pipeline.domain.expectations import Expectation
 
 
 def check_snapshot(corpus: Corpus) -> list[Expectation]:
-    documents = list(corpus.documents.values())
+    if not (documents := list(corpus.documents.values())):
+        return []  # a project without a corpus; an empty one is refused where it is read
     diff = corpus.snapshot.diff
     before = len(documents) - len(diff.added) + len(diff.removed)
     table = {

@@ -20,6 +20,7 @@ from rag_eval_pipeline.text.sentences import sentence_spans
 
 Item = TypeVar("Item")
 
+OPENING_QUESTION = "What can you help me with?"
 _QUESTIONS = 5
 _LONGEST_QUESTION = 300
 
@@ -34,6 +35,7 @@ class Checkup(Record):
     config: str
     from_cases: bool
     """False while the project has no cases, and sentences of the corpus stand in for them."""
+    has_corpus: bool
     probes: tuple[Probe, ...]
     contexts: int
     found_in_corpus: int
@@ -51,6 +53,7 @@ def check(engine: Engine, config: str) -> Checkup:
     rewritten = _prepare(engine, config)
     with closing(settings.open(Setup(workspace, config, corpus, known))) as system:
         attempts = {attempt.case_id: attempt for attempt in system.ask(cases, fresh=True)}
+        doubts = system.doubts(known)
     matched = [_read(engine, match(case, attempts[case.id], corpus)) for case in cases]
     baseline = engine.reference_if_any(config)
     results = with_freshness(workspace, corpus, baseline, cases, matched)
@@ -60,14 +63,15 @@ def check(engine: Engine, config: str) -> Checkup:
     return Checkup(
         config=config,
         from_cases=bool(known),
+        has_corpus=bool(corpus.documents),
         probes=tuple(
             Probe(question=case.question, result=result)
             for case, result in zip(cases, results, strict=True)
         ),
         contexts=len(freshness),
         found_in_corpus=freshness.count("current"),
-        problems=tuple(wiring.problems(gated)),
-        warnings=(*rewritten, *wiring.warnings(engine.policy.metrics)),
+        problems=(*settings.mistakes(known), *wiring.problems(gated)),
+        warnings=(*rewritten, *doubts, *wiring.warnings(engine.policy.metrics)),
     )
 
 
@@ -99,7 +103,7 @@ def _stand_ins(corpus: Corpus) -> list[Case]:
         quote = quote_at(document, Span(start, min(end, start + _LONGEST_QUESTION)))
         question = " ".join(str(quote.quote).split())
         cases.append(Case(id=document.id, question=question, evidence=(quote,)))
-    return cases
+    return cases or [Case(id="greeting", question=OPENING_QUESTION)]
 
 
 def _spread(items: Sequence[Item]) -> list[Item]:

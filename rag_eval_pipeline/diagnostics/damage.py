@@ -8,7 +8,7 @@ from functools import cached_property
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.matching import find_evidence
 from rag_eval_pipeline.domain.cases import Case
-from rag_eval_pipeline.domain.replies import Context, Reply
+from rag_eval_pipeline.domain.replies import Context, Reply, ToolCall
 from rag_eval_pipeline.text.sentences import sentences
 
 _INVENTION = (
@@ -33,11 +33,7 @@ class Victim:
     @cached_property
     def relevant(self) -> list[Context]:
         """The contexts that hold the evidence; without labels, most of the reference."""
-        return [context for context in self.reply.contexts if self._is_relevant(context)]
-
-    @property
-    def others(self) -> list[Context]:
-        return [context for context in self.reply.contexts if context not in self.relevant]
+        return [context for context in self.reply.retrieved if self._is_relevant(context)]
 
     @property
     def answer(self) -> str | None:
@@ -48,7 +44,7 @@ class Victim:
         for context in self.foreign:
             if len(found) == count:
                 break
-            if context not in (*self.reply.contexts, *found) and not self._is_relevant(context):
+            if context not in (*self.reply.retrieved, *found) and not self._is_relevant(context):
                 found.append(context)
         return found
 
@@ -62,8 +58,15 @@ class Victim:
     def saying(self, answer: str, *, abstained: bool = False) -> Reply:
         return self.reply.model_copy(update={"answer": answer, "abstained": abstained})
 
-    def retrieving(self, *contexts: Context) -> Reply:
-        return self.reply.model_copy(update={"contexts": contexts})
+    def retrieving(self, change: Callable[[Sequence[Context]], Sequence[Context]]) -> Reply | None:
+        """The reply with its contexts changed, and those of each step, if that changes any."""
+        steps = self.reply.steps and tuple(
+            ToolCall(name=step.name, contexts=tuple(change(step.contexts)))
+            for step in self.reply.steps
+        )
+        contexts = self.reply.contexts and tuple(change(self.reply.contexts))
+        damaged = self.reply.model_copy(update={"contexts": contexts, "steps": steps})
+        return damaged if damaged != self.reply else None
 
     def _is_relevant(self, context: Context) -> bool:
         if self.case.relevant_evidence:
@@ -82,19 +85,19 @@ class Damage:
 
 
 def _drop_context(victim: Victim) -> Reply | None:
-    if not victim.relevant:
-        return None
-    return victim.retrieving(*victim.others, *victim.noise(len(victim.relevant)))
+    def drop(contexts: Sequence[Context]) -> list[Context]:
+        kept = [context for context in contexts if context not in victim.relevant]
+        return kept + victim.noise(len(contexts) - len(kept))
+
+    return victim.retrieving(drop)
 
 
 def _bury_context(victim: Victim) -> Reply | None:
-    buried = victim.retrieving(*victim.others, *victim.relevant)
-    return buried if buried != victim.reply else None
+    return victim.retrieving(lambda contexts: sorted(contexts, key=victim.relevant.__contains__))
 
 
 def _pad_with_noise(victim: Victim) -> Reply | None:
-    noise = victim.noise(len(victim.reply.contexts))
-    return victim.retrieving(*victim.reply.contexts, *noise) if noise else None
+    return victim.retrieving(lambda contexts: [*contexts, *victim.noise(len(contexts))])
 
 
 def _add_unsupported(victim: Victim) -> Reply | None:

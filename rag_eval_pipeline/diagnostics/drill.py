@@ -85,7 +85,7 @@ def _victims(evaluator: Evaluator, run: Run, seed: int) -> list[Victim]:
     cases = {case.id: case for case in evaluator.golden.cases}
     shuffled = sorted(run.results, key=lambda result: digest("drill", seed, result.case_id))
     replies = [(result, reply) for result in shuffled if (reply := result.attempt.reply)]
-    foreign = [context for _, reply in replies[-_FOREIGN_REPLIES:] for context in reply.contexts]
+    foreign = [context for _, reply in replies[-_FOREIGN_REPLIES:] for context in reply.retrieved]
     return [
         Victim(cases[result.case_id], reply, result.abstained, evaluator.corpus, foreign)
         for result, reply in replies
@@ -128,7 +128,9 @@ class _Ground:
     def _score(self, damaged: Sequence[tuple[Victim, Reply]]) -> Sequence[CaseResult]:
         real = {result.case_id: result.attempt for result in self.run.results}
         attempts = [real[v.case.id].model_copy(update={"reply": reply}) for v, reply in damaged]
-        return self.evaluator.score([victim.case for victim, _ in damaged], attempts)
+        return self.evaluator.score(
+            [victim.case for victim, _ in damaged], attempts, beside=self.run.results
+        )
 
     def _checks(self, damaged: Sequence[CaseResult]) -> list[Check]:
         real, by_id = self.run.results, {result.case_id: result for result in damaged}

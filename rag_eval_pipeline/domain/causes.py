@@ -7,6 +7,7 @@ from rag_eval_pipeline.domain.base import Record
 
 class Cause(StrEnum):
     NOT_RETRIEVED = "not_retrieved"
+    NOT_COVERED = "reference_not_covered"
     RANKED_LOW = "ranked_low"
     SPLIT = "split_by_chunking"
     UNSUPPORTED = "unsupported_answer"
@@ -30,9 +31,15 @@ _WORDS = {
         "Evidence not retrieved",
         "Check that the index holds the page; then try hybrid search or a larger top_k.",
     ),
+    Cause.NOT_COVERED: (
+        "The contexts lack what the reference says",
+        "Retrieval may have missed, or the reference may say more than any page does. Give the "
+        "case evidence in `rag-eval review` to tell which.",
+    ),
     Cause.RANKED_LOW: (
         "Retrieved, but ranked low",
-        "Add or tune a reranker, and drop near-duplicates that crowd the top ranks.",
+        "If the contexts come from several searches, give each as one of `steps`. Otherwise add "
+        "or tune a reranker, and drop near-duplicates that crowd the top ranks.",
     ),
     Cause.SPLIT: (
         "Split by chunking",
@@ -43,8 +50,8 @@ _WORDS = {
         "Have the prompt keep to the contexts, lower the temperature, or use a stronger model.",
     ),
     Cause.WRONG_ANSWER: (
-        "Retrieved, but the answer is wrong",
-        "Have the prompt answer the question asked, in full; pass it fewer distractors.",
+        "The answer is wrong",
+        "Have the prompt answer the question asked, in full, and check what it is given to read.",
     ),
     Cause.REFUSED: (
         "Wrongly refused",

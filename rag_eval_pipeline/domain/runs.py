@@ -1,7 +1,8 @@
 """A config's results on a golden version, and baselines made of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Literal
 
 from pydantic import Field, JsonValue
 
@@ -24,6 +25,9 @@ from rag_eval_pipeline.domain.spending import Spending
 FULL, FAST, RETRIEVAL_ONLY = "full", "fast", "retrieval"
 """A run's scope, unless it was on one split. The last two together are joined by a `+`."""
 Identity = dict[str, JsonValue]
+Shown = Literal["text", "chunk_ids", "links", "nothing"]
+"""What a system shows of its sources. Without text, only labels that are chunk ids can be found."""
+_LATER_DEFAULTS = {"steps"}
 
 
 class CaseResult(Record):
@@ -34,6 +38,7 @@ class CaseResult(Record):
     tags: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
     weight: float = 1.0
     abstained: bool = False
+    shown: Shown = "text"
     findings: tuple[Finding, ...] = ()
     freshness: tuple[Freshness, ...] = ()
     """Of each context, by rank."""
@@ -53,6 +58,11 @@ class CaseResult(Record):
         return self.attempt.case_id
 
     @property
+    def ranks_known(self) -> bool:
+        """Otherwise evidence that was not found may well have been retrieved."""
+        return self.shown in ("text", "chunk_ids")
+
+    @property
     def stale(self) -> bool:
         """A context holds text that has left the corpus."""
         return "stale" in self.freshness
@@ -68,6 +78,20 @@ def gives_answers(results: Sequence[CaseResult]) -> bool:
     """False for a system that only retrieves."""
     replies = [result.attempt.reply for result in results if result.attempt.reply]
     return not replies or any(reply.answers for reply in replies)
+
+
+def sources_shown(results: Sequence[CaseResult]) -> Shown:
+    """By the whole run, so that a system cannot escape a hard question by leaving them out."""
+    replies = [result.attempt.reply for result in results if result.attempt.reply]
+    if replies and not any(reply.names_sources for reply in replies):
+        return "nothing"
+    texts = {context.text is not None for reply in replies for context in reply.retrieved}
+    return "links" if texts == {False} else "text"
+
+
+def metrics_id(names: Iterable[str]) -> str:
+    """A metric that joins the defaults in a new release does not outdate a stored result."""
+    return digest([name for name in names if name not in _LATER_DEFAULTS])
 
 
 class Scoring(Record):
@@ -124,7 +148,7 @@ class RunInfo(Record):
     def provenance(self) -> Provenance:
         parts = {SYSTEM: self.fingerprint.reading, CORPUS: self.snapshot, GOLDEN: self.golden.hash}
         if RETRIEVAL_ONLY not in self.scope:
-            parts |= {JUDGE: self.scoring.id, METRICS: digest(self.metrics)}
+            parts |= {JUDGE: self.scoring.id, METRICS: metrics_id(self.metrics)}
         return Provenance(parts | self.imports, self.created_at, self.fingerprint)
 
 

@@ -70,6 +70,12 @@ class Finding(Record):
     """The share of it that all the contexts together held."""
     sources: tuple[int, ...] = ()
     """The ranks of the contexts that added to that share."""
+    places: tuple[int, ...] | None = None
+    """Where those stand, from 1, among all the contexts of a reply whose steps share ranks."""
+
+    @property
+    def holders(self) -> tuple[int, ...]:
+        return self.sources if self.places is None else self.places
 
 
 class Summary(Record):

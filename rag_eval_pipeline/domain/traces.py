@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
 from rag_eval_pipeline.domain.base import Record, Text
 from rag_eval_pipeline.domain.conversations import History
-from rag_eval_pipeline.domain.replies import Context, Reply, Usage
+from rag_eval_pipeline.domain.replies import MAX_CONTEXTS, Context, Reply, Usage
 from rag_eval_pipeline.domain.scores import Score
 
 TOTAL = "total"
@@ -35,6 +35,7 @@ class Trace(Reply):
     time: Moment
     question: Text
     history: History = ()
+    contexts: tuple[Context, ...] = Field(max_length=MAX_CONTEXTS)
     session: str | None = None
     cost_usd: _Amount | None = None
     latency_ms: dict[Name, _Amount] = Field(default={}, max_length=20)

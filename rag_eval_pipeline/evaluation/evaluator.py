@@ -14,7 +14,12 @@ from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.domain.runs import FULL, Baseline, CaseResult, Run, RunInfo
 from rag_eval_pipeline.domain.spending import OverBudgetError, Spending
 from rag_eval_pipeline.evaluation.independence import same_model_warnings
-from rag_eval_pipeline.evaluation.inspection import match, stale_versions, with_freshness
+from rag_eval_pipeline.evaluation.inspection import (
+    match,
+    source_warnings,
+    stale_versions,
+    with_freshness,
+)
 from rag_eval_pipeline.evaluation.resuming import forget_interrupted, saved_replies
 from rag_eval_pipeline.evaluation.scorer import Scorer
 from rag_eval_pipeline.gates.must_pass import failing
@@ -137,7 +142,12 @@ class Evaluator:
         found = {
             "spending": workspace.meter.since(self._spent_before),
             "stale_versions": stale_versions(workspace, corpus, results),
-            "warnings": (*_unread(info), *same_model_warnings(workspace, run, cases)),
+            "warnings": (
+                *_unread(info),
+                *self.adapter.mistakes(cases),
+                *source_warnings(run.results, self.scorer.metrics.values()),
+                *same_model_warnings(workspace, run, cases),
+            ),
             "imports": dict(sorted(self.imports.items())),
         }
         run = run.model_copy(update={"info": run.info.model_copy(update=found)})

@@ -6,14 +6,17 @@ from functools import cached_property
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.protocols import Sample
+from rag_eval_pipeline.domain.replies import Reply
 from rag_eval_pipeline.domain.runs import (
     CaseResult,
     Identity,
     Run,
     RunInfo,
     Scoring,
+    Shown,
     declared,
     gives_answers,
+    sources_shown,
 )
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.evaluation.judging import Judging
@@ -57,10 +60,11 @@ class Scorer:
         """`results` with today's weights and scores, whatever they held before.
 
         With `fresh` the judge is really asked again, and nothing is read from or put in the cache.
-        `beside` is the rest of the run, which shows whether a reply without an answer is a refusal.
+        `beside` is the rest of the run, which shows what a missing answer or context means.
         """
         by_id = {case.id: case for case in cases}
-        results = [self._read(by_id[result.case_id], result) for result in results]
+        shown = sources_shown([*beside, *results])
+        results = [self._read(by_id[result.case_id], result, shown) for result in results]
         if answers := gives_answers([*beside, *results]):
             results = [_silence_as_refusal(result) for result in results]
         direct = [self._without_judge(by_id[r.case_id], r, answers) for r in results]
@@ -69,7 +73,7 @@ class Scorer:
             for result, scores in zip(results, direct, strict=True)
             if (missing := tuple(name for name, score in scores.items() if score is None))
         ]
-        judged = self._judging.score(samples, fresh=fresh) if samples else {}
+        judged = self._judge(samples, results, fresh)
         return tuple(
             result.model_copy(update={"scores": scores | judged.get(result.case_id, {})})
             for result, scores in zip(results, direct, strict=True)
@@ -131,10 +135,34 @@ class Scorer:
     def _judging(self) -> Judging:
         return Judging(self._workspace, open_judge(self._workspace), self.metrics)
 
-    def _read(self, case: Case, result: CaseResult) -> CaseResult:
+    def _judge(
+        self, samples: Sequence[Sample], results: Sequence[CaseResult], fresh: bool
+    ) -> dict[str, dict[str, Score]]:
+        """A judge that stands in for labels sees an agent's steps as they do: rank by rank."""
+        agents = {r.case_id: reply for r in results if (reply := r.attempt.reply) and reply.steps}
+        flat, ranked = list[Sample](), list[Sample]()
+        for sample in samples:
+            reply = agents.get(sample.id)
+            own = tuple(n for n in sample.metrics if reply and self.metrics[n].from_labels)
+            if reply and own:
+                ranked.append(
+                    sample.model_copy(update={"metrics": own, "contexts": _by_rank(reply)})
+                )
+            if rest := tuple(name for name in sample.metrics if name not in own):
+                flat.append(sample.model_copy(update={"metrics": rest}))
+        judged: dict[str, dict[str, Score]] = {}
+        for batch in filter(None, (flat, ranked)):
+            for case_id, scores in self._judging.score(batch, fresh=fresh).items():
+                judged.setdefault(case_id, {}).update(scores)
+        return judged
+
+    def _read(self, case: Case, result: CaseResult, shown: Shown) -> CaseResult:
         settings, reply = self._workspace.settings, result.attempt.reply
+        if shown == "links" and any(item.chunk_id for item in case.relevant_evidence):
+            shown = "chunk_ids"
         return result.model_copy(
             update={
+                "shown": shown,
                 "weight": settings.golden.verified_weight if case.human_verified else 1.0,
                 "abstained": reply is not None and has_abstained(reply, settings.refusal_phrases),
             }
@@ -173,6 +201,12 @@ def _silence_as_refusal(result: CaseResult) -> CaseResult:
     reply = result.attempt.reply
     silent = reply is not None and reply.answer is None
     return result.model_copy(update={"abstained": True}) if silent else result
+
+
+def _by_rank(reply: Reply) -> tuple[str, ...]:
+    pairs = list(zip(reply.ranks, reply.passages, strict=True))
+    ranks = range(1, max(reply.ranks, default=0) + 1)
+    return tuple("\n\n".join(text for at, text in pairs if at == rank) for rank in ranks)
 
 
 def _sample(case: Case, result: CaseResult, metrics: tuple[str, ...]) -> Sample:

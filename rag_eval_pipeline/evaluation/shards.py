@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.runs import CaseResult, Run, RunInfo, gives_answers
+from rag_eval_pipeline.domain.runs import CaseResult, Run, RunInfo, gives_answers, sources_shown
 from rag_eval_pipeline.evaluation.evaluator import Evaluator
 
 
@@ -62,8 +62,8 @@ def commit_shards(evaluator: Evaluator, shards: Sequence[Shard]) -> Run:
         evaluator.imports |= shard.info.imports
         by_id |= {result.case_id: result for result in part.results}
     results = tuple(by_id[case.id] for case in cases)
-    # Whether no answer is a refusal depends on all the replies, which no shard could see.
-    if any(gives_answers(shard.results) != gives_answers(results) for shard in shards):
+    # What a missing answer or context means depends on all the replies, which no shard could see.
+    if len({(gives_answers(shard.results), sources_shown(shard.results)) for shard in shards}) > 1:
         results = scorer.score(cases, results)
     machine = "+".join(sorted({shard.info.machine for shard in shards}))
     return evaluator.finish(info.model_copy(update={"machine": machine}), results)

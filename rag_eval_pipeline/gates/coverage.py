@@ -1,14 +1,24 @@
 """Whether a run says enough for its scores to be believed."""
 
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
-from rag_eval_pipeline.domain.runs import CaseResult, Run
+from rag_eval_pipeline.domain.runs import CaseResult, Run, sources_shown
 from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Check, Gate, Outcome
+from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.scoring import WHY_UNSEEN
 from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.stats.significance import ROUNDING
+
+_IN_ALL = {
+    "the case has no": "no case has",
+    "the case is": "every case is",
+    "the reply does not report": "no reply reports",
+}
+_OF_ALL = re.compile("|".join(_IN_ALL))
 
 
 def too_many_errors(metric: Metric, results: Sequence[CaseResult], limit: float) -> str | None:
@@ -22,6 +32,37 @@ def too_many_errors(metric: Metric, results: Sequence[CaseResult], limit: float)
         f"{metric.name} failed on {reasons.total()} of {applicable} cases, "
         f"most often with: {reasons.most_common(1)[0][0]}."
     )
+
+
+def why_no_value(metric: Metric, results: Sequence[CaseResult]) -> str | None:
+    """A clause, if no case has a value on the metric and none failed to get one."""
+    scores = [result.scores[metric.name] for result in results if result.attempt.reply]
+    if not scores or any(score.status is not Status.NOT_APPLICABLE for score in scores):
+        return None
+    reasons = Counter(score.reason for score in scores)
+    # What the system lacks is the cause even where the metric applies to few cases.
+    reason = min(reasons, key=lambda text: (str(text).startswith("the case"), -reasons[text]))
+    return _OF_ALL.sub(lambda match: _IN_ALL[match[0]], reason or "it applies to no case")
+
+
+def unmeasured_gates(policy: Policy, baseline: Sequence[CaseResult]) -> Iterator[str]:
+    """The gates that can never have a value against this baseline, and what follows from that."""
+    rules = policy.rules(baseline)
+    for rule in rules:
+        if why := why_no_value(rule.metric, baseline):
+            result = "be undecided" if rule.limits.severity == "block" else "warn"
+            yield (
+                f"The gate on {rule.metric.name} can never have a value, since {why}. Every "
+                f"verdict will {result} until that changes, or `gates` is set without it."
+            )
+    if policy.settings.gates is not None:
+        return
+    gated, left_out = {rule.metric.name for rule in rules}, defaultdict(list)
+    for metric in policy.metrics:
+        labelled = metric.from_labels or "reference" in metric.judge_reads
+        if labelled and metric.name not in gated and (why := why_no_value(metric, baseline)):
+            left_out[why].append(metric.name)
+    yield from (f"Not gated, since {why}: {', '.join(names)}." for why, names in left_out.items())
 
 
 def run_checks(run: Run, settings: Settings) -> list[Check]:
@@ -59,6 +100,14 @@ def run_checks(run: Run, settings: Settings) -> list[Check]:
 
 def text_checks(baseline: Run, run: Run, settings: Settings) -> list[Check]:
     """Ids earn credit, and stand for their documents, even where the text has been lost."""
+    had = any(c.text for result in baseline.results for c in result.attempt.contexts)
+    if had and sources_shown(run.results) != "text" and not any(r.ranks_known for r in run.results):
+        reason = (
+            f"The baseline had contexts, and now {WHY_UNSEEN[sources_shown(run.results)]}. Return "
+            f"them again, or accept that with `rag-eval promote {run.info.config} --reason`."
+        )
+        outcome = Outcome.REGRESSION
+        return [Check(metric="context_text", gate=Gate.COVERAGE, outcome=outcome, reason=reason)]
     before = {result.case_id: result for result in baseline.results}
     rises = {
         result.case_id: _rise_in_textless(before[result.case_id], result) for result in run.results

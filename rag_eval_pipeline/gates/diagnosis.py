@@ -59,7 +59,8 @@ def _causes(results: Iterable[CaseResult], metrics: Sequence[Metric]) -> dict[st
 
 class _Examination:
     def __init__(self, result: CaseResult, scores: Sequence[tuple[Metric, Score]]) -> None:
-        self.result, self.scores, self.findings = result, scores, result.findings
+        self.result, self.scores = result, scores
+        self.findings = result.findings if result.ranks_known else ()
 
     def faults(self) -> Faults:
         """All that is wrong, in the order of blame: a stage cannot do well on bad input.
@@ -85,7 +86,7 @@ class _Examination:
                 yield Cause.ERROR, f"The judge failed on {metric.name}: {score.reason}"
         if any(item.state == "gone" and item.rank is None for item in self.findings):
             yield Cause.OUTDATED, "Its evidence is gone from the corpus, and counts as a miss."
-        if self.result.outdated and all(item.rank for item in self.findings):
+        if self.result.outdated and all(item.rank for item in self.result.findings):
             yield Cause.OUTDATED, "Its quote was reworded in the corpus, so the label may be wrong."
 
     def _missing(self) -> Faults:
@@ -108,7 +109,8 @@ class _Examination:
             # What is left is for a judge to find: part of the reference that no context holds.
             judged = metric.gate is Gate.RETRIEVAL and metric.judge_reads
             if judged and falls_short(metric, score) and not (score.value and _minds_order(metric)):
-                yield Cause.NOT_RETRIEVED, _shortfall(metric, score)
+                cause = Cause.NOT_RETRIEVED if self.findings else Cause.NOT_COVERED
+                yield cause, _shortfall(metric, score)
 
     def _ungrounded(self) -> Faults:
         for metric, score in self.scores:

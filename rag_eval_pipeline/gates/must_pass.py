@@ -75,7 +75,7 @@ def _fails(metric: Metric, result: CaseResult) -> bool:
     score = result.scores[metric.name]
     if score.value is None:
         return False
-    if metric.from_labels and result.findings:
+    if metric.from_labels and result.findings and result.ranks_known:
         ranks = [finding.rank for finding in result.findings]
         return not all(rank and rank <= (metric.depth or rank) for rank in ranks)
     if metric.from_labels and not score.claims:

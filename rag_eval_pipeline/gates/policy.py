@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.runs import CaseResult
+from rag_eval_pipeline.domain.runs import CaseResult, sources_shown
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Status
 from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics.metric import Metric
@@ -14,7 +14,7 @@ from rag_eval_pipeline.settings.gates import GateSettings
 from rag_eval_pipeline.settings.loading import SettingsFile
 from rag_eval_pipeline.settings.project import Settings
 
-_DEFAULTS = {"recall@5": "0.02", "context_chars": "25%"}
+_DEFAULTS = {"recall@5": "0.02", "context_chars": "25%", "steps": "25%"}
 _DEFAULTS_WITH_ANSWERS = {
     "faithfulness": "3%",
     "context_precision": "3%",
@@ -68,9 +68,8 @@ class Policy:
             answers = _applies(ANSWER_RATE, baseline) or _applies(ABSTENTION, baseline)
             defaults = self._defaults(_DEFAULTS | (_DEFAULTS_WITH_ANSWERS if answers else {}))
             # Faithfulness is due even where the baseline refused every question.
-            rules = [
-                r for r in defaults if _applies(r.metric, baseline) or r.metric.name == FAITHFULNESS
-            ]
+            due = FAITHFULNESS if sources_shown(baseline) == "text" else None
+            rules = [r for r in defaults if _applies(r.metric, baseline) or r.metric.name == due]
         of_answer = {rule.limits.severity for rule in rules if rule.metric.of_answer}
         for metric in (ANSWER_RATE, ABSTENTION) if of_answer else ():
             if _applies(metric, baseline) and all(rule.metric != metric for rule in rules):
@@ -150,5 +149,6 @@ class RetrievalPolicy(Policy):
 
 
 def _applies(metric: Metric, results: Iterable[CaseResult]) -> bool:
-    scores = (result.scores.get(metric.name) for result in results)
+    """A case on which the system failed does not show whether a reply would report a figure."""
+    scores = (r.scores.get(metric.name) for r in results if r.attempt.reply or metric.bounded)
     return any(score and score.status is not Status.NOT_APPLICABLE for score in scores)

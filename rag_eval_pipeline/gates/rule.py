@@ -7,7 +7,7 @@ from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Check, Decision, Gate, Outcome
 from rag_eval_pipeline.gates.comparison import compare
-from rag_eval_pipeline.gates.coverage import run_checks, text_checks, too_many_errors
+from rag_eval_pipeline.gates.coverage import run_checks, text_checks, too_many_errors, why_no_value
 from rag_eval_pipeline.gates.policy import Policy, Rule
 from rag_eval_pipeline.gates.slices import type_checks
 from rag_eval_pipeline.metrics.summaries import value_of
@@ -87,9 +87,11 @@ def _gap(rule: Rule, check: Check, limit: float, baseline: Run, candidate: Run) 
     if errors := too_many_errors(metric, baseline.results, limit):
         return f"In the baseline, {errors} Fix that, and run this again."
     if not check.pairs:
+        why = why_no_value(metric, candidate.results) or why_no_value(metric, baseline.results)
+        since = f", since {why}" if why else ""
         return (
-            f"{metric.name} has no case with a value in both runs. Have the system give what it "
-            "needs, or take it out of `gates`."
+            f"{metric.name} has no case with a value in both runs{since}. "
+            "Supply what it needs, or set `gates` without it."
         )
     # Only a refusal may take a case out of a metric, since answer_rate then counts it.
     had = {r.case_id for r in baseline.results if r.scores[metric.name].value is not None}

@@ -9,6 +9,7 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.library import Library
 from rag_eval_pipeline.corpus.passages import Passage, plain
 from rag_eval_pipeline.corpus.quotes import locate
+from rag_eval_pipeline.corpus.snapshots import require_documents
 from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case, Ease, GeneratedType, Origin
 from rag_eval_pipeline.domain.documents import Span
@@ -71,6 +72,7 @@ def generate(workspace: Workspace, corpus: Corpus, count: int | None = None) -> 
 
     Without `count`, it writes `golden.questions` cases, or their share for the text that is new.
     """
+    require_documents(corpus, "Writing questions")
     settings, library = workspace.settings.golden, Library(corpus, workspace.cache)
     draft = Draft.load(workspace, corpus)
     scope = scope_of(draft, library, asked_for_more=count is not None)

@@ -26,6 +26,8 @@ class Metric:
     """The model, rubric or function that scores it in place of the project's judge."""
     of_answer: bool = False
     """It needs a system that answers, and refusing could raise it."""
+    of_contexts: bool = False
+    """It is observed in the contexts' text."""
     on_refusal: float | None = None
     """A judged metric's value for a refusal; None makes it not applicable."""
     judges_refusals: bool = False

@@ -6,10 +6,16 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Reply
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Finding, Score, Status
+from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics.metric import Metric
 
 VERSION = 1
 """Raised with any change that alters scores, so that baselines are scored again."""
+WHY_UNSEEN = {
+    "nothing": "no reply holds contexts",
+    "links": "the contexts are links or ids without text",
+    "chunk_ids": "the contexts are links or ids without text",
+}
 
 
 def score_without_judge(
@@ -17,8 +23,12 @@ def score_without_judge(
 ) -> Score | None:
     """The score, or None where only a judge can give it."""
     reply = result.attempt.reply
-    if not metric.applies(case) or (metric.of_answer and not system_answers):
-        return Score(status=Status.NOT_APPLICABLE)
+    if not metric.applies(case):
+        return _of(None, _why_not(metric, case))
+    if metric.of_answer and not system_answers:
+        return _of(None, "no reply holds an answer")
+    if unseen(metric, result):
+        return _of(None, WHY_UNSEEN[result.shown])
     if reply is None:
         return Score(
             status=Status.SYSTEM_ERROR, value=metric.on_system_error, reason=result.attempt.error
@@ -26,11 +36,29 @@ def score_without_judge(
     if metric.trusts_label and result.outdated and _did_its_part(metric, result.findings):
         return Score(status=Status.OUTDATED, reason="its quote was reworded in the corpus")
     if metric.observe:
-        return _of(metric.observe(result))
-    judge_can = bool(metric.judge_reads) and case.reference is not None
+        value = metric.observe(result)
+        return _of(value, "the reply does not report it" if value is None else None)
+    judge_can = bool(metric.judge_reads) and case.reference is not None and result.shown == "text"
     if metric.from_labels and result.findings and (prefer_labels or not judge_can):
         return Score(value=metric.from_labels(result.findings))
     return _settled(metric, reply, result.abstained)
+
+
+def unseen(metric: Metric, result: CaseResult) -> bool:
+    """It needs more of the sources than the system shows."""
+    if metric.from_labels:
+        return not result.ranks_known
+    reads_text = "contexts" in metric.judge_reads and not metric.judges_blank_contexts
+    return (reads_text or metric.of_contexts) and result.shown != "text"
+
+
+def _why_not(metric: Metric, case: Case) -> str:
+    if not case.answerable:
+        return "the case is unanswerable"
+    if metric.gate is Gate.ABSTENTION:
+        return "the case is answerable"
+    needs = {"evidence": metric.from_labels, "reference": "reference" in metric.judge_reads}
+    return f"the case has no {' or '.join(name for name in needs if needs[name]) or 'label for it'}"
 
 
 def _did_its_part(metric: Metric, findings: Sequence[Finding]) -> bool:

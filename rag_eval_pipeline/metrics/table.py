@@ -21,10 +21,19 @@ def _labelled(case: Case) -> bool:
 
 
 def _context_chars(result: CaseResult) -> float | None:
-    contexts = result.attempt.contexts
-    if contexts and all(context.text is None for context in contexts):
+    """What two steps both found was read twice."""
+    reply = result.attempt.reply
+    read = [c for step in (reply and reply.steps) or () for c in step.contexts]
+    in_steps = set(read)
+    read += [context for context in result.attempt.contexts if context not in in_steps]
+    if read and all(context.text is None for context in read):
         return None
-    return sum(len(context.text or "") for context in contexts)
+    return sum(len(context.text or "") for context in read)
+
+
+def _steps(result: CaseResult) -> float | None:
+    reply = result.attempt.reply
+    return len(reply.steps) if reply and reply.steps is not None else None
 
 
 _retrieval = partial(
@@ -109,7 +118,20 @@ _FIXED = (
     ),
     ANSWER_RATE,
     ABSTENTION,
-    _budget("context_chars", meaning="Characters in all the contexts.", observe=_context_chars),
+    _budget(
+        "context_chars",
+        meaning="Characters in all the contexts, of every step.",
+        observe=_context_chars,
+        of_contexts=True,
+    ),
+    _budget("steps", meaning="The searches and tool calls that the reply lists.", observe=_steps),
+    _budget(
+        "first_token_p50_ms",
+        meaning="The median time to the first piece of an answer that streams.",
+        observe=lambda result: result.attempt.first_token_ms,
+        percentile=50,
+        timing=True,
+    ),
     *(
         _budget(
             f"latency_p{percentile}_ms",

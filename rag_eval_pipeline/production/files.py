@@ -106,6 +106,7 @@ def _read_plain(record: Mapping[str, Any]) -> list[Trace | Rating]:
         "session": first_of(fields, ("session", "session_id")),
         "contexts": contexts_in(fields.get("contexts")),
         "source": "jsonl",
+        "steps": None,  # a log's own key of that name may hold anything
     }
     items: list[Trace | Rating] = []
     rated = fields.get("rating", "") != ""

@@ -8,7 +8,7 @@ from rag_eval_pipeline.domain.runs import Baseline, Promotion, Run
 from rag_eval_pipeline.domain.verdicts import Verdict
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.comparison import breach, breach_remedy
-from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors
+from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors, unmeasured_gates
 from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.release.gating import GateRun
 from rag_eval_pipeline.store.baselines import baseline_path, load_baseline, write_baseline
@@ -34,6 +34,10 @@ class Promoted(Baseline):
     """Empty unless the golden version changed."""
     breaches: tuple[str, ...] = ()
     """A sentence for each floor or ceiling by which the gate would block this very run."""
+    gated: tuple[str, ...] = ()
+    """The metrics that the gate will hold against this baseline."""
+    unmeasured: tuple[str, ...] = ()
+    """A sentence for each gate that can never have a value."""
 
 
 def promote(
@@ -63,7 +67,13 @@ def promote(
     )
     baseline = _replace(engine, config, old, promotion, run)
     record_promotion(workspace.store, baseline)
-    return Promoted(**dict(baseline), shifts=shifts, breaches=_breaches(engine, run))
+    return Promoted(
+        **dict(baseline),
+        shifts=shifts,
+        breaches=_breaches(engine, run),
+        gated=tuple(rule.metric.name for rule in engine.policy.rules(run.results)),
+        unmeasured=tuple(unmeasured_gates(engine.policy, run.results)),
+    )
 
 
 def rescore(engine: Engine, config: str) -> Baseline:

@@ -29,6 +29,8 @@ def reading_of(result: CaseResult) -> list[str]:
     parts = {
         "evidence": ", ".join(ranks),
         "latency": attempt.latency_ms is not None and f"{attempt.latency_ms:,.0f} ms",
+        "first token": attempt.first_token_ms is not None and f"{attempt.first_token_ms:,.0f} ms",
+        "steps": len(reply.steps or ()),
         "retries": attempt.retries,
         "corpus_version": reply.corpus_version,
         "tokens": reply.usage and f"{reply.usage.input_tokens} in, {reply.usage.output_tokens} out",
@@ -42,8 +44,10 @@ def reading_of(result: CaseResult) -> list[str]:
 
 @columns("rank", "doc_id", "in corpus", "chars", "text")
 def contexts_table(result: CaseResult) -> Rows:
-    contexts = zip(result.attempt.contexts[:_SHOWN_CONTEXTS], result.freshness, strict=False)
-    for rank, (context, freshness) in enumerate(contexts, 1):
+    ranks = result.attempt.reply.ranks[:_SHOWN_CONTEXTS] if result.attempt.reply else ()
+    for rank, context, freshness in zip(
+        ranks, result.attempt.contexts, result.freshness, strict=False
+    ):
         doc_id, text = _tail(context.doc_id or "-"), context.text or ""
         yield str(rank), doc_id, _IN_CORPUS[freshness], str(len(text)), _short(text, 45)
 

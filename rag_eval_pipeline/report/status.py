@@ -9,6 +9,8 @@ from rag_eval_pipeline.report.table import Rows, columns
 
 
 def snapshot_line(snapshot: Snapshot) -> str:
+    if not snapshot.documents:
+        return "No corpus."
     change = f"; {snapshot.diff} since {snapshot.previous}" if snapshot.previous else ""
     return f"Corpus {snapshot.id}: {snapshot.documents:,} documents{change}."
 
@@ -52,7 +54,8 @@ def next_command(status: ProjectStatus) -> str:
     if status.ready_to_freeze:
         return "rag-eval freeze"
     if status.golden is None:
-        return "rag-eval review" if status.candidates else "rag-eval generate"
+        first = "generate" if status.snapshot.documents else "import FILE"
+        return f"rag-eval {'review' if status.candidates else first}"
     if not any(config.baseline for config in status.configs):
         return f"rag-eval promote {status.configs[0].name}"
     due = next((c for c in status.configs if not c.verdict_is_current), None)

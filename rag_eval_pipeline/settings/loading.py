@@ -45,7 +45,8 @@ def load_settings(
     if not path.is_file():
         raise UserError(
             f"There is no {path.name} in {path.parent}. "
-            "Run `rag-eval init --corpus PATH`, or name the project with --project."
+            "Run `rag-eval init --corpus PATH` or `rag-eval connect URL`, or name the project "
+            "with --project."
         )
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is over the limit of {MAX_BYTES:,} bytes for settings.")

@@ -31,16 +31,20 @@ class CorpusFunction(PluginSettings):
     """Files and folders whose change makes a sensor call it again."""
 
 
+CorpusSetting = Annotated[
+    Annotated[Text, Tag("path")] | Annotated[CorpusFunction, Tag("python")],
+    Discriminator(lambda value: "python" if isinstance(value, dict | Section) else "path"),
+]
+
+
 class Settings(Section):
     """All but the kinds of system and of judge, which `engine.ProjectSettings` fills in."""
 
     schema_version: int = Field(default=SCHEMA_VERSION, le=SCHEMA_VERSION)
     """The format of this file."""
-    corpus: Annotated[
-        Annotated[Text, Tag("path")] | Annotated[CorpusFunction, Tag("python")],
-        Discriminator(lambda value: "python" if isinstance(value, dict | Section) else "path"),
-    ]
-    """A folder of documents, a table of them (JSONL, CSV, Parquet), a SQuAD file, or a function."""
+    corpus: CorpusSetting | None = None
+    """A folder of documents, a table of them (JSONL, CSV, Parquet), a SQuAD file, or a function.
+    Without one, cases have no evidence, and replies are scored against references."""
     addresses: dict[Text, str] = {}
     """Where a page's address does not end in its file's path: the beginning of the address, with
     the beginning of the document's id to put in its place."""

@@ -14,7 +14,7 @@ from rag_eval_pipeline.settings.loading import FILE_NAME
 
 _TEMPLATE = """\
 # Settings for rag-eval. Paths are relative to this file.
-corpus: {corpus}
+{corpus}
 
 {models}
 
@@ -23,26 +23,26 @@ golden:
   review_rate: 0.15   # of each question type, reviewed by a person before freezing
   verified_weight: 3  # how much more a reviewed case counts
 
-# The systems to evaluate. `prod` works as it is; put your own beside it or in its place.
+# The systems to evaluate. `rag-eval connect URL` adds a running service.
 configs:
-  prod: {{kind: builtin, retriever: bm25, chunk_size: 800, top_k: 5, answerer: extractive}}
-  # app: {{kind: python, target: "myapp.rag:answer", watch: [myapp/]}}
-  # trial: {{kind: recorded, path: replies.jsonl, compare_to: prod}}
+{config}
+  # mine: {{kind: python, target: "myapp.rag:answer", watch: [myapp/]}}
+  # trial: {{kind: recorded, path: replies.jsonl, compare_to: {name}}}
 
 metrics: [mrr]  # reported, beside all that are gated
 
-# A number is absolute; a percentage is relative to the baseline.
-# For a system that only retrieves, keep the first two.
-gates:
-  recall@5: {{tolerance: 0.02}}
-  context_chars: {{tolerance: 25%}}
-  faithfulness: {{floor: 0.82, tolerance: 3%}}
-  context_precision: {{floor: 0.78, tolerance: 3%}}
-  context_recall: {{floor: 0.72, tolerance: 3%}}
-  correctness: {{tolerance: 5%}}
+# By default, whatever the cases and the baseline can measure is gated; `promote` lists it.
+# To choose for yourself (a number is absolute, a percentage relative to the baseline):
+# gates:
+#   recall@5: {{tolerance: 0.02}}
+#   context_chars: {{tolerance: 25%}}
+#   faithfulness: {{floor: 0.82, tolerance: 3%}}
+#   context_precision: {{floor: 0.78, tolerance: 3%}}
+#   context_recall: {{floor: 0.72, tolerance: 3%}}
+#   correctness: {{tolerance: 5%}}
 
 deploy:
-  configs: [prod]
+  configs: [{name}]
   # command: [./deploy.sh]  # runs only after a pass
 """
 
@@ -65,18 +65,44 @@ generator:
 {keys}"""
 
 
-def write_template(folder: Path, corpus: Path, endpoint: Mapping[str, str | None]) -> Path:
-    models = _models({key: value for key, value in endpoint.items() if value is not None})
-    path = folder / FILE_NAME
+_BUILTIN = (
+    "  prod: {kind: builtin, retriever: bm25, chunk_size: 800, top_k: 5, answerer: extractive}"
+)
+_SERVICE = '  prod: {kind: http, url: "http://127.0.0.1:8000/ask"}'
+
+
+def write_template(folder: Path, corpus: Path | None, endpoint: Mapping[str, str | None]) -> Path:
+    text, path = template(folder, corpus, endpoint), folder / FILE_NAME
     if path.exists():
         raise UserError(f"{path} already exists. Edit it, or choose a folder with --project.")
+    folder.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def template(
+    folder: Path,
+    corpus: Path | None,
+    endpoint: Mapping[str, str | None],
+    name: str = "prod",
+    config: str | None = None,
+) -> str:
+    """`config` is the lines of YAML that stand under `configs`, for the system `name`."""
+    return _TEMPLATE.format(
+        corpus=_corpus(folder, corpus),
+        models=_models({key: value for key, value in endpoint.items() if value is not None}),
+        name=json.dumps(name),
+        config=config or (_BUILTIN if corpus else _SERVICE),
+    )
+
+
+def _corpus(folder: Path, corpus: Path | None) -> str:
+    if corpus is None:
+        return "# corpus: docs/  # your documents, for evidence, `generate` and stale indexes"
     if not corpus.exists():
         raise UserError(f"There is no corpus at {corpus}. Name a folder or a file of documents.")
     location = corpus if corpus.is_absolute() else Path(os.path.relpath(corpus, folder))
-    folder.mkdir(parents=True, exist_ok=True)
-    quoted = json.dumps(location.as_posix(), ensure_ascii=False)
-    path.write_text(_TEMPLATE.format(corpus=quoted, models=models), encoding="utf-8")
-    return path
+    return f"corpus: {json.dumps(location.as_posix(), ensure_ascii=False)}"
 
 
 def _models(endpoint: Mapping[str, str]) -> str:

@@ -98,6 +98,10 @@ class SystemAdapter(SystemSettings):
     def promises_answers(self) -> bool:
         return False
 
+    def mistakes(self, cases: Sequence[Case]) -> list[str]:
+        """What is wrong with its settings for these cases, although it can be asked."""
+        return []
+
     def setting_for(self, part: str) -> str:
         """Where to look when the `question`, `contexts` or `answer` goes astray."""
         return "that it reads the question" if part == "question" else f"the reply's `{part}`"

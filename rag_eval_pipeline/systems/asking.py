@@ -34,6 +34,10 @@ class Respondent(ABC):
     def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
         """One attempt for each case, as they arrive. With `fresh`, none comes from a cache."""
 
+    def doubts(self, cases: Sequence[Case]) -> list[str]:
+        """What `check` should warn of, once it has been asked."""
+        return []
+
     def close(self) -> None:  # noqa: B027
         """Most hold nothing open."""
 
@@ -78,8 +82,8 @@ def read_reply(case: Case, reply: object, latency_ms: float | None) -> Attempt:
         return Attempt(case_id=case.id, reply=Reply.model_validate(reply), latency_ms=latency_ms)
     except ValidationError as error:
         fault = explain(error)
-        if not isinstance(reply, dict) or reply.get("contexts") is None:
-            fault = f"it needs `contexts`, but is {outline(reply)}"
+        if not isinstance(reply, dict) or not error.errors()[0]["loc"]:
+            fault = f"it needs `answer`, `contexts` or `steps`, but is {outline(reply)}"
         return Attempt(case_id=case.id, error=f"not a valid reply: {fault}")
 
 

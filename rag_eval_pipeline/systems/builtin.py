@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
+from rag_eval_pipeline.corpus.snapshots import require_documents
 from rag_eval_pipeline.domain.replies import Context, Reply
 from rag_eval_pipeline.settings.answerer import AnswererSettings
 from rag_eval_pipeline.settings.base import Share
@@ -69,6 +70,7 @@ class BuiltinConfig(SystemAdapter):
         return self
 
     def open(self, setup: Setup) -> Respondent:
+        require_documents(setup.corpus, f"The builtin system of '{setup.config}'")
         if self.endpoint:
             alone = self.model_copy(update={"answerer": None}).open(setup)
             return AnsweringRespondent(alone, self.endpoint, setup.workspace, setup.config)

@@ -129,7 +129,7 @@ class HttpRespondent(Respondent):
                 raise RequestError(f"`paths.{part}` failed: {self._excerpt(str(error))}") from None
         whole = as_reply(response)
         reply = {**(whole if isinstance(whole, dict) else {}), **picked}
-        if not isinstance(reply.get("contexts"), list):
+        if not isinstance(reply.get("contexts"), list) and "answer" not in reply:
             raise RequestError(f"`paths.contexts` must lead to a list in {outline(response)}")
         return reply
 

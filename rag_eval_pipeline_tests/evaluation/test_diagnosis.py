@@ -46,7 +46,7 @@ def cause_of(found, gated=None):
         (result(at(1), MISSED), Cause.NOT_RETRIEVED),
         (result(Finding(coverage=0.1, sources=(1,))), Cause.NOT_RETRIEVED),
         (result(MISSED, answer_rate=0, correctness=0), Cause.NOT_RETRIEVED),
-        (result(context_recall=0.5), Cause.NOT_RETRIEVED),
+        (result(context_recall=0.5), Cause.NOT_COVERED),
         (result(at(1), context_recall=ONE_OF_TWO), Cause.NOT_RETRIEVED),
         (result(Finding(coverage=0.6, sources=(1,))), Cause.SPLIT),
         (result(at(1, 7)), Cause.SPLIT),

@@ -63,7 +63,7 @@ def test_an_unknown_object_is_an_error_and_not_a_passage():
             self.body = "Ten euros."
 
     assert "a context needs `text`" in read([Hit()])
-    assert "needs `contexts`, but is {output: text}" in read({"output": "Ten."})
+    assert "`contexts` or `steps`, but is {output: text}" in read({"output": "Ten."})
 
 
 def test_an_app_runs_under_its_own_interpreter(shop, monkeypatch):
