@@ -43,6 +43,9 @@ class AnsweringRespondent(Respondent):
             self._settings.concurrency,
         )
 
+    def doubts(self, cases: Sequence[Case]) -> list[str]:
+        return self._retriever.doubts(cases)
+
     def close(self) -> None:
         self._retriever.close()
 

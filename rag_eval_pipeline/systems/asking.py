@@ -3,14 +3,15 @@
 import asyncio
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from copy import deepcopy
 from functools import cache
 from inspect import isawaitable
 from time import perf_counter
 
 from pydantic import ValidationError
 
-from rag_eval_pipeline.domain.base import digest, explain
+from rag_eval_pipeline.domain.base import explain
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import System
@@ -18,7 +19,7 @@ from rag_eval_pipeline.domain.replies import Attempt, Reply
 from rag_eval_pipeline.models.parallel import in_parallel
 from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.systems.shapes import as_reply
-from rag_eval_pipeline.systems.worker import plain
+from rag_eval_pipeline.systems.worker import keywords, plain
 
 MAX_REPLY_BYTES = 20_000_000
 TOO_LARGE = f"the reply is over the limit of {MAX_REPLY_BYTES:,} bytes"
@@ -51,7 +52,7 @@ class FunctionRespondent(Respondent):
 
     def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
         for case in cases:
-            key = digest(case.question)
+            key = case.identity
             if self._cache and not fresh and (attempt := self._cache.get(key, Attempt)):
                 yield attempt.model_copy(update={"case_id": case.id, "cached": True})
                 continue
@@ -60,13 +61,17 @@ class FunctionRespondent(Respondent):
                 self._cache.put(key, attempt)
             yield attempt
 
+    def doubts(self, cases: Sequence[Case]) -> list[str]:
+        return untaken(cases, keywords(self._connect()))
+
     def close(self) -> None:
         self._loop.close()
 
     def _call(self, system: System, case: Case) -> Attempt:
         start = perf_counter()
         try:
-            if isawaitable(reply := system(case.question)):
+            given = {name: extras(case)[name] for name in keywords(system)}
+            if isawaitable(reply := system(case.question, **given)):
                 reply = self._loop.get_loop().run_until_complete(reply)
             elapsed = (perf_counter() - start) * 1000
             return read_reply(case, json.loads(json.dumps(reply, default=plain)), elapsed)
@@ -76,13 +81,32 @@ class FunctionRespondent(Respondent):
             return Attempt(case_id=case.id, error=f"{type(error).__name__}: {error}")
 
 
+def extras(case: Case) -> dict[str, object]:
+    """What a function gets by keyword, if it takes it. Copies, since it may change them."""
+    return {"history": case.messages[:-1], "vars": deepcopy(case.vars)}
+
+
+def untaken(cases: Sequence[Case], taken: Collection[str]) -> list[str]:
+    names = (name for name in ("history", "vars") if name not in taken)
+    return unsent(cases, {name: f"A function gets it as its parameter `{name}`." for name in names})
+
+
+def unsent(cases: Sequence[Case], fixes: Mapping[str, str | None]) -> list[str]:
+    """`fixes` names each field of a case that the system is not given, and how it could be."""
+    return [
+        f"{count} of {len(cases)} cases have `{name}`, which the system is not given. {fix}"
+        for name, fix in fixes.items()
+        if fix and (count := sum(bool(getattr(case, name)) for case in cases))
+    ]
+
+
 def read_reply(case: Case, reply: object, latency_ms: float | None) -> Attempt:
-    reply = as_reply(reply)
     try:
-        return Attempt(case_id=case.id, reply=Reply.model_validate(reply), latency_ms=latency_ms)
+        read = Reply.model_validate(as_reply(reply))
+        return Attempt(case_id=case.id, reply=read, latency_ms=latency_ms)
     except ValidationError as error:
         fault = explain(error)
-        if not isinstance(reply, dict) or not error.errors()[0]["loc"]:
+        if not error.errors()[0]["loc"] and "limit" not in fault:
             fault = f"it needs `answer`, `contexts` or `steps`, but is {outline(reply)}"
         return Attempt(case_id=case.id, error=f"not a valid reply: {fault}")
 

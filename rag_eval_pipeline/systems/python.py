@@ -33,7 +33,9 @@ from rag_eval_pipeline.systems.asking import (
     TOO_LARGE,
     Respondent,
     ask_concurrently,
+    extras,
     read_reply,
+    untaken,
 )
 
 # Passed as text: run as a file, the script would have this package's modules on its path.
@@ -46,7 +48,8 @@ class PythonConfig(LiveConfig):
 
     kind: Literal["python"]
     target: Target
-    """`module:function`, imported from the project's folder. It takes the question."""
+    """`module:function`, imported from the project's folder. It takes the question, and by
+    keyword `history` and `vars` if it names them."""
     interpreter: str | None = None
     """Your app's own Python, such as `.venv/bin/python`. By default, the one that runs rag-eval."""
     concurrency: int = Field(default=1, ge=1, le=256)
@@ -71,6 +74,9 @@ class PythonRespondent(Respondent):
     def ask(self, cases: Sequence[Case], *, fresh: bool) -> Iterator[Attempt]:
         return ask_concurrently(self._ask_one, cases, self._config.concurrency)
 
+    def doubts(self, cases: Sequence[Case]) -> list[str]:
+        return untaken(cases, [name for worker in self._workers for name in worker.takes])
+
     def close(self) -> None:
         for worker in self._workers:
             worker.stop()
@@ -78,7 +84,7 @@ class PythonRespondent(Respondent):
     def _ask_one(self, case: Case) -> Attempt:
         worker = self._idle.get()
         try:
-            response = worker.call(case.question)
+            response = worker.call(case)
         finally:
             self._idle.put(worker)
         if "error" in response:
@@ -92,13 +98,15 @@ class _Worker:
     def __init__(self, config: PythonConfig, project: Path, imports: dict[str, str]) -> None:
         self._config, self._project, self._imports = config, project, imports
         self._interpreter = _interpreter(config, project)
+        self.takes: list[str] = []
         self._process: subprocess.Popen[str] | None = None
         self._responses: Queue[dict[str, Any]] = Queue()
 
-    def call(self, question: str) -> dict[str, Any]:
+    def call(self, case: Case) -> dict[str, Any]:
         process = self._process or self._start()
         with suppress(BrokenPipeError):
-            print(json.dumps(question), file=process.stdin, flush=True)
+            request = {"question": case.question, **extras(case)}
+            print(json.dumps(request), file=process.stdin, flush=True)
         return self._receive(self._config.timeout_seconds)
 
     def stop(self) -> None:
@@ -122,7 +130,9 @@ class _Worker:
         )
         self._responses = Queue()
         threading.Thread(target=_relay, args=(process, self._responses), daemon=True).start()
-        if error := self._receive(_IMPORT_SECONDS).get("error"):
+        ready = self._receive(_IMPORT_SECONDS)
+        self.takes = ready.get("takes", [])
+        if error := ready.get("error"):
             raise UserError(
                 f"Cannot import {self._config.target} from {self._project}: {error}\n"
                 "`target` is module:function, as Python would import it in that folder. If the app "

@@ -9,6 +9,7 @@ from rag_eval_pipeline.domain.errors import suggest
 from rag_eval_pipeline.settings.plugins import load_plugin
 from rag_eval_pipeline.systems.adapter import SystemAdapter
 from rag_eval_pipeline.systems.builtin import BuiltinConfig
+from rag_eval_pipeline.systems.chat import ChatConfig
 from rag_eval_pipeline.systems.http import HttpConfig
 from rag_eval_pipeline.systems.python import PythonConfig
 from rag_eval_pipeline.systems.recorded import RecordedConfig
@@ -26,7 +27,7 @@ def _or_own_kind(value: Any, known: ValidatorFunctionWrapHandler, info: Validati
 
 
 AnySystem = Annotated[
-    BuiltinConfig | PythonConfig | HttpConfig | RecordedConfig,
+    BuiltinConfig | PythonConfig | HttpConfig | ChatConfig | RecordedConfig,
     Field(discriminator="kind"),
     WrapValidator(_or_own_kind),
 ]

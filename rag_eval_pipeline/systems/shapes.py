@@ -1,5 +1,6 @@
-"""What LangChain and LlamaIndex give back, recognised by its shape and read in our own terms."""
+"""What frameworks and chat APIs give back, recognised by its shape and read in our own terms."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,8 +13,10 @@ _RESULTS = {
     "source_documents": "result",  # LangChain's RetrievalQA
     "context": "answer",  # LangChain's retrieval chain, and its LangGraph template
 }
-_SOURCE_KEYS = ("doc_id", "source", "file_path", "file_name", "url", "ref_doc_id")
+SOURCE_KEYS = ("doc_id", "source", "file_path", "file_name", "filepath", "url", "ref_doc_id")
 TEXT_KEYS = ("text", "page_content", "pageContent")
+_CITATION_KEYS = ("contexts", "sources", "search_results", "citations")
+_LINK = re.compile(r"https?://\S+")
 
 
 def as_reply(value: Any) -> Any:
@@ -23,11 +26,64 @@ def as_reply(value: Any) -> Any:
             value = {"answer": answer, "contexts": contexts}
         case list():
             value = {"contexts": value}
+        case str() | {"type": "ai"}:
+            value = {"answer": value}
+        case {"choices": [{"message": dict() as said} | {"delta": dict() as said}, *_]}:
+            value = _completion(value, said) | value
+        case {"messages": [*earlier, {"type": "ai"} as answer]}:
+            value = {"answer": answer, **_tool_calls(earlier, value)} | value
+    if not isinstance(value, dict):
+        return value
+    reply = value | _answer(value.get("answer")) | {"steps": _steps(value.get("steps"))}
     for contexts_key, answer_key in _RESULTS.items():
-        if isinstance(value, dict) and isinstance(items := value.get(contexts_key), list):
-            said = value.get("answer", value.get(answer_key))
-            return {**value, **_answer(said), "contexts": list(map(as_context, items))}
-    return value
+        if isinstance(items := value.get(contexts_key), list):
+            words = value.get("answer", value.get(answer_key))
+            return {**reply, **_answer(words), "contexts": list(map(as_context, items))}
+    return reply
+
+
+def _completion(whole: Json, message: Json) -> Json:
+    """Apps put their sources beside the choices or in the message, and Azure in its `context`."""
+    holders = [part for part in (whole, message, message.get("context")) if isinstance(part, dict)]
+    lists = (holder.get(key) for key in _CITATION_KEYS for holder in holders)
+    reply = {"answer": message.get("content"), "steps": message.get("steps")}
+    if message.get("refusal"):
+        reply |= {"answer": message["refusal"], "abstained": True}
+    if (cited := next((items for items in lists if isinstance(items, list)), None)) is not None:
+        reply["contexts"] = [as_context(item, (*TEXT_KEYS, "content", "snippet")) for item in cited]
+    return reply
+
+
+def _tool_calls(messages: Sequence[Any], state: Json) -> Json:
+    """A LangGraph agent's tool messages since the user last spoke, each with its documents."""
+    steps: list[Json] = []
+    for message in messages:
+        match message:
+            case {"type": "human"}:
+                steps = []
+            case {"type": "tool", "artifact": list() as found} | {"type": "tool", "content": found}:
+                contexts = found if isinstance(found, list) else [found]
+                steps.append({"name": message.get("name"), "contexts": contexts})
+    return {"steps": steps} if steps or not state.keys() & _RESULTS else {}
+
+
+def _steps(steps: Any) -> list[Json] | None:
+    """A service's own key of this name may hold anything, so one with no contexts is not ours."""
+    if not isinstance(steps, list):
+        return None
+    named = [{"contexts": step} if isinstance(step, list) else step for step in steps]
+    if named and not any(isinstance(step, dict) and "contexts" in step for step in named):
+        return None
+    return [
+        {"name": step.get("name"), "contexts": _contexts(step.get("contexts") or [])}
+        if isinstance(step, dict)
+        else step
+        for step in named
+    ]
+
+
+def _contexts(items: Any) -> Any:
+    return list(map(as_context, items)) if isinstance(items, list) else items
 
 
 def _answer(answer: Any) -> Json:
@@ -45,9 +101,11 @@ def as_context(item: Any, text_keys: Sequence[str] = TEXT_KEYS) -> Any:
     match item:
         case [document, int() | float() | None] | {"node": dict() as document}:
             return as_context(document, text_keys)
+        case str() if _LINK.fullmatch(item):
+            return {"doc_id": item}
         case dict() as own:
             metadata = own["metadata"] if isinstance(own.get("metadata"), dict) else {}
-            sources = (fields.get(key) for key in _SOURCE_KEYS for fields in (own, metadata))
+            sources = (fields.get(key) for key in SOURCE_KEYS for fields in (own, metadata))
             source = next((str(name) for name in sources if name not in (None, "")), None)
             text = first_of(metadata | own, text_keys)
             return {"text": text, "doc_id": source, "id": first_of(own, ("id", "id_"))}

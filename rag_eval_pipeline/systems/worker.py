@@ -60,6 +60,16 @@ def load(target: str) -> Any:
     return function
 
 
+def keywords(function: Any) -> list[str]:
+    """Those that it names. `**kwargs` does not count: a chain hands them on to its model."""
+    try:
+        parameters = list(inspect.signature(function).parameters.values())[1:]
+    except (TypeError, ValueError):
+        return []
+    named = (p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY))
+    return [name for name in named if name in ("history", "vars")]
+
+
 def new_imports(seen: set[str], started: float) -> list[str]:
     """The files of the user's own modules that were loaded since the last call."""
     names = sys.modules.keys() - seen
@@ -92,11 +102,12 @@ def serve(target: str) -> None:
     except Exception as error:
         print(json.dumps({"error": f"{type(error).__name__}: {error}"}), file=responses)
         return
-    print(json.dumps({"imports": new_imports(seen, started)}), file=responses)
-    for request in requests:
+    takes = keywords(function)
+    print(json.dumps({"imports": new_imports(seen, started), "takes": takes}), file=responses)
+    for request in map(json.loads, requests):
         try:
             start = time.perf_counter()
-            reply = function(json.loads(request))
+            reply = function(request["question"], **{name: request[name] for name in takes})
             if inspect.isawaitable(reply):
                 reply = loop.run_until_complete(reply)
             # Written before the clock is read, since a reply that streams is not yet made.
