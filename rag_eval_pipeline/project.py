@@ -1,13 +1,16 @@
 """`Project`: the public face of the engine, for the command line and for your own code."""
 
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from pydantic import JsonValue
+
 from rag_eval_pipeline.analysis.lookup import ShownCase, show_case
 from rag_eval_pipeline.analysis.report import Report, report_of
 from rag_eval_pipeline.calibration import calibrating, comparing, correction, labels
-from rag_eval_pipeline.diagnostics import checkup, spread
+from rag_eval_pipeline.diagnostics import checkup, connecting, spread
 from rag_eval_pipeline.diagnostics.drill import Drill, drill
 from rag_eval_pipeline.diagnostics.forecast import Forecast, forecast
 from rag_eval_pipeline.domain.calibration import Calibration
@@ -50,6 +53,31 @@ class Project:
     def init(self, corpus: StrPath | None = None, **endpoint: str | None) -> Path:
         """Write a commented settings file. With a `model` and its keys, RAGAS is the judge."""
         return write_template(self.root, None if corpus is None else Path(corpus), endpoint)
+
+    def connect(
+        self,
+        url: str,
+        *,
+        name: str = "app",
+        corpus: StrPath | None = None,
+        question: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        model: str | None = None,
+        body: JsonValue = None,
+        dry_run: bool = False,
+    ) -> connecting.Connected:
+        """Ask a running service one question, and write the config that reads its reply."""
+        return connecting.connect(
+            self.root,
+            url,
+            name,
+            corpus=None if corpus is None else Path(corpus),
+            question=question,
+            headers=headers or {},
+            model=model,
+            body=body,
+            dry_run=dry_run,
+        )
 
     def init_github(self) -> Path:
         """Write a GitHub Actions workflow that gates pull requests and releases."""

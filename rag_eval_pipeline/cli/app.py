@@ -2,7 +2,17 @@
 
 import typer
 
-from rag_eval_pipeline.cli import evaluate, gate, golden, judge, report, review, start, traces
+from rag_eval_pipeline.cli import (
+    connect,
+    evaluate,
+    gate,
+    golden,
+    judge,
+    report,
+    review,
+    start,
+    traces,
+)
 
 app = typer.Typer(
     help="Stop quality regressions in a RAG system from shipping.",
@@ -12,5 +22,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (start, golden, review, evaluate, gate, report, judge, traces):
+for group in (start, connect, golden, review, evaluate, gate, report, judge, traces):
     app.add_typer(group.commands)

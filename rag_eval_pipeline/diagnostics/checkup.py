@@ -1,15 +1,14 @@
 """`check`: a few questions put to a config, to see how its replies are read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import TypeVar
 
-from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.quotes import quote_at
 from rag_eval_pipeline.diagnostics.wiring import Wiring
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import Case
-from rag_eval_pipeline.domain.documents import Span
+from rag_eval_pipeline.domain.documents import Document, Span
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.inspection import match, stale_versions, with_freshness
@@ -20,7 +19,7 @@ from rag_eval_pipeline.text.sentences import sentence_spans
 
 Item = TypeVar("Item")
 
-OPENING_QUESTION = "What can you help me with?"
+_OPENING_QUESTION = "What can you help me with?"
 _QUESTIONS = 5
 _LONGEST_QUESTION = 300
 
@@ -47,9 +46,15 @@ class Checkup(Record):
 def check(engine: Engine, config: str) -> Checkup:
     """Needs no judge and no golden version, and stores no run."""
     workspace = engine.workspace
-    settings, corpus, known = adapter_of(workspace, config), engine.corpus, _cases(engine, config)
+    settings, corpus, known = (
+        adapter_of(workspace, config),
+        engine.corpus,
+        known_cases(engine, config),
+    )
     labelled = [case for case in known if case.relevant_evidence]
-    cases = _spread(labelled if len(labelled) >= _QUESTIONS else known) or _stand_ins(corpus)
+    cases = _spread(labelled if len(labelled) >= _QUESTIONS else known) or stand_ins(
+        corpus.documents.values()
+    )
     rewritten = _prepare(engine, config)
     with closing(settings.open(Setup(workspace, config, corpus, known))) as system:
         attempts = {attempt.case_id: attempt for attempt in system.ask(cases, fresh=True)}
@@ -88,22 +93,22 @@ def _prepare(engine: Engine, config: str) -> list[str]:
     ]
 
 
-def _cases(engine: Engine, config: str) -> Sequence[Case]:
+def known_cases(engine: Engine, config: str) -> Sequence[Case]:
     if version_names(engine.workspace):
         return engine.golden(config).cases
     return list(engine.draft().candidates.values())
 
 
-def _stand_ins(corpus: Corpus) -> list[Case]:
+def stand_ins(documents: Iterable[Document]) -> list[Case]:
     """The longest sentence of a few documents, which any retriever should lead back to."""
     cases = []
-    for document in _spread(list(corpus.documents.values())):
+    for document in _spread(list(documents)):
         spans = sentence_spans(document.text) or [Span(0, len(document.text))]
         start, end = max(spans, key=lambda span: span.end - span.start)
         quote = quote_at(document, Span(start, min(end, start + _LONGEST_QUESTION)))
         question = " ".join(str(quote.quote).split())
         cases.append(Case(id=document.id, question=question, evidence=(quote,)))
-    return cases or [Case(id="greeting", question=OPENING_QUESTION)]
+    return cases or [Case(id="greeting", question=_OPENING_QUESTION)]
 
 
 def _spread(items: Sequence[Item]) -> list[Item]:

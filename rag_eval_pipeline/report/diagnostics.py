@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from rag_eval_pipeline.diagnostics.connecting import Connected
 from rag_eval_pipeline.diagnostics.drill import DamageResult, Drill
 from rag_eval_pipeline.diagnostics.forecast import Forecast
 from rag_eval_pipeline.diagnostics.spread import Repeated
@@ -40,6 +41,18 @@ def reading_of(result: CaseResult) -> list[str]:
         f"{'refusal' if result.abstained else 'answer'}: {_short(reply.answer, 200)}",
         "; ".join(f"{name}: {value}" for name, value in parts.items() if value),
     ]
+
+
+def connection_lines(found: Connected) -> list[str]:
+    """How the one reply was read."""
+    reply, lines = found.reply, [f"  answer: {_short(found.reply.answer, 200)}"]
+    if reply.steps is not None:
+        lines.append(f"  steps: {len(reply.steps)}")
+    if not reply.retrieved:
+        return [*lines, "  contexts: none, so only its answers can be scored, against references"]
+    first = reply.retrieved[0]
+    source = f"[{_tail(first.doc_id)}] " if first.doc_id else ""
+    return [*lines, f"  contexts: {len(reply.retrieved)}, first {source}{_short(first.text, 80)}"]
 
 
 @columns("rank", "doc_id", "in corpus", "chars", "text")

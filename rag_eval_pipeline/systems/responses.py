@@ -36,6 +36,10 @@ class Response:
             raise ValueError(f"the response is not JSON: {body.decode(errors='replace')}") from None
 
     @property
+    def documents(self) -> list[Any]:
+        return [self.document] if self.events is None else [event.value for event in self.events]
+
+    @property
     def ended(self) -> bool:
         return self.events is None or any(event.ends for event in self.events)
 

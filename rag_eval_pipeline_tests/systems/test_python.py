@@ -11,7 +11,7 @@ import os, time
     if "item0?" in question: raise ValueError("no index")
     if "item1?" in question: time.sleep(60)
     if "item2?" in question: os._exit(7)
-    if "item3?" in question: return "only an answer"
+    if "item3?" in question: return {{"output": "under no key of ours"}}
     return {{"answer": "{answer}", "contexts": []}}
 """
 
