@@ -26,7 +26,12 @@ from rag_eval_pipeline.evaluation.scorer import Scorer
 from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.pending import Decision, Undo, append_pending
-from rag_eval_pipeline.golden.versions import golden_folder, latest_version, load_version
+from rag_eval_pipeline.golden.versions import (
+    golden_folder,
+    latest_version,
+    load_version,
+    version_of,
+)
 from rag_eval_pipeline.judges.local import LocalJudgeSettings
 from rag_eval_pipeline.judges.registry import AnyJudge
 from rag_eval_pipeline.settings.loading import FILE_NAME, load_settings
@@ -154,7 +159,7 @@ class Engine:
         )
 
     def pinned(self, manifest: Manifest) -> GoldenSet:
-        golden = load_version(self.workspace, manifest.name)
+        golden = version_of(self.workspace, manifest)
         if golden.manifest.hash != manifest.hash:
             raise UserError(
                 f"The baseline was made on another golden/{manifest.name}.jsonl than this one. "

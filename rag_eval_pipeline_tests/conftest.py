@@ -39,6 +39,13 @@ def _each_suite_runs_once():
 
 
 @pytest.fixture
+def unchecked_freezes(monkeypatch):
+    """For tests that freeze many different sets, and are not about the data checks."""
+    for module in (corpus_suite, golden_suite):
+        monkeypatch.setattr(module, "run_suite", lambda table, suite: [])
+
+
+@pytest.fixture
 def shop(tmp_path):
     return Shop(tmp_path / "shop")
 

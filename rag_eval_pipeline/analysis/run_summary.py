@@ -13,7 +13,7 @@ from rag_eval_pipeline.domain.verdicts import Verdict
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.caveats import provisional_note, scope_notes
 from rag_eval_pipeline.gates.pairs import Loss, losses_by_case
-from rag_eval_pipeline.golden.versions import load_version
+from rag_eval_pipeline.golden.versions import version_of
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.store.golden import stored_cases
 from rag_eval_pipeline.store.history import PastRun
@@ -105,7 +105,7 @@ class RunSummary:
         """The store's copy serves where the version came from a git ref, or its file is gone."""
         workspace, manifest = self.engine.workspace, self.run.info.golden
         with suppress(UserError):
-            if (golden := load_version(workspace, manifest.name)).manifest.hash == manifest.hash:
+            if (golden := version_of(workspace, manifest)).manifest.hash == manifest.hash:
                 return golden
         return GoldenSet(manifest=manifest, cases=stored_cases(workspace.store, manifest.hash))
 

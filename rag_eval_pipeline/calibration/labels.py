@@ -14,7 +14,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.runs import Run
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
-from rag_eval_pipeline.golden.versions import load_version
+from rag_eval_pipeline.golden.versions import version_of
 from rag_eval_pipeline.store.files import read_all, to_json, validate, write_lines
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 from rag_eval_pipeline.store.workspace import Workspace
@@ -107,7 +107,7 @@ def draw_from_run(workspace: Workspace, config: str, size: int = SAMPLE_SIZE) ->
 
 def answers_of(workspace: Workspace, run: Run) -> list[Sample]:
     """The replies of a run that can be faithful or not: neither failures nor refusals."""
-    cases = {case.id: case for case in load_version(workspace, run.info.golden.name).cases}
+    cases = {case.id: case for case in version_of(workspace, run.info.golden).cases}
     return [
         Sample(
             id=result.case_id,

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from rag_eval_pipeline.cli.console import Commands, Terminal
+from rag_eval_pipeline.domain.figures import some
 
 commands = Commands()
 
@@ -98,6 +99,10 @@ def import_cases(
     terminal.data(done)
     terminal.say(f"Cases added: {done.added}; replaced: {done.replaced}; known: {done.unchanged}.")
     notes = [f"Skipped {fault}" for fault in done.skipped]
+    if done.conflicts:
+        notes.append(
+            f"It disagrees with a reviewer on {some(done.conflicts)}. Both sides are kept."
+        )
     if done.ignored_columns:
         notes.append(f"Columns that were not read: {', '.join(done.ignored_columns)}.")
     if done.chunk_labels:
@@ -108,7 +113,7 @@ def import_cases(
     if done.unlabelled:
         notes.append(f"Questions with neither a reference nor evidence: {done.unlabelled}.")
     terminal.say(*notes, style="yellow")
-    terminal.next("rag-eval freeze" if verified_by else "rag-eval review")
+    terminal.next("rag-eval freeze" if verified_by and not done.conflicts else "rag-eval review")
 
 
 @commands.add()

@@ -9,6 +9,7 @@ from typer.core import TyperGroup
 
 from rag_eval_pipeline.cli.console import Commands, Terminal
 from rag_eval_pipeline.domain.addresses import REVIEW_PORT
+from rag_eval_pipeline.domain.figures import some
 
 
 class _PageByDefault(TyperGroup):
@@ -68,4 +69,7 @@ def import_review(
     status = terminal.project.status()
     terminal.data({"decisions": count, "waiting": status.waiting_for_review})
     terminal.say(f"Decisions saved: {count}. Still waiting: {status.waiting_for_review}.")
+    if status.conflicts:
+        both = f"Changes to {some(status.conflicts)} disagree. Both sides are kept."
+        terminal.say(both, style="yellow")
     terminal.next("rag-eval freeze" if status.ready_to_freeze else "rag-eval review")

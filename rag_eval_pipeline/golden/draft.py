@@ -6,18 +6,25 @@ from typing import Literal
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.snapshots import take_snapshot
-from rag_eval_pipeline.domain.base import Record
-from rag_eval_pipeline.domain.cases import Case, GoldenSet, ReviewTally
+from rag_eval_pipeline.domain.base import Record, digest
+from rag_eval_pipeline.domain.cases import Case, GoldenDiff, GoldenSet, ReviewTally
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.golden.drift import LostQuote, lost_quotes
-from rag_eval_pipeline.golden.pending import Candidate, Decision, read_pending
+from rag_eval_pipeline.golden.diff import diff_cases
+from rag_eval_pipeline.golden.drift import LostQuote, lost_quotes, repinned
+from rag_eval_pipeline.golden.history import CaseHistory, histories
+from rag_eval_pipeline.golden.pending import Decision, read_pending
 from rag_eval_pipeline.golden.sampling import TypeSample
+from rag_eval_pipeline.golden.splits import assign_splits
 from rag_eval_pipeline.golden.versions import latest_version
 from rag_eval_pipeline.store.workspace import Workspace
 
-Reason = Literal["gone", "changed", "sample", "larger_sample", "unlabelled", "trace"]
+Reason = Literal[
+    "conflict", "outdated", "gone", "changed", "sample", "larger_sample", "unlabelled", "trace"
+]
 
 _WHY: dict[Reason, str] = {
+    "conflict": "Two changes to it disagree, and neither author had seen the other's.",
+    "outdated": "It was found valid, and an import or an undo has changed it since.",
     "gone": "Its evidence is no longer in the corpus.",
     "changed": "Its quote was reworded, so the reference may be wrong.",
     "sample": "It was drawn at random, and speaks for the unreviewed cases of its type.",
@@ -49,26 +56,14 @@ class Task(Record):
 class Draft:
     workspace: Workspace
     parent: GoldenSet | None
-    candidates: dict[str, Case]
-    decisions: dict[str, Decision]
+    histories: dict[str, CaseHistory]
     given_corpus: Corpus | None
 
     @classmethod
     def load(cls, workspace: Workspace, corpus: Corpus | None = None) -> "Draft":
         """Without `corpus`, a snapshot is taken when quotes first have to be found."""
         parent = latest_version(workspace)
-        sides = {case.id: case.split for case in parent.cases} if parent else {}
-        candidates: dict[str, Case] = {}
-        decisions: dict[str, Decision] = {}
-        for entry in read_pending(workspace):
-            if isinstance(entry, Candidate):
-                # A case that is imported again stays on its side of the splits.
-                split = sides.get(entry.case.id) or entry.case.split
-                candidates[entry.case.id] = entry.case.model_copy(update={"split": split})
-                decisions.pop(entry.case.id, None)  # it was about the case that this replaces
-            else:
-                decisions[entry.case_id] = entry
-        return cls(workspace, parent, candidates, decisions, corpus)
+        return cls(workspace, parent, histories(read_pending(workspace), parent), corpus)
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -76,18 +71,43 @@ class Draft:
 
     @cached_property
     def cases(self) -> dict[str, Case]:
-        """Every case by id, as it was before any decision."""
-        return self._carried | self.candidates
+        """Every case by id, rejected ones too, without the decisions since the last freeze."""
+        return {id_: history.undecided.case for id_, history in self.histories.items()}
+
+    @cached_property
+    def candidates(self) -> dict[str, Case]:
+        """Those that are new since the last freeze, or that a file has changed."""
+        before = ((id_, history.undecided) for id_, history in self._news.items())
+        return {id_: history.case for id_, history in before if _is_new(history)}
+
+    @cached_property
+    def decisions(self) -> dict[str, Decision]:
+        return {id_: history.decision for id_, history in self._news.items() if history.decision}
+
+    @cached_property
+    def conflicts(self) -> list[str]:
+        return [id_ for id_, h in self._news.items() if h.conflicts and not h.rejected]
 
     @cached_property
     def held(self) -> dict[str, Case]:
         """The candidates that stay out of every version until a person has decided on them."""
-        undecided = (case for case in self.candidates.values() if case.id not in self.decisions)
+        undecided = (case for id_, case in self.candidates.items() if not self._news[id_].decisions)
         return {case.id: case for case in undecided if _raw(case)}
 
     @property
     def changed(self) -> bool:
-        return bool(self.decisions) or len(self.candidates) > len(self.held)
+        """Whether a person or a file has given the next version something."""
+        return bool(self.decisions) or any(
+            (None if history.rejected else history.case) != history.parent
+            for id_, history in self._news.items()
+            if id_ not in self.held
+        )
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever the next version would."""
+        news = {id_: h.keys for id_, h in self._news.items() if id_ not in self.held}
+        return digest(news, self.corpus.snapshot.id, self.parent and self.parent.manifest.hash)
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -97,11 +117,12 @@ class Draft:
             reasons |= dict.fromkeys((case.id for case in sample.drawn), "larger_sample")
             reasons |= dict.fromkeys((case.id for case in sample.first), "sample")
         raw = {case.id: reason for case in self.candidates.values() if (reason := _raw(case))}
-        drifted = {id_: task for id_, case in self.cases.items() if (task := self._drift(case))}
-        return drifted | {
+        found = filter(None, map(self._trouble, self.cases.values()))
+        troubled = {t.case.id: t for t in sorted(found, key=lambda t: t.reason != "conflict")}
+        return troubled | {
             id_: Task(case=self.cases[id_], reason=reason, done=id_ in self.decisions)
             for id_, reason in (reasons | raw).items()
-            if id_ not in drifted
+            if id_ not in troubled
         }
 
     @property
@@ -127,35 +148,40 @@ class Draft:
         """What review has found so far among the new cases, by type."""
         return {name: sample.tally() for name, sample in self._samples.items()}
 
-    def case(self, case_id: str) -> Case:
-        if case_id not in self.cases:
+    def history(self, case_id: str) -> CaseHistory:
+        if case_id not in self.histories:
             raise UserError(f"There is no case '{case_id}'.")
-        return self.cases[case_id]
-
-    def reviewed(self, case: Case) -> Case | None:
-        """A case with its decision applied: None if it is invalid, else verified."""
-        if (decision := self.decisions.get(case.id)) is None:
-            return case
-        if decision.decision == "invalid":
-            return None
-        signed = {"human_verified": True, "reviewer": decision.reviewer, "reviewed_at": decision.at}
-        return decision.correction.apply(case).model_copy(update=signed)
+        return self.histories[case_id]
 
     def reviewed_cases(self) -> list[Case]:
         """The cases of the next version."""
-        fresh = {id_: case for id_, case in self.candidates.items() if id_ not in self.held}
-        return list(filter(None, map(self.reviewed, (self._carried | fresh).values())))
+        kept = (history for id_, history in self.histories.items() if id_ not in self.held)
+        return [history.case for history in kept if not history.rejected]
 
     @cached_property
-    def _carried(self) -> dict[str, Case]:
-        return {case.id: case for case in self.parent.cases} if self.parent else {}
+    def next_cases(self) -> list[Case]:
+        """The same as they would be frozen: pinned to today's corpus, and each in a split."""
+        settings = self.workspace.settings.golden
+        cases = [repinned(case, self.corpus) for case in self.reviewed_cases()]
+        if settings.splits:
+            return assign_splits(cases, self.corpus, settings.splits, settings.seed)
+        return cases
+
+    @cached_property
+    def diff(self) -> GoldenDiff | None:
+        return diff_cases(self.parent.cases, self.next_cases) if self.parent else None
+
+    @cached_property
+    def _news(self) -> dict[str, CaseHistory]:
+        return {id_: history for id_, history in self.histories.items() if history.has_news}
 
     @cached_property
     def _samples(self) -> dict[str, TypeSample]:
         """Of the cases that no review speaks for: new ones, and those of a provisional version."""
-        provisional = self.parent is not None and self.parent.manifest.provisional
+        provisional = self.parent.cases if self.parent and self.parent.manifest.provisional else ()
         by_type: dict[str, list[Case]] = {}
-        for case in (self.cases if provisional else self.candidates).values():
+        carried = {case.id: self.cases[case.id] for case in provisional}
+        for case in (carried | self.candidates).values():
             if not case.human_verified and not _raw(case):
                 by_type.setdefault(case.type, []).append(case)
         settings = self.workspace.settings.golden
@@ -164,15 +190,23 @@ class Draft:
             for name, cases in sorted(by_type.items())
         }
 
-    def _drift(self, case: Case) -> Task | None:
+    def _trouble(self, case: Case) -> Task | None:
         """A decision settles a lost quote only while the evidence that it leaves still stands."""
-        decided = self.reviewed(case)
-        unsettled = lost_quotes(decided, self.corpus) if decided else ()
+        history = self.histories[case.id]
+        unsettled = () if history.rejected else lost_quotes(history.case, self.corpus)
+        if history.has_news and history.conflicts and not history.rejected:
+            return Task(case=case, reason="conflict", lost=unsettled, done=False)
+        if history.outdated:
+            return Task(case=case, reason="outdated", lost=unsettled, done=False)
         lost = unsettled or (lost_quotes(case, self.corpus) if case.id in self.decisions else ())
         if not lost or case.id in self.held:
             return None
         reason: Reason = "changed" if all(quote.new for quote in lost) else "gone"
         return Task(case=case, reason=reason, lost=lost, done=not unsettled)
+
+
+def _is_new(history: CaseHistory) -> bool:
+    return history.has_news and not history.rejected and history.case != history.parent
 
 
 def _raw(case: Case) -> Reason | None:

@@ -12,7 +12,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Reply
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.golden.splits import note_test_use
-from rag_eval_pipeline.golden.versions import latest_version, load_version
+from rag_eval_pipeline.golden.versions import latest_version, load_version, version_of
 from rag_eval_pipeline.store.files import write_atomically, write_lines
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 from rag_eval_pipeline.store.tree import note_output
@@ -66,7 +66,7 @@ def export(
         raise UserError(f"{path} exists. Remove it or choose another name.")
     version = load_version(workspace, golden) if golden else None
     run = _latest_run(workspace, results, version) if results else None
-    version = load_version(workspace, run.info.golden.name) if run else version
+    version = version_of(workspace, run.info.golden) if run else version
     if (version := version or latest_version(workspace)) is None:
         raise UserError("There is no golden version to export. Run `rag-eval freeze`.")
     if run:

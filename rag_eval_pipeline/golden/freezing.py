@@ -1,5 +1,7 @@
 """Turning the draft into the next golden version."""
 
+from collections.abc import Iterator
+
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.library import Library
 from rag_eval_pipeline.data_checks.corpus import check_snapshot
@@ -8,13 +10,13 @@ from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import GoldenSet, Manifest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.expectations import Expectation
+from rag_eval_pipeline.domain.figures import some
 from rag_eval_pipeline.golden import versions
-from rag_eval_pipeline.golden.diff import defect_bounds, diff_cases
+from rag_eval_pipeline.golden.diff import defect_bounds
 from rag_eval_pipeline.golden.difficulty import ease_of
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline.golden.drift import repinned
-from rag_eval_pipeline.golden.pending import clearing_pending
-from rag_eval_pipeline.golden.splits import assign_splits
+from rag_eval_pipeline.golden.pending import CARRIED, Entry, Freeze, append_pending, read_pending
+from rag_eval_pipeline.golden.twins import settle_twin_versions
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -25,16 +27,27 @@ class Frozen(Record):
 
 
 def freeze(
-    workspace: Workspace, corpus: Corpus, *, provisional: bool = False, unless_exists: str = ""
+    workspace: Workspace,
+    corpus: Corpus,
+    *,
+    provisional: bool = False,
+    unless_exists: str = "",
+    revision: str | None = None,
 ) -> Frozen:
     """Write the next version. `provisional` lets it skip a review that is not finished.
 
     `unless_exists` names the version meant, so that it is no fault if a sensor got there first.
+    `revision` is of the draft as the person who asked for this saw it.
     """
     with workspace.records_lock:
+        merged = settle_twin_versions(workspace)
+        draft = Draft.load(workspace, corpus)
+        if merged and draft.parent and not (draft.changed or draft.conflicts):
+            return Frozen(golden=draft.parent, warnings=())
         if unless_exists in versions.version_names(workspace):
             return Frozen(golden=versions.load_version(workspace, unless_exists), warnings=())
-        draft = Draft.load(workspace, corpus)
+        if revision not in (None, draft.revision):
+            raise UserError("The cases changed meanwhile, so nothing was frozen. Look again.")
         _require_ready(draft, provisional)
         golden = _next_version(draft)
         checks = check_snapshot(corpus) + check_golden(golden, corpus)
@@ -44,18 +57,16 @@ def freeze(
                 f"Nothing was frozen, since these do not hold:{''.join(blocking)}\n"
                 "Correct those cases, or mark them invalid, with `rag-eval review`."
             )
-        with clearing_pending(workspace, golden.manifest.name, draft.held):
-            versions.write_version(workspace, golden)
+        # The version comes last: until it exists, these lines change nothing.
+        append_pending(workspace, _taken_in(draft, golden.manifest))
+        versions.write_version(workspace, golden)
     record_golden(workspace.store, golden)
     return Frozen(golden=golden, warnings=tuple(failed))
 
 
 def _next_version(draft: Draft) -> GoldenSet:
     corpus, parent, settings = draft.corpus, draft.parent, draft.workspace.settings.golden
-    cases = [repinned(case, corpus) for case in draft.reviewed_cases()]
-    if settings.splits:
-        cases = assign_splits(cases, corpus, settings.splits, settings.seed)
-    diff = diff_cases(parent.cases, cases) if parent else None
+    cases, diff = draft.next_cases, draft.diff
     if not (draft.changed or diff):
         raise UserError(_nothing_new(draft))
     if not cases:
@@ -76,6 +87,16 @@ def _next_version(draft: Draft) -> GoldenSet:
     return GoldenSet(manifest=manifest, cases=tuple(cases))
 
 
+def _taken_in(draft: Draft, manifest: Manifest) -> Iterator[Entry]:
+    taken = [history for id_, history in draft.histories.items() if id_ not in draft.held]
+    # A case that was frozen without a history is about to change, so its start is written down.
+    written = [entry for entry in read_pending(draft.workspace) if entry.kind == CARRIED]
+    starts = (history.changes[0] for history in taken if history.has_news)
+    yield from (start for start in starts if start.key == CARRIED and start not in written)
+    keys = {key for history in taken for key in history.keys} - {CARRIED}
+    yield Freeze(version=manifest.name, at=manifest.frozen_at, holds=tuple(sorted(keys)))
+
+
 def _nothing_new(draft: Draft) -> str:
     if draft.parent and not draft.held:
         return f"Nothing has changed since {draft.parent.manifest.name} was frozen."
@@ -89,6 +110,11 @@ def _require_ready(draft: Draft, provisional: bool) -> None:
     if not draft.cases:
         raise UserError(
             "There are no cases to freeze. Run `rag-eval generate` or `rag-eval import`."
+        )
+    if draft.conflicts:
+        raise UserError(
+            f"Nothing was frozen, since changes to these cases disagree: {some(draft.conflicts)}. "
+            "Both sides are kept. Choose between them with `rag-eval review`."
         )
     if draft.blocking and not provisional:
         required = len(draft.tasks) - len(draft.held)

@@ -7,33 +7,27 @@ from pathlib import Path
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import Case, Origin
+from rag_eval_pipeline.domain.contributions import standing
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.verdicts import ALL_CASES
 from rag_eval_pipeline.golden.chunk_labels import ChunkLabels
 from rag_eval_pipeline.golden.draft import Draft
+from rag_eval_pipeline.golden.fields import FIELDS, differing, meaning
 from rag_eval_pipeline.golden.formats import Placed, case_id, read_cases
-from rag_eval_pipeline.golden.pending import Candidate, append_pending
+from rag_eval_pipeline.golden.history import CaseHistory
+from rag_eval_pipeline.golden.pending import CARRIED, Candidate, append_pending
+from rag_eval_pipeline.store.git import current_user
 from rag_eval_pipeline.store.workspace import Workspace
 
 _FAULTS_SHOWN = 10
-_CONTENT = {
-    "question",
-    "history",
-    "vars",
-    "tags",
-    "reference",
-    "alternatives",
-    "type",
-    "evidence",
-    "must_pass",
-}
-_POSITIONS = {"evidence": {"__all__": {"start", "before", "after"}}}
 
 
 class Imported(Record):
     added: int
     replaced: int
     unchanged: int
+    conflicts: tuple[str, ...]
+    """Cases on which the file and a reviewer disagree. Both sides are kept."""
     types: dict[str, int]
     unlabelled: int
     """Questions with neither a reference nor evidence."""
@@ -69,15 +63,22 @@ def import_cases(
         raise UserError(f"{path} holds no cases.")
     source = Origin(kind="file", name=path.name)
     cases = [case.model_copy(update={"origin": case.origin or source, **stamp}) for case in cases]
+    signed = {"source": path.name, "by": current_user(workspace.root), "at": now()}
     with workspace.records_lock:
-        known = Draft.load(workspace, corpus).cases
-        fresh = _news(cases, known)
-        append_pending(workspace, (Candidate(case=case) for case in fresh))
-    replaced = sum(case.id in known for case in fresh)
+        known = Draft.load(workspace, corpus)
+        offered = (
+            _news_in(c, known.histories.get(c.id), path.name) for c in _labels_first(cases, known)
+        )
+        news = [candidate.model_copy(update=signed) for candidate in offered if candidate]
+        append_pending(workspace, news)
+        conflicts = set(Draft.load(workspace, corpus).conflicts if known.cases and news else ())
+    fresh = [candidate.case for candidate in news]
+    replaced = sum(case.id in known.cases for case in fresh)
     return Imported(
         added=len(fresh) - replaced,
         replaced=replaced,
         unchanged=len(cases) - len(fresh),
+        conflicts=tuple(case.id for case in fresh if case.id in conflicts),
         types=Counter(case.type for case in cases),
         unlabelled=sum(case.unlabelled for case in fresh),
         chunk_labels=sum(bool(item.chunk_id) for case in cases for item in case.evidence),
@@ -105,20 +106,39 @@ def _anchored(file: Iterable[Placed], passages: ChunkLabels) -> tuple[list[Case]
     return cases, faults
 
 
-def _news(cases: list[Case], known: dict[str, Case]) -> list[Case]:
-    """The cases that add something. A bare question never replaces one that has labels."""
-    labelled = [case for case in known.values() if not case.unlabelled]
+def _labels_first(cases: list[Case], known: Draft) -> list[Case]:
+    """A bare question never replaces one that has labels."""
+    labelled = [case for case in known.cases.values() if not case.unlabelled]
     taken = {key for case in labelled for key in (case.id, case_id(case))}
-    return [
-        case
-        for case in cases
-        if not (case.unlabelled and case.id in taken)
-        and (case.id not in known or _differs(case, known[case.id]))
-    ]
+    return [case for case in cases if not (case.unlabelled and case.id in taken)]
 
 
-def _differs(new: Case, old: Case) -> bool:
-    newly_verified = new.human_verified and not old.human_verified
-    moved = new.split is not None and new.split != old.split
-    before, after = (case.model_dump(include=_CONTENT, exclude=_POSITIONS) for case in (old, new))
-    return newly_verified or moved or before != after
+def _news_in(case: Case, history: CaseHistory | None, source: str) -> Candidate | None:
+    """What a file's row says that is new. Its author has seen other files, but no review.
+
+    A cell is new where this file last said something else. In a file that was not imported
+    before, as an export is, a cell is new unless the case has had that value at some time.
+    """
+    if history is None:
+        return Candidate(case=case)
+    today, own = history.case, standing([c for c in history.candidates if c.source == source])
+
+    def is_new(name: str) -> bool:
+        if name == "split" and (case.split is None or (history.parent and history.parent.split)):
+            return False
+        ever = [
+            getattr(today, name),
+            *(c.values[name] for c in history.changes if name in c.values),
+        ]
+        known = [getattr(candidate.case, name) for candidate in own] or ever
+        return meaning(getattr(case, name)) not in map(meaning, known)
+
+    changed = set(filter(is_new, FIELDS))
+    if case.human_verified and not (today.human_verified or history.rejected):
+        alike = set(FIELDS) - set(differing(today, case)) - history.conflicts.keys()
+        changed |= alike if changed or not any(c.case.human_verified for c in own) else set()
+    if not changed:
+        return None
+    # A carried case that is verified may hold a reviewer's corrections.
+    saw = (c.key for c in history.candidates if not (c.key == CARRIED and c.case.human_verified))
+    return Candidate(case=case, changed=tuple(sorted(changed)), saw=tuple(saw))

@@ -11,12 +11,13 @@ from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.domain.text import read_text
 from rag_eval_pipeline.store.files import (
     parse_json,
-    read_lines,
+    parse_lines,
     to_json,
     validate,
     write_atomically,
     write_lines,
 )
+from rag_eval_pipeline.store.logs import CONFLICT_MARK
 from rag_eval_pipeline.store.workspace import Workspace
 
 
@@ -44,12 +45,29 @@ def load_version(workspace: Workspace, name: str) -> GoldenSet:
     """A version, unless either of its files was edited after it was frozen."""
     if name not in (names := version_names(workspace)):
         raise UserError(f"There is no golden version '{name}'. {suggest(name, names)}")
-    path = golden_folder(workspace) / f"{name}.json"
-    cases_path = path.with_suffix(".jsonl")
-    record = parse_json(read_text(path), str(path))
+    return _load(golden_folder(workspace) / f"{name}.json")
+
+
+def version_of(workspace: Workspace, manifest: Manifest) -> GoldenSet:
+    """The version that a run was on, even if another branch's took its name in a merge."""
+    path = twin_path(workspace, manifest)
+    return _load(path) if path.exists() else load_version(workspace, manifest.name)
+
+
+def twin_path(workspace: Workspace, manifest: Manifest) -> Path:
+    return golden_folder(workspace) / f"{manifest.name}-{manifest.hash}.json"
+
+
+def parse_version(path: Path, manifest_text: str, cases_text: str) -> GoldenSet:
+    cases_path, name = path.with_suffix(".jsonl"), path.stem.partition("-")[0]
+    if CONFLICT_MARK.search(manifest_text):
+        raise UserError(
+            f"Two branches both froze {name}. Run `rag-eval freeze`, which keeps the cases of both."
+        )
+    record = parse_json(manifest_text, str(path))
     if record.pop("seal", None) != digest(record) or record.get("name") != name:
         raise _edited(path)
-    manifest, lines = validate(Manifest, record, path), read_lines(cases_path)
+    manifest, lines = validate(Manifest, record, path), parse_lines(cases_text, cases_path)
     if digest(lines) != manifest.hash:
         raise _edited(cases_path)
     return GoldenSet(manifest=manifest, cases=tuple(validate(Case, c, cases_path) for c in lines))
@@ -65,6 +83,10 @@ def write_version(workspace: Workspace, golden: GoldenSet) -> None:
     record = to_json(golden.manifest)
     text = json.dumps({**record, "seal": digest(record)}, indent=2, ensure_ascii=False)
     write_atomically(path, f"{text}\n".encode())
+
+
+def _load(path: Path) -> GoldenSet:
+    return parse_version(path, read_text(path), read_text(path.with_suffix(".jsonl")))
 
 
 def _edited(path: Path) -> UserError:

@@ -17,8 +17,9 @@ from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.golden.versions import (
     golden_folder,
     latest_version,
-    load_version,
+    twin_path,
     version_names,
+    version_of,
 )
 from rag_eval_pipeline.settings.loading import FILE_NAME, load_settings
 from rag_eval_pipeline.store.baselines import baseline_path, load_baseline
@@ -131,9 +132,7 @@ def _fault_of(
     due = theirs.run.info.golden if theirs else newest and newest.manifest
     names = version_names(branch)
     lineage = names[: names.index(own) + 1] if (own := ours.run.info.golden.name) in names else []
-    if due and not (
-        due.name in lineage and load_version(branch, due.name).manifest.hash == due.hash
-    ):
+    if due and not (due.name in lineage and version_of(branch, due).manifest.hash == due.hash):
         return f"its cases do not build on the ref's golden {due.name}. Merge, and promote again"
     return None
 
@@ -143,7 +142,9 @@ def _adopt(
 ) -> str:
     """Put the branch's baseline and its cases in the ref's place, and tell who said what."""
     golden = ours.run.info.golden
-    files = [baseline_path(branch, owner), *golden_folder(branch).glob(f"{golden.name}.json*")]
+    stems = (golden.name, twin_path(branch, golden).stem)
+    versions = (file for stem in stems for file in golden_folder(branch).glob(f"{stem}.json*"))
+    files = [baseline_path(branch, owner), *versions]
     for folder in (base.records / name for name in _RECORDS):
         # Emptied first: through a link, a copy would land outside.
         if folder.is_dir() and not folder.is_symlink():

@@ -28,6 +28,8 @@ class ProjectStatus(Record):
     cases: int
     candidates: int
     waiting_for_review: int
+    conflicts: tuple[str, ...]
+    """The cases among those on which two changes disagree."""
     ready_to_freeze: bool
     evidence: dict[EvidenceState, int]
     """The newest version's quotes, by how they stand in today's corpus."""
@@ -43,6 +45,7 @@ def status_of(engine: Engine) -> ProjectStatus:
         cases=len(cases),
         candidates=len(draft.candidates),
         waiting_for_review=len(draft.waiting),
+        conflicts=tuple(draft.conflicts),
         ready_to_freeze=draft.ready,
         evidence=count_states(s for case in cases for s in evidence_states(case, engine.corpus)),
         configs=tuple(_config_status(engine, name) for name in engine.settings.configs),

@@ -43,7 +43,11 @@ def write_lines(path: Path, records: Iterable[Json]) -> None:
 
 
 def read_lines(path: Path) -> list[Json]:
-    lines = enumerate(read_text(path).split("\n"), 1)
+    return parse_lines(read_text(path), path)
+
+
+def parse_lines(text: str, path: Path) -> list[Json]:
+    lines = enumerate(text.split("\n"), 1)
     return [parse_json(line, f"{path}, line {number}") for number, line in lines if line.strip()]
 
 

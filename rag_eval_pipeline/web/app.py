@@ -12,6 +12,13 @@ from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.web import cases, labels, pages
 from rag_eval_pipeline.web.guard import guard
 
+_FAULTS = {
+    "missing": "is missing",
+    "string_too_long": "is too long",
+    "greater_than_equal": "is too small",
+    **dict.fromkeys(("int_type", "int_from_float"), "must be a whole number"),
+}
+
 
 def build_app(root: Path) -> FastAPI:
     app = FastAPI(openapi_url=None)
@@ -29,5 +36,6 @@ def _explained(request: Request, error: Exception) -> JSONResponse:
     message = str(error)
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
-        message = f"{fault['loc'][-1]}: {fault['msg']}."
+        what = next((part for part in reversed(fault["loc"]) if isinstance(part, str)), "request")
+        message = f"The {what} {_FAULTS.get(fault['type'], 'cannot be read')}."
     return JSONResponse({"error": message}, status_code=400)

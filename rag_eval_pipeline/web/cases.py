@@ -1,7 +1,7 @@
 """Routes for reviewing cases, and for finding their evidence in the corpus."""
 
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 
@@ -10,7 +10,7 @@ from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden import freezing, reviewing
-from rag_eval_pipeline.golden.pending import Correction, Undo, seen_by_users
+from rag_eval_pipeline.golden.pending import Undo
 from rag_eval_pipeline.web import views
 from rag_eval_pipeline.web.requests import Body, Opened, Signed
 
@@ -23,12 +23,18 @@ router = APIRouter()
 class Deciding(Signed):
     case_id: str
     decision: Literal["valid", "invalid"]
-    edit: Correction = Correction()
+    edit: dict[str, Any] = {}
     revision: str | None = None
+
+
+class Decided(views.ReviewOverview):
+    unseen: list[str]
+    """Who else changed the case while it was on the reviewer's screen."""
 
 
 class Freezing(Body):
     name: str
+    revision: str | None = None
 
 
 class FrozenVersion(Record):
@@ -51,25 +57,27 @@ def cases(engine: Opened, query: str = "") -> list[views.CaseEntry]:
         parts = case.id, case.type, case.question, *(item.doc_id or "" for item in case.evidence)
         return all(word in " ".join(parts).casefold() for word in words)
 
-    found = islice(filter(matches, draft.cases.values()), _LISTED)
-    return [views.entry_of(draft, case) for case in found]
+    found = islice(filter(matches, (history.case for history in draft.histories.values())), _LISTED)
+    return [views.entry_of(draft, case.id) for case in found]
 
 
 @router.get("/api/case")
-def case(engine: Opened, case_id: str) -> views.Shown:
+def case(engine: Opened, case_id: str, revision: str | None = None) -> views.Shown:
     draft = engine.draft()
-    found = draft.case(case_id)
-    seen = seen_by_users(draft.workspace).get(case_id) if found.from_production else None
-    return views.shown(draft, found, seen)
+    return views.shown(draft, reviewing.View.at(draft, case_id, revision))
 
 
 @router.post("/api/decisions")
-def decide(engine: Opened, asked: Deciding) -> views.ReviewOverview:
-    edit = asked.edit if asked.decision == "valid" else None
-    engine.review(
-        lambda d: reviewing.decide(d, asked.case_id, asked.reviewer, edit, asked.revision)
+def decide(engine: Opened, asked: Deciding) -> Decided:
+    # A null leaves a field as it is, and an empty text empties it.
+    edit = {name: value for name, value in asked.edit.items() if value is not None}
+    valid = edit if asked.decision == "valid" else None
+    made = engine.review(
+        lambda d: reviewing.decide(d, asked.case_id, asked.reviewer, valid, asked.revision)
     )
-    return overview(engine)
+    changes = engine.draft().history(made.case_id).live
+    unseen = {c.author: None for c in changes if c.key not in made.saw and c.at != made.at}
+    return Decided(**dict(overview(engine)), unseen=list(unseen))
 
 
 @router.post("/api/undo")
@@ -79,7 +87,9 @@ def undo(engine: Opened, asked: Signed) -> Undo:
 
 @router.post("/api/freeze")
 def freeze(engine: Opened, asked: Freezing) -> FrozenVersion:
-    frozen = freezing.freeze(engine.workspace, engine.corpus, unless_exists=asked.name)
+    frozen = freezing.freeze(
+        engine.workspace, engine.corpus, unless_exists=asked.name, revision=asked.revision
+    )
     golden, warnings = frozen.golden, list(map(str, frozen.warnings))
     return FrozenVersion(label=golden.manifest.label, cases=len(golden.cases), warnings=warnings)
 

@@ -2,21 +2,25 @@
 
 import re
 from collections import Counter
-from typing import Literal, get_args
+from datetime import datetime
+from typing import Any, Literal, get_args
 
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case, Evidence, GeneratedType, ReviewTally
 from rag_eval_pipeline.domain.traces import Seen
 from rag_eval_pipeline.golden.draft import Draft, Reason
-from rag_eval_pipeline.golden.drift import Edit, LostQuote, todays_evidence
-from rag_eval_pipeline.golden.pending import Decision
-from rag_eval_pipeline.golden.reviewing import revision_of
+from rag_eval_pipeline.golden.drift import Edit, LostQuote, lost_quotes
+from rag_eval_pipeline.golden.fields import asides_of, in_words, meaning, to_plain
+from rag_eval_pipeline.golden.pending import Change, Decision
+from rag_eval_pipeline.golden.reviewing import View
 from rag_eval_pipeline.golden.versions import next_name
 
 State = Literal["open", "valid", "edited", "invalid"]
 
 # Each name has a space, which a type's cannot.
 _GROUPS: dict[Reason, str] = {
+    "conflict": "in conflict",
+    "outdated": "changed since review",
     "gone": "evidence gone",
     "changed": "quote changed",
     "unlabelled": "to label",
@@ -50,16 +54,25 @@ class ReviewOverview(Record):
     next: str
     cases: int
     """In the next version, were it frozen now."""
+    revision: str
     held: int
     blocking: int
     ready: bool
     max_defect_rate: float
+    has_corpus: bool
 
 
 class Drift(Record):
     doc_id: str | None
     gone: bool
     edits: list[Edit]
+
+
+class ConflictSide(Record):
+    value: Any
+    words: str
+    authors: list[str]
+    at: datetime | None
 
 
 class Shown(Record):
@@ -71,7 +84,10 @@ class Shown(Record):
     reason: Reason | None
     why: str | None
     decision: Decision | None
+    asides: dict[str, str]
+    conflicts: dict[str, list[ConflictSide]]
     drift: list[Drift]
+    gone: list[Evidence]
     stale_words: list[str]
     """Words of the reference that its quotes used to hold, and no longer do."""
     seen: Seen | None
@@ -81,51 +97,75 @@ def overview_of(draft: Draft) -> ReviewOverview:
     cases = draft.reviewed_cases()
     used = {case.type for case in (*draft.cases.values(), *cases)}
     return ReviewOverview(
-        queue=[entry_of(draft, task.case) for task in draft.tasks.values()],
+        queue=[entry_of(draft, case_id) for case_id in draft.tasks],
         progress=_progress(draft),
         types=list(dict.fromkeys([*get_args(GeneratedType), *sorted(used)])),
         frozen=draft.parent.manifest.label if draft.parent else None,
         next=next_name(draft.workspace),
         cases=len(cases),
+        revision=draft.revision,
         held=len(draft.held),
         blocking=len(draft.blocking),
-        ready=draft.ready,
+        ready=not draft.blocking and (draft.changed or bool(draft.diff)),
         max_defect_rate=draft.workspace.settings.golden.max_defect_rate,
+        has_corpus=bool(draft.corpus.documents),
     )
 
 
-def entry_of(draft: Draft, case: Case) -> CaseEntry:
-    task = draft.tasks.get(case.id)
+def entry_of(draft: Draft, case_id: str) -> CaseEntry:
+    task = draft.tasks.get(case_id)
     return CaseEntry(
-        id=case.id,
-        question=(draft.reviewed(case) or case).question[:200],
-        state=_state(draft, case),
+        id=case_id,
+        question=draft.history(case_id).case.question[:200],
+        state=_state(draft, case_id),
         reason=task.reason if task else None,
     )
 
 
-def shown(draft: Draft, case: Case, seen: Seen | None) -> Shown:
-    task, decided = draft.tasks.get(case.id), draft.reviewed(case) or case
-    today = decided.model_copy(update={"evidence": todays_evidence(decided, draft.corpus)})
-    lost = task.lost if task else ()
+def shown(draft: Draft, view: View) -> Shown:
+    history, today = view.history, view.today
+    task, unsettled = draft.tasks.get(today.id), lost_quotes(history.case, draft.corpus)
+    lost = unsettled or (task.lost if task else ())
     return Shown(
         case=today,
-        revision=revision_of(draft, case),
-        state=_state(draft, case),
+        revision=view.revision,
+        state=_state(draft, today.id),
         reason=task.reason if task else None,
         why=task.why if task else None,
-        decision=draft.decisions.get(case.id),
+        decision=history.decision or (history.decisions[-1] if history.rejected else None),
+        asides=asides_of(today),
+        conflicts={name: _sides(name, changes) for name, changes in history.conflicts.items()},
         drift=[Drift(doc_id=q.old.doc_id, gone=q.new is None, edits=q.edits) for q in lost],
+        gone=[quote.old for quote in unsettled if quote.new is None],
         stale_words=_stale_words(today, lost),
-        seen=seen,
+        seen=history.seen,
     )
 
 
-def _state(draft: Draft, case: Case) -> State:
-    task, decision = draft.tasks.get(case.id), draft.decisions.get(case.id)
-    if decision is None or (task and not task.done):
+def _sides(field: str, changes: list[Change]) -> list[ConflictSide]:
+    alike: dict[str, list[Change]] = {}
+    for change in changes:
+        alike.setdefault(repr(meaning(change.values[field])), []).append(change)
+    return [
+        ConflictSide(
+            value=to_plain(own[0].values)[field],
+            words=in_words(own[0].values[field]),
+            authors=[change.author for change in own],
+            at=own[-1].at,
+        )
+        for own in alike.values()
+    ]
+
+
+def _state(draft: Draft, case_id: str) -> State:
+    task, decision = draft.tasks.get(case_id), draft.decisions.get(case_id)
+    if draft.history(case_id).rejected:
+        return "invalid"
+    if task and not task.done:
         return "open"
-    return "edited" if decision.decision == "needs_edit" else decision.decision
+    if decision is None:
+        return "valid" if draft.history(case_id).case.human_verified else "open"
+    return "edited" if decision.decision == "needs_edit" else "valid"
 
 
 def _progress(draft: Draft) -> list[Progress]:

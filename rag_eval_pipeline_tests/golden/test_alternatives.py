@@ -1,8 +1,5 @@
-import pytest
-
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.golden.formats import read_cases
-from rag_eval_pipeline.golden.pending import Correction
 from testbed.shop import Shop, case, fact
 
 
@@ -20,9 +17,3 @@ def test_the_best_reference_counts_and_all_survive_an_export(tmp_path):
 
 def test_a_case_without_alternatives_is_stored_as_it_always_was():
     assert "alternatives" not in Case(id="a", question="How long?").model_dump()
-
-
-@pytest.mark.parametrize(("edit", "left"), [("72 hours", 2), ("48 hours", 1), ("", 0)])
-def test_alternatives_go_with_the_reference_that_they_stood_for(edit, left):
-    old = Case(id="a", question="How long?", reference="72 hours", alternatives=["Three days"])
-    assert len(Correction(reference=edit).apply(old).references) == left

@@ -5,9 +5,8 @@ from rag_eval_pipeline.corpus.quotes import anchor, locate
 from rag_eval_pipeline.domain.cases import Evidence
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.golden.draft import Draft
-from rag_eval_pipeline.golden.pending import Correction, append_pending
-from rag_eval_pipeline.golden.reviewing import accept, reject
 from rag_eval_pipeline_tests.support.corpora import corpus_of
+from rag_eval_pipeline_tests.support.reviewers import accept, reject
 from testbed.shop import fact
 
 RETURNS = "Items can be returned within 30 days."
@@ -57,10 +56,6 @@ def test_changed_and_gone_cases_go_to_review_and_the_next_version_keeps_the_rest
     def reprice(old, new):
         (docs / "item0.md").write_text((docs / "item0.md").read_text().replace(old, new))
 
-    def keep_c0():
-        draft = Draft.load(workspace)
-        append_pending(workspace, [accept(draft.cases["c0"], Correction(), draft.corpus, "a test")])
-
     reprice("100", "250")
     (docs / "item1.md").unlink()
     (docs / "item2.md").rename(docs / "moved.md")
@@ -69,13 +64,13 @@ def test_changed_and_gone_cases_go_to_review_and_the_next_version_keeps_the_rest
         "c0": ("changed", "The fee for item0 is [-100-]{+250+} euros."),
         "c1": ("gone", f"[-{fact(1)}-]"),
     }
-    append_pending(workspace, [reject(before.cases["c1"], "a test")])
-    keep_c0()
+    reject(shop, "c1")
+    accept(shop, "c0")
     reprice("250", "300")
     with pytest.raises(UserError, match="1 of 2 cases"):
         shop.project.freeze()
 
-    keep_c0()
+    accept(shop, "c0")
     golden = shop.project.freeze().golden
     diff = golden.manifest.diff
     assert (diff.added, diff.removed, diff.edited, diff.moved) == ((), ("c1",), ("c0",), ("c2",))

@@ -11,6 +11,7 @@ from rag_eval_pipeline.golden.pending import Candidate, Decision, append_pending
 from rag_eval_pipeline.golden.sampling import TypeSample
 from rag_eval_pipeline.settings.golden import GoldenSettings
 from rag_eval_pipeline.stats.defects import most_defects
+from rag_eval_pipeline_tests.support.reviewers import accept, reject
 from testbed.shop import case
 
 
@@ -23,7 +24,8 @@ def review(shop, invalid=0):
     workspace = shop.engine().workspace
     ids = [task.case.id for task in Draft.load(workspace).blocking]
     words = ["invalid"] * invalid + ["valid"] * (len(ids) - invalid)
-    append_pending(workspace, map(decision, ids, words))
+    for case_id, word in zip(ids, words, strict=True):
+        (accept if word == "valid" else reject)(shop, case_id)
     return len(ids)
 
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from rag_eval_pipeline.cli.app import app
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.golden.pending import read_pending
+from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.versions import latest_version
 from rag_eval_pipeline.store.baselines import load_baseline
 from rag_eval_pipeline_tests.support import mishaps
@@ -55,7 +55,7 @@ def state(root):
         rows = {t: db.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for t in TABLES.split()}
     return rows | {
         "golden": latest_version(workspace).manifest.name,
-        "pending": len(read_pending(workspace)),
+        "pending": len(Draft.load(workspace).candidates),
         "reason": load_baseline(workspace, "app").promotion.reason,
     }
 

@@ -21,15 +21,24 @@ class Reviewer:
 
     def __init__(self, page, url):
         self.page, self.url, self.errors = page, url, []
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", self.errors.append)
         page.on("console", lambda line: "Policy" in line.text and self.errors.append(line.text))
 
-    def visit(self, path="/"):
+    def visit(self, path="/", name="a test"):
         self.page.goto(self.url + path)
         self.settle()
-        self.page.get_by_label("Reviewer").fill("a test")
-        return self.press("Enter")
+        return self.click("Reviewer").write(name).press("Enter")
+
+    def click(self, label):
+        self.page.get_by_label(label, exact=True).click()
+        return self
+
+    def other_tab(self):
+        """Someone else, in a browser of their own."""
+        other = Reviewer(self.page.context.browser.new_page(), self.url)
+        other.page.on("pageerror", self.errors.append)
+        return other
 
     def press(self, *keys):
         for key in keys:
@@ -40,7 +49,7 @@ class Reviewer:
     def write(self, text):
         """Replace what the text box in focus holds."""
         self.page.keyboard.press("Control+a")
-        self.page.keyboard.insert_text(text)
+        self.page.keyboard.type(text)
         return self
 
     def settle(self):

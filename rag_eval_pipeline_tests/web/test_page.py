@@ -94,7 +94,7 @@ def test_replies_are_labelled_blind_to_the_judge(shop, reviewer):
     reviewer.page.on("response", lambda r: "/api/" in r.url and bodies.append(r.text()))
     reviewer.visit("/replies")
     assert reviewer.page.get_by_label("Size").input_value() == "50"
-    reviewer.page.get_by_label("Size").fill("3")
+    reviewer.click("Size").write("3")
     reviewer.page.get_by_role("button", name="Draw").click()
     reviewer.sees("h2", "0 of 3")
     assert "Reference" not in reviewer.page.locator(".content").text_content()

@@ -48,10 +48,10 @@ def test_undo_takes_back_your_own_decisions_one_by_one(shop, client):
     client.post("/api/decisions", json=VALID | {"case_id": "c1", "reviewer": "another test"})
     said = []
     for _ in range(2):
-        correction = decisions(shop)["c0"].correction
-        said.append((correction.question, correction.must_pass))
+        now = shop.engine().draft().history("c0").case
+        said.append((now.question, now.must_pass))
         client.post("/api/undo", json={"reviewer": "a test"})
-    assert said == [("How much?", True), ("How much?", None)]
+    assert said == [("How much?", True), ("How much?", False)]
     assert client.post("/api/undo", json={"reviewer": "a test"}).status_code == 400
     assert list(decisions(shop)) == ["c1"]
 

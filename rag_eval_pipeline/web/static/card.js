@@ -1,18 +1,18 @@
 // One case, to read or to edit.
 
-import { button, field, fill, h, percent, prose } from "./dom.js";
+import { button, field, fill, h, percent, prose, when } from "./dom.js";
 
 const UNANSWERABLE = "unanswerable";
 const DIFF_TAGS = { same: "span", removed: "del", added: "ins" };
 
 /** Whether a case lacks the labels that it needs before anyone can call it valid. */
-export function needsLabels({ case: { type, reference, evidence }, reason, state, drift }) {
+export function needsLabels({ case: { type, reference, evidence }, reason, state, gone }) {
   if (type === UNANSWERABLE || (state !== "open" && state !== "invalid")) return false;
   if (reason === "trace") return !(reference && evidence.length);
-  return drift.some(({ gone }) => gone) || !(reference || evidence.length);
+  return gone.length > 0 || !(reference || evidence.length);
 }
 
-export function caseView(shown, reveal) {
+export function caseView(shown, reveal, choice) {
   const { question, reference, evidence, type } = shown.case;
   const quotes = evidence.map((item) => quoteView(item, reveal));
   const labels = [
@@ -24,6 +24,7 @@ export function caseView(shown, reveal) {
   return [
     heading(shown),
     prose("h1.question", question),
+    choice,
     background(shown),
     type === UNANSWERABLE ? field("Expected: a refusal", refusal) : labels,
     provenance(shown.case),
@@ -31,11 +32,16 @@ export function caseView(shown, reveal) {
 }
 
 export class Editor {
-  constructor(shown, types, source) {
-    const { question, reference, type, evidence, must_pass } = shown.case;
+  /** `typed` is an edit in hand, to go on with. */
+  constructor(shown, types, source, typed = {}) {
+    const { case: given, gone } = shown;
+    this.gone = gone;
+    this.opened = { ...given, reference: given.reference ?? "" };
+    this.opened.evidence = [...given.evidence, ...gone];
+    const { question, reference, type, evidence, must_pass } = { ...this.opened, ...typed };
     this.source = source;
     this.question = h("textarea", { value: question, dir: "auto", ariaLabel: "Question" });
-    this.reference = h("textarea", { value: reference ?? "", dir: "auto", ariaLabel: "Reference" });
+    this.reference = h("textarea", { value: reference, dir: "auto", ariaLabel: "Reference" });
     this.type = h(
       "select",
       { ariaLabel: "Type" },
@@ -61,21 +67,23 @@ export class Editor {
       background(shown),
       labels,
     ];
-    this.opened = JSON.stringify(this.edit);
   }
 
+  /** Only the fields that were changed. */
   get edit() {
-    return {
+    const fields = {
       question: this.question.value,
       reference: this.reference.value,
       type: this.type.value,
       evidence: this.evidence,
       must_pass: this.mustPass.checked,
     };
+    const changed = ([name, value]) => JSON.stringify(value) !== JSON.stringify(this.opened[name]);
+    return Object.fromEntries(Object.entries(fields).filter(changed));
   }
 
   get dirty() {
-    return JSON.stringify(this.edit) !== this.opened;
+    return Object.keys(this.edit).length > 0;
   }
 
   focus(onReference) {
@@ -95,11 +103,13 @@ export class Editor {
 
   #setEvidence(evidence) {
     this.evidence = evidence;
-    this.source.setEvidence(evidence);
+    this.source.setEvidence(evidence.filter((item) => !this.gone.includes(item)));
     const remove = (item) =>
       button(".plain", "Remove", "", () => this.#setEvidence(evidence.filter((e) => e !== item)));
     const quotes = evidence.map((item) =>
-      quoteView(item, (e) => this.source.reveal(e), remove(item)),
+      this.gone.includes(item)
+        ? h("figure.evidence", prose("del", item.quote), h("figcaption", `Gone from ${item.doc_id}`, remove(item)))
+        : quoteView(item, (e) => this.source.reveal(e), remove(item)),
     );
     const hint = "Select words in the document, or search with Ctrl+K and press Enter.";
     fill(this.quotes, quotes.length ? quotes : h("p.quiet", hint));
@@ -107,7 +117,7 @@ export class Editor {
 }
 
 function heading({ case: { type, must_pass }, state, decision, why }) {
-  const decided = state !== "open" && h(`span.tag.${state}`, `${state} · ${decision.reviewer}`);
+  const decided = state !== "open" && decision && h(`span.tag.${state}`, `${state} · ${decision.reviewer}`);
   const tags = [h("span.tag", type), must_pass && h("span.tag.edited", "must pass"), decided];
   return h("header", h(".row", tags), why && h("p.quiet.why", why));
 }
@@ -125,7 +135,7 @@ function quoteView(item, reveal, extra) {
   );
 }
 
-function background({ drift, seen }) {
+function background({ asides, drift, seen }) {
   const diff = ({ doc_id, gone, edits }) =>
     field(
       `${gone ? "Gone from" : "Reworded in"} the corpus`,
@@ -135,12 +145,13 @@ function background({ drift, seen }) {
       ),
       h("code.quiet", doc_id),
     );
-  return [drift.map(diff), seen && seenView(seen)];
+  const aside = ([name, words]) => field(name, prose("p.panel", words));
+  return [Object.entries(asides).map(aside), drift.map(diff), seen && seenView(seen)];
 }
 
 function seenView({ time, answer, contexts, rating, comment, faithfulness, unsupported }) {
   const facts = [
-    new Date(time).toLocaleString(),
+    when(time),
     rating !== null && `rated ${rating}`,
     faithfulness !== null && `faithfulness ${percent(faithfulness)}`,
   ];

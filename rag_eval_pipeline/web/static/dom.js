@@ -22,8 +22,22 @@ export function fill(element, ...children) {
 /** A block of users' text, in its own writing direction. */
 export const prose = (selector, ...text) => h(selector, { dir: "auto" }, ...text);
 
-export const button = (selector, label, key, onclick) =>
-  h(`button${selector}`, { type: "button", onclick }, label, key && h("kbd", key));
+/** The second half of a double click is dropped: by then the button may be the next case's. */
+export function button(selector, label, key, run) {
+  const onclick = (event) => void (event.detail > 1 || run());
+  return h(`button${selector}`, { type: "button", onclick }, label, key && h("kbd", key));
+}
+
+/** Calls `run` for these keys in a text box. All other keys do what they always do. */
+export function onKeys(box, keys, run) {
+  box.addEventListener("keydown", (event) => {
+    if (!keys.includes(event.key) || event.ctrlKey || event.metaKey || event.isComposing) return;
+    event.preventDefault();
+    run(event);
+  });
+}
+
+export const when = (time) => new Date(time).toLocaleString();
 
 export const field = (title, ...content) => h("section.field", h("h3", title), ...content);
 

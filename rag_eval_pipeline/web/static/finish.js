@@ -4,8 +4,16 @@ import { button, count, h, percent } from "./dom.js";
 
 const command = (text) => h("code", `rag-eval ${text}`);
 
-export function finishView(overview, freeze) {
-  const { ready, next, frozen } = overview;
+export function finishView(overview, freeze, resume) {
+  const { ready, next, frozen, queue } = overview;
+  const waiting = queue.filter(({ state }) => state === "open").length;
+  if (waiting) {
+    return [
+      h("h1", `${count(waiting, "case is", "cases are")} waiting`),
+      frozen && h("p", `Golden ${frozen} is frozen. Commit the golden/ folder.`),
+      h(".actions", button(".primary", "Go on", "S", resume)),
+    ];
+  }
   if (ready) {
     return [
       h("h1", "The review is complete"),

@@ -1,6 +1,6 @@
 // What every page shares: requests, notices, dialogs, keys, and the reviewer's name.
 
-import { button, fill, h } from "./dom.js";
+import { button, fill, h, onKeys } from "./dom.js";
 
 export const main = document.querySelector("main");
 const nameBox = document.querySelector("#reviewer");
@@ -9,7 +9,7 @@ const NOTICE_MS = 5000;
 
 nameBox.value = localStorage.getItem("reviewer") || nameBox.value;
 nameBox.oninput = () => localStorage.setItem("reviewer", nameBox.value);
-nameBox.onkeydown = (event) => ["Enter", "Escape"].includes(event.key) && nameBox.blur();
+onKeys(nameBox, ["Enter"], () => nameBox.blur());
 
 export function reviewer() {
   if (nameBox.value.trim()) return nameBox.value;
@@ -87,7 +87,7 @@ export function bindKeys(rows) {
   const line = ([keys, text]) => [
     h(
       "dt",
-      keys.map((key) => h("kbd", key)),
+      keys.slice(0, 3).map((key) => h("kbd", key)),
     ),
     h("dd", text),
   ];
@@ -105,7 +105,7 @@ export function bindKeys(rows) {
     const run = key === "?" ? help : rows.find(([keys]) => keys.includes(key))?.[2];
     if (!run) return;
     event.preventDefault();
-    if (!event.repeat) run(); // a key that is held down must not decide on case after case
+    if (!event.repeat) run(key); // a key that is held down must not decide on case after case
   });
 }
 

@@ -1,6 +1,6 @@
 // Labelling a random sample of replies. The page is never sent a judge's score.
 
-import { button, count, field, fill, h, meter, prose } from "./dom.js";
+import { button, count, field, fill, h, meter, onKeys, prose } from "./dom.js";
 import { action, bindKeys, get, main, nextAfter, notice, post, reviewer } from "./page.js";
 import { keepInView, listRow } from "./sidebar.js";
 
@@ -230,7 +230,7 @@ bindKeys([
   [["J", "→"], "Next reply in the list", step(1)],
   [["K", "←"], "Previous reply in the list", step(-1)],
 ]);
-note.onkeydown = (event) => event.key === "Enter" && note.blur();
+onKeys(note, ["Enter"], () => note.blur());
 document.addEventListener("selectionchange", highlightSelection);
 
 await action(async () => {

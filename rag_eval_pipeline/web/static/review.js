@@ -1,6 +1,7 @@
 // The review page: one case at a time, each decision saved at once.
 
 import { Editor, caseView, needsLabels, staleWords } from "./card.js";
+import { Choice } from "./choice.js";
 import { button, count, fill, h } from "./dom.js";
 import { finishView, freezeSummary } from "./finish.js";
 import {
@@ -20,17 +21,19 @@ import { Sidebar } from "./sidebar.js";
 import { SourcePane } from "./source.js";
 
 const POLL_MS = 3000;
+const CHOOSE_FIRST = "Two changes to this case disagree. First choose one, by its number.";
 
 let overview = null;
-let query = "";
-let found = null; // the cases that match `query`, listed in place of the queue
+let found = null; // the cases that match "Find any case", listed in place of the queue
 let shown = null;
 let editor = null;
+let choice = null; // between the sides of the shown case's conflicts
 let quoteAt = 0;
 
 const entries = () => found ?? overview.queue;
 const position = () => entries().findIndex(({ id }) => id === shown?.case.id);
-const nextOpen = () => nextAfter(entries(), position(), ({ state }) => state === "open")?.id;
+const isOpen = ({ state }) => state === "open";
+const nextOpen = () => (nextAfter(entries(), position(), isOpen) ?? overview.queue.find(isOpen))?.id;
 
 /** An action on the case that is shown, and not while it is edited. */
 const onCase = (work) => action(() => shown && !editor && work());
@@ -44,16 +47,23 @@ const leaving = (work) =>
   });
 
 const accept = onCase(async () => {
-  if (needsLabels(shown)) return startEditing();
+  if (choice || needsLabels(shown)) return startEditing();
   const doubt = staleWords(shown);
   if (!doubt || (await dialog("Is the reference still right?", doubt, "Valid")))
     await decide("valid");
 });
 const reject = onCase(() => decide("invalid"));
 const edit = onCase(startEditing);
+const choose = (side) =>
+  onCase(async () => {
+    const chosen = choice?.choose(side);
+    if (!chosen) return;
+    const { included = true, ...fields } = chosen;
+    await (included ? decide("valid", fields) : decide("invalid"));
+  });
 const save = action(() => editor && decide("valid", editor.edit));
 const cancel = leaving(() => editor && show(shown.case.id));
-const skip = onCase(() => show(nextOpen()));
+const skip = action(() => !editor && show(nextOpen()));
 const step = (by) => leaving(() => entries().length && show(entries().at(neighbour(by)).id));
 const neighbour = (by) => (position() < 0 ? Math.min(by, 0) : (position() + by) % entries().length);
 
@@ -71,20 +81,34 @@ const undo = leaving(async () => {
 });
 
 const freeze = leaving(async () => {
-  const { ready, blocking, next } = overview;
+  await reload();
+  drawSidebar();
+  const { ready, blocking, next, revision } = overview;
   if (blocking) throw new Error(`First decide on the ${count(blocking, "case")} still waiting.`);
   if (!ready) throw new Error("There is nothing new to freeze.");
   if (!(await dialog(`Freeze ${next}?`, freezeSummary(overview), "Freeze"))) return;
   notice(`Checking and freezing ${next}…`, "working");
-  const { label, cases, warnings } = await post("freeze", { name: next });
+  const { label, cases, warnings } = await post("freeze", { name: next, revision });
   await reload();
   await show();
   const doubts = warnings.map((warning) => ` Does not hold: ${warning}.`).join("");
   notice(`Froze ${label} with ${count(cases, "case")}.${doubts}`, doubts && "warning");
 });
 
-const sidebar = new Sidebar({ open: leaving(show), find, freeze });
+const openFound = leaving(async () => {
+  await find();
+  if (!found?.length) return;
+  sidebar.box.blur();
+  await show(found[Math.max(0, position())].id);
+});
+const openAddress = leaving(() => {
+  const instead = (error) => show(nextOpen()).then(() => complain(error));
+  return show(decodeURIComponent(location.hash.slice(1)) || nextOpen()).catch(instead);
+});
+
+const sidebar = new Sidebar({ open: leaving(show), find, choose: openFound, step, freeze });
 const source = new SourcePane((passage, replace) => {
+  if (choice) return complain(new Error(CHOOSE_FIRST));
   if (!editor) startEditing();
   editor.use(passage, replace);
   editor.focus(true);
@@ -103,64 +127,82 @@ async function decide(decision, changes) {
     await catchUp().catch(() => {});
     throw error;
   }
-  await show(nextOpen() ?? overview.queue.find(({ state }) => state === "open")?.id);
   document.activeElement.blur(); // or the next keys would go on into the search box
+  if (overview.unseen.length) {
+    const others = overview.unseen.join(" and ");
+    await show(current.id);
+    const result = choice ? "Both sides are kept: choose one." : "This is the case with both.";
+    return notice(`Saved, but it was changed meanwhile by ${others}. ${result}`, "warning");
+  }
+  await show(nextOpen());
   const grown = overview.queue.length - before;
   const more =
     grown > 0 ? ` Too many defects in ${current.type}: ${count(grown, "more case")} drawn.` : "";
   notice(`${changes ? "Edit saved" : `Saved as ${decision}`}.${more}`);
 }
 
-/** Shows the case as it is now if someone else has changed it. An edit in hand is kept. */
+/** Shows the case again if its quotes have changed in the corpus. An edit in hand is kept. */
 async function catchUp() {
-  const today = await get("case", { case_id: shown.case.id });
+  const today = await get("case", { case_id: shown.case.id, revision: shown.revision });
   if (today.revision === shown.revision) return;
-  if (editor) shown = today;
-  else await show(today.case.id);
+  const typed = editor?.edit;
+  await draw(today);
+  if (typed) startEditing(typed);
 }
 
 async function reload(request = get("overview")) {
   overview = await request;
-  if (found) found = await get("cases", { query });
+  if (found) await find();
 }
 
-async function find(typed) {
-  query = typed.trim();
+async function find() {
+  const query = sidebar.box.value.trim();
   const matches = query ? await get("cases", { query }).catch(complain) : null;
-  if (query !== typed.trim()) return;
+  if (query !== sidebar.box.value.trim()) return;
   found = matches;
   drawSidebar();
 }
 
 /** Shows a case or, without one, how the review stands. */
 async function show(id) {
-  shown = id ? await get("case", { case_id: id }) : null;
+  await draw(id ? await get("case", { case_id: id }) : null);
+}
+
+async function draw(next) {
+  shown = next;
   editor = null;
+  choice = shown && Choice.among(shown.conflicts, (side) => choose(side)());
   quoteAt = 0;
-  history.replaceState(null, "", id ? `#${encodeURIComponent(id)}` : location.pathname);
-  main.className = shown ? "three" : "two";
+  const address = shown ? `#${encodeURIComponent(shown.case.id)}` : location.pathname;
+  history.replaceState(null, "", address);
+  main.className = shown && overview.has_corpus ? "three" : "two";
   drawSidebar();
+  const reveal = (item) => source.reveal(item);
   fill(
     content,
-    shown ? caseView(shown, (item) => source.reveal(item)) : finishView(overview, freeze),
+    shown ? caseView(shown, reveal, choice?.element) : finishView(overview, freeze, skip),
   );
   const label = shown && needsLabels(shown);
+  const approve = label
+    ? button(".primary", "Label", "E", edit)
+    : button(".valid", "Valid", "V", accept);
   fill(
     actions,
     shown && [
-      label ? button(".primary", "Label", "E", edit) : button(".valid", "Valid", "V", accept),
+      !choice && approve,
       button(".invalid", "Invalid", "X", reject),
-      !label && button("", "Edit", "E", edit),
+      !choice && !label && button("", "Edit", "E", edit),
       button("", "Skip", "S", skip),
     ],
     button(".plain", "Undo", "U", undo),
   );
   content.scrollTop = document.documentElement.scrollTop = 0;
-  if (shown) await source.showCase(shown.case);
+  if (shown && overview.has_corpus) await source.showCase(shown.case);
 }
 
-function startEditing() {
-  editor = new Editor(shown, overview.types, source);
+function startEditing(typed) {
+  if (choice) throw new Error(CHOOSE_FIRST);
+  editor = new Editor(shown, overview.types, source, typed);
   fill(content, editor.nodes);
   fill(
     actions,
@@ -174,11 +216,13 @@ function drawSidebar() {
   sidebar.draw(overview, entries(), shown?.case.id);
 }
 
+const differs = (a, b) => Object.keys(a).some((k) => JSON.stringify(a[k]) !== JSON.stringify(b?.[k]));
+
 /** Takes in what sensors, commands and other reviewers have done meanwhile. */
 async function poll() {
   const before = overview;
   const latest = !document.hidden && !busy() && (await get("overview").catch(() => null));
-  if (latest && before === overview && JSON.stringify(latest) !== JSON.stringify(before)) {
+  if (latest && before === overview && differs(latest, before)) {
     await action(async () => {
       await reload(latest);
       if (shown) drawSidebar();
@@ -195,10 +239,12 @@ bindKeys([
   [["E"], "Edit the question, reference, evidence or type", edit],
   [["Ctrl+Enter"], "Save the edit", save],
   [["Esc"], "Leave a text box; then, cancel the edit", cancel],
+  [[..."123456789"], "Choose a side of a conflict", (key) => choose(key - 1)()],
   [["S"], "Skip to the next open case", skip],
   [["U"], "Undo your last decision", undo],
   [["J", "→"], "Next case in the list", step(1)],
   [["K", "←"], "Previous case in the list", step(-1)],
+  [["G"], "Find any case. ↑ ↓ choose, Enter goes on with it", () => sidebar.box.select()],
   [["N"], "Show the next quote in its document", nextQuote],
   [
     ["/", "Ctrl+K"],
@@ -210,12 +256,11 @@ bindKeys([
   [["F"], "Freeze the next version", freeze],
 ]);
 addEventListener("beforeunload", (event) => editor?.dirty && event.preventDefault());
+addEventListener("hashchange", () => openAddress());
 
 await action(async () => {
   await reload();
   fill(main, card, source.element, sidebar.element);
-  await show(decodeURIComponent(location.hash.slice(1)) || nextOpen()).catch(() =>
-    show(nextOpen()),
-  );
 })();
+if (overview) await openAddress();
 setTimeout(poll, POLL_MS);

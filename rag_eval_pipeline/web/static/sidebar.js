@@ -1,21 +1,23 @@
 // Progress by type, and the list of cases.
 
-import { button, count, fill, h, meter, percent, prose } from "./dom.js";
+import { button, count, fill, h, meter, onKeys, percent, prose } from "./dom.js";
 
 const LISTED_AROUND = 100;
 
 export class Sidebar {
-  constructor({ open, find, freeze }) {
+  constructor({ open, find, choose, step, freeze }) {
     Object.assign(this, { open, freeze });
     this.summary = h(".summary");
     this.list = h(".list");
-    const search = h("input", {
+    this.box = h("input", {
       type: "search",
-      placeholder: "Find any case",
+      placeholder: "Find any case  ( G )",
       ariaLabel: "Find any case",
-      oninput: () => find(search.value),
+      oninput: () => void find(),
     });
-    this.element = h("aside", this.summary, h(".search", search), this.list);
+    onKeys(this.box, ["ArrowDown", "ArrowUp"], ({ key }) => step(key === "ArrowUp" ? -1 : 1)());
+    onKeys(this.box, ["Enter"], choose);
+    this.element = h("aside", this.summary, h(".search", this.box), this.list);
   }
 
   draw(overview, entries, currentId) {
@@ -42,7 +44,9 @@ export class Sidebar {
     const rest = entries.length - from - near.length;
     const row = ({ id, question, state }) =>
       listRow(question, state, id === currentId, () => this.open(id));
-    fill(this.list, near.map(row), rest > 0 && h("p.quiet", `and ${count(rest, "more case")}`));
+    const none = this.box.value && !entries.length && h("p.quiet", "No case holds these words.");
+    const more = rest > 0 && h("p.quiet", `and ${count(rest, "more case")}`);
+    fill(this.list, near.map(row), more, none);
     keepInView(this.list);
   }
 }

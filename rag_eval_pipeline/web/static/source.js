@@ -1,6 +1,6 @@
 // The corpus beside a case: its document with the quotes marked, search, and picking evidence.
 
-import { button, fill, h, prose } from "./dom.js";
+import { button, fill, h, onKeys, prose } from "./dom.js";
 import { complain, get } from "./page.js";
 import { marked, selectedQuote, spanOf } from "./text.js";
 
@@ -15,6 +15,7 @@ export class SourcePane {
   #picked = null;
   #turn = 0; // answers can arrive out of order, and only the latest request's may be shown
   #timer;
+  #searching;
 
   /** `onUse(evidence, replace)` is called when the reviewer takes a passage. */
   constructor(onUse) {
@@ -25,8 +26,9 @@ export class SourcePane {
       ariaLabel: "Search the corpus",
       dir: "auto",
       oninput: () => this.#searchSoon(),
-      onkeydown: (event) => this.#onKey(event),
     });
+    onKeys(this.box, ["ArrowDown", "ArrowUp"], ({ key }) => this.#step(key === "ArrowUp" ? -1 : 1));
+    onKeys(this.box, ["Enter"], ({ shiftKey }) => this.#useTyped(shiftKey));
     this.hitList = h(".hits");
     this.title = h(".source-title");
     this.text = h(".document", { tabIndex: 0, ariaLabel: "Document" });
@@ -90,6 +92,9 @@ export class SourcePane {
   }
 
   #searchSoon() {
+    this.#pick(null);
+    this.#turn += 1;
+    this.#query = null;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#searchTyped(), SEARCH_AFTER_MS);
   }
@@ -97,7 +102,8 @@ export class SourcePane {
   #searchTyped() {
     clearTimeout(this.#timer);
     this.#query = this.box.value;
-    if (this.#query.trim()) this.#search(this.#query, "Results").catch(complain);
+    if (this.#query.trim())
+      this.#searching = this.#search(this.#query, "Results").catch(complain);
     else this.#list([]);
   }
 
@@ -142,15 +148,16 @@ export class SourcePane {
     fill(this.pickBar, passage ? [prose("q", passage.quote), actions] : hint);
   }
 
-  #onKey(event) {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step && this.#hits.length) {
-      const at = this.#hits.indexOf(this.#picked) + step;
-      this.#choose(this.#hits.at(at % this.#hits.length));
-    } else if (event.key === "Enter" && !event.ctrlKey && !event.metaKey && !event.isComposing) {
-      if (this.box.value !== this.#query) this.#searchTyped();
-      else if (this.#picked) this.use(event.shiftKey);
-    } else return;
-    event.preventDefault();
+  #step(by) {
+    const at = this.#hits.indexOf(this.#picked) + by;
+    if (this.#hits.length) this.#choose(this.#hits.at(at % this.#hits.length));
+  }
+
+  /** Takes the result of what the box holds, even if that has yet to arrive. */
+  async #useTyped(replace) {
+    if (this.#query === null) this.#searchTyped();
+    const query = this.#query;
+    await this.#searching;
+    if (query === this.#query && this.#picked) this.use(replace);
   }
 }

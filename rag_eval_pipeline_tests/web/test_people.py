@@ -1,0 +1,116 @@
+"""The page under hasty hands, and beside other people. Every key and click is a real one."""
+
+import pytest
+
+from rag_eval_pipeline_tests.support.reviewers import accept, frozen_cases, reject
+from testbed.shop import Shop, case, fact, page
+
+pytestmark = pytest.mark.usefixtures("unchecked_freezes")
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return Shop(tmp_path / "shop", size=4).configure(golden={"review_rate": 1})
+
+
+def now(shop, case_id="c0"):
+    return shop.engine().draft().history(case_id).case
+
+
+def test_a_second_tab_sees_the_other_change_before_it_can_replace_it(shop, reviewer):
+    shop.add_cases([case(0), case(1)])
+    ann, bob = reviewer.visit("/#c0", "Ann"), reviewer.other_tab().visit("/#c0", "Bob")
+    ann.press("e").write("How much?").press("Control+Enter")
+    bob.press("e").write("How dear?").press("Tab").write("100 euros.").press("Control+Enter")
+    bob.sees("#notice", "changed meanwhile by Ann")
+    bob.press("Control+Enter", "v").sees("#notice", "First choose")
+    first, second = bob.sees(".side")
+    assert (first[:12], second[:12]) == ("How much?Ann", "How dear?Bob")
+    assert shop.project.status().conflicts == ("c0",)
+    bob.press("1")
+    assert (now(shop).question, now(shop).reference) == ("How much?", "100 euros.")
+    assert shop.project.status().conflicts == ()
+
+    ann.press("x")
+    bob.press("v").sees(".conflict", "Valid or invalid?")
+    bob.page.locator(".side", has_text="Invalid").click()
+    bob.sees("h1", "The review is complete")
+    assert [case.id for case in shop.engine().draft().reviewed_cases()] == ["c0"]
+
+
+def test_boxes_take_keys_and_a_double_click_decides_once(shop, reviewer):
+    shop.add_cases()
+    reviewer.visit().click("Reviewer").write("Xavier").press("Tab")
+    assert reviewer.page.evaluate("document.activeElement.id") == "help"
+    valid = reviewer.page.get_by_role("button", name="Valid V", exact=True)
+    valid.hover()
+    for click in (1, 2):  # the next case is there before the second half
+        reviewer.page.mouse.down(click_count=click)
+        reviewer.page.mouse.up(click_count=click)
+        reviewer.sees("h2", "1 of 4")
+        reviewer.settle()
+    assert [d.reviewer for d in shop.engine().draft().decisions.values()] == ["Xavier"]
+
+
+def test_enter_at_once_takes_the_result_of_what_was_typed(shop, reviewer):
+    shop.add_cases([{"id": "bare", "question": "What is the fee for item0?"}])
+    reviewer.visit().sees(".pick q", fact(0))
+    for n in (1, 2):
+        reviewer.press("Control+k").write(f"fee item{n}").page.keyboard.press("Enter")
+        reviewer.sees(".evidence", fact(n))
+    assert reviewer.sees(".evidence blockquote") == [fact(1), fact(2)]
+
+
+def test_the_page_never_says_that_nothing_waits_while_something_does(shop, reviewer):
+    shop.add_cases([case(0), {"id": "bare", "question": "Do you ship abroad?"}])
+    reviewer.visit().press("g").write("item0").press("Enter", "v")
+    assert reviewer.sees("h1") == ["Do you ship abroad?"]
+    reviewer.press("f").sees("dialog", "v1 will hold 1 case")
+    reviewer.press("Enter").sees("h1", "1 case is waiting")
+    assert reviewer.press("s").sees("h1") == ["Do you ship abroad?"]
+
+
+def test_the_page_freezes_moved_quotes_and_only_what_it_counted(shop, reviewer):
+    shop.frozen([case(0), case(1), case(2)])
+    (shop.root / "docs/item0.md").rename(shop.root / "docs/moved.md")
+    reviewer.visit().press("f").sees("dialog", "v2 will hold 3 cases")
+    reviewer.press("Enter").sees("h1", "Golden v2 is frozen")
+    assert frozen_cases(shop)["c0"].evidence[0].doc_id == "moved.md"
+
+    reject(shop, "c1")
+    reviewer.press("f").sees("dialog", "v3 will hold 2 cases")
+    reject(shop, "c2")
+    reviewer.press("Enter").sees("#notice", "nothing was frozen")
+    reviewer.press("f").sees("dialog", "v3 will hold 1 case")
+
+
+def test_a_quote_that_is_gone_must_be_removed_on_purpose(shop, reviewer):
+    shop.frozen([case(0) | {"evidence": case(0)["evidence"] + case(1)["evidence"]}])
+    (shop.root / "docs/item1.md").unlink()
+    reviewer.visit().press("v", "Control+Enter").sees("#notice", "item1.md is gone")
+    reviewer.click("Question").write(" ").press("Control+Enter")
+    assert reviewer.sees("#notice", "question") == ["The question cannot be empty."]
+    reviewer.write("How much?").page.locator(".evidence", has_text="Gone").locator("button").click()
+    reviewer.press("Control+Enter").sees("h1", "The review is complete")
+    assert [item.doc_id for item in now(shop).evidence] == ["item0.md"]
+
+
+def test_an_edit_in_hand_survives_a_change_to_its_quote_which_is_shown_first(shop, reviewer):
+    shop.add_cases([case(0)])
+    reviewer.visit().press("e").write("How much?")
+    (shop.root / "docs/item0.md").write_text(page(0).replace("The fee", "Our fee"))
+    accept(shop, "c0", question="How dear?")
+    assert reviewer.press("Control+Enter").sees("ins") == ["Our"]
+    reviewer.press("Control+Enter").sees(".side", "How much?")
+
+
+def test_any_case_is_reached_by_its_address_or_by_keys(shop, reviewer):
+    talk = {"history": [{"role": "user", "content": "Hello."}], "vars": {"to": "EU"}, "tags": ["x"]}
+    shop.frozen([case(0), case(1), case(2) | talk])
+    reviewer.visit().page.goto(f"{reviewer.url}/#c2")
+    reviewer.sees("h1", "item2")
+    assert reviewer.sees(".panel") == ["user: Hello.", "to: EU", "x"]
+    reviewer.press("g").write("fee").sees(".entry", "item1")
+    assert reviewer.press("ArrowUp", "Enter").sees("h1") == [case(1)["question"]]
+    reviewer.press("x")
+    assert list(shop.engine().draft().decisions) == ["c1"]
