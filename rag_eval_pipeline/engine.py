@@ -18,6 +18,7 @@ from rag_eval_pipeline.domain.cases import GoldenSet, Manifest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.progress import Progress, silent
 from rag_eval_pipeline.domain.provenance import Provenance, Unreadable
+from rag_eval_pipeline.domain.rulings import Rulings
 from rag_eval_pipeline.domain.runs import Baseline, RunInfo, metrics_id
 from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.domain.verdicts import Verdict
@@ -39,6 +40,7 @@ from rag_eval_pipeline.settings.project import ConfigName, Settings
 from rag_eval_pipeline.store.baselines import load_baseline
 from rag_eval_pipeline.store.database import Store
 from rag_eval_pipeline.store.history import later_stop
+from rag_eval_pipeline.store.rulings import load_rulings
 from rag_eval_pipeline.store.runs import latest_full_run, run_info
 from rag_eval_pipeline.store.tree import file_hash, signature
 from rag_eval_pipeline.store.workspace import Workspace
@@ -121,6 +123,10 @@ class Engine:
             append_pending(self.workspace, [entry := decide(self.draft())])
         return entry
 
+    @cached_property
+    def rulings(self) -> Rulings:
+        return load_rulings(self.workspace)
+
     def baseline(self, config: str) -> Baseline | None:
         """The config's own baseline."""
         if config not in self._baselines:
@@ -191,6 +197,7 @@ class Engine:
             provenance.METRICS: lambda: metrics_id(self.scorer.metrics),
             provenance.BASELINE: lambda: self.reference(config).hash,
             provenance.GATES: lambda: self.policy.id,
+            provenance.RULINGS: lambda: self.rulings.id,
         }
 
         def read(part: str) -> str | Unreadable:

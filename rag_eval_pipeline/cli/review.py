@@ -35,11 +35,14 @@ Port = Annotated[
 @review.add()
 def page(terminal: Terminal, port: Port = None) -> None:
     """Serve the review page on loopback. `review` alone does the same."""
+    from rag_eval_pipeline.engine import Engine
+    from rag_eval_pipeline.web.pages import first_page
     from rag_eval_pipeline.web.server import serving, wait_for_interrupt
 
     with serving(terminal.project.root, port) as url:
-        terminal.data({"review": url})
-        terminal.say(f"Review at {url}. Each decision is saved at once. Stop with Ctrl-C.")
+        start = url + first_page(Engine.open(terminal.project.root))
+        terminal.data({"review": url, "start": start})
+        terminal.say(f"Review at {start}. Each decision is saved at once. Stop with Ctrl-C.")
         wait_for_interrupt()
     terminal.next("rag-eval status")
 

@@ -17,6 +17,7 @@ JUDGE = "the judge"
 METRICS = "the metrics"
 BASELINE = "the baseline"
 GATES = "the gates"
+RULINGS = "the rulings"
 _LONGEST_VALUE = 60
 
 

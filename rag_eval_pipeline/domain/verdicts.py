@@ -14,9 +14,11 @@ from rag_eval_pipeline.domain.provenance import (
     GATES,
     GOLDEN,
     JUDGE,
+    RULINGS,
     SYSTEM,
     Provenance,
 )
+from rag_eval_pipeline.domain.rulings import Ruling
 from rag_eval_pipeline.domain.runs import FULL, RETRIEVAL_ONLY
 
 ALL_CASES = "all"
@@ -119,6 +121,7 @@ class Basis(Record):
     judge: str
     baseline: str
     gates: str
+    rulings: str = ""
     imports: dict[str, str] = {}
 
 
@@ -159,7 +162,9 @@ class Verdict(Record):
     against: str | None = None
     """The git ref that supplied the baseline, cases, judge and gates."""
     accepted: str | None = None
-    """Who moved the baseline on this branch and why, where `--against` honoured that."""
+    """Who moved the baseline or ruled on this branch and why, where `--against` honoured that."""
+    rulings: tuple[Ruling, ...] = ()
+    """People's rulings on replies of the two runs."""
     notes: tuple[str, ...] = ()
     differences: tuple[str, ...] = ()
     """What is not as it was for the baseline: corpus, settings, watched files, code."""
@@ -182,8 +187,9 @@ class Verdict(Record):
         basis = self.basis
         parts = {SYSTEM: basis.fingerprint, CORPUS: basis.corpus, GOLDEN: basis.golden}
         parts |= {JUDGE: basis.judge, BASELINE: basis.baseline, GATES: basis.gates}
+        parts |= {RULINGS: basis.rulings}
         found = Provenance(parts | basis.imports, self.evaluated_at if self.passed else None)
-        return found.without(JUDGE) if RETRIEVAL_ONLY in self.scope else found
+        return found.without(JUDGE, RULINGS) if RETRIEVAL_ONLY in self.scope else found
 
     @property
     def headline(self) -> str:

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from rag_eval_pipeline.corpus.quotes import count_states
 from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.rulings import Rulings
 from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Run, gives_answers
 from rag_eval_pipeline.domain.verdicts import Basis, Check, Verdict, WorseCase
 from rag_eval_pipeline.gates.caveats import provisional_note
 from rag_eval_pipeline.gates.diagnosis import count_causes
 from rag_eval_pipeline.gates.must_pass import must_pass_check
+from rag_eval_pipeline.gates.overruling import Overruling
 from rag_eval_pipeline.gates.pairs import losses_by_case
 from rag_eval_pipeline.gates.policy import Policy, Rule
 from rag_eval_pipeline.gates.rule import decide, run_gate
@@ -16,9 +18,14 @@ from rag_eval_pipeline.gates.rule import decide, run_gate
 _WORSE_CASES = 20
 
 
-def verdict_on(run: Run, baseline: Baseline, cases: Sequence[Case], policy: Policy) -> Verdict:
+def verdict_on(
+    run: Run, baseline: Baseline, cases: Sequence[Case], policy: Policy, rulings: Rulings
+) -> Verdict:
     """Both must be scored alike. `run` may hold a sample of `cases`, or repeats of each."""
-    info, before, rules = run.info, baseline.run, policy.rules(baseline.run.results)
+    info, rules = run.info, policy.rules(baseline.run.results)
+    people = Overruling(rulings, cases, policy.metrics)
+    told = [*people.notes(run, "the candidate's"), *people.notes(baseline.run, "the baseline's")]
+    run, before = people.run(run), people.run(baseline.run)
     checks = [*run_gate(policy, before, run), *must_pass_checks(rules, cases, run.results)]
     decision, reason = decide(checks)
     results = tuple({result.case_id: result for result in run.results}.values())
@@ -35,7 +42,8 @@ def verdict_on(run: Run, baseline: Baseline, cases: Sequence[Case], policy: Poli
         cases_used=len(results),
         evidence=count_states(item.state for result in results for item in result.findings),
         checks=tuple(checks),
-        notes=tuple(_notes(run, baseline, policy, rules)),
+        rulings=people.met(run, before),
+        notes=(*told, *_notes(run, baseline, policy, rules)),
         worse_cases=_worse_cases(run, before, cases, rules, checks),
         causes=count_causes(results, before.results, [rule.metric for rule in rules]),
         basis=Basis(
@@ -45,6 +53,7 @@ def verdict_on(run: Run, baseline: Baseline, cases: Sequence[Case], policy: Poli
             judge=info.scoring.id,
             baseline=baseline.hash,
             gates=policy.id,
+            rulings=rulings.id,
             imports=info.imports,
         ),
     )

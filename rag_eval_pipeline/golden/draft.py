@@ -125,6 +125,17 @@ class Draft:
             if id_ not in troubled
         }
 
+    @cached_property
+    def without_evidence(self) -> dict[str, Case]:
+        """Other cases that came with a reference alone. They hold nothing up."""
+        before = ((id_, history.undecided) for id_, history in self.histories.items())
+        return {
+            id_: history.case
+            for id_, history in before
+            if self.corpus.documents and id_ not in self.tasks and not history.decisions
+            if history.case.answerable and history.case.reference and not history.case.evidence
+        }
+
     @property
     def sample(self) -> list[Case]:
         """The cases of all tasks, decided or not."""

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.provenance import changed_keys
+from rag_eval_pipeline.domain.rulings import Ruling, Rulings
 from rag_eval_pipeline.domain.runs import Baseline
 from rag_eval_pipeline.engine import Engine, ProjectSettings
 from rag_eval_pipeline.gates.policy import Policy
@@ -31,11 +32,13 @@ from rag_eval_pipeline.store.git import (
     matches_commit,
     resolve_commit,
 )
+from rag_eval_pipeline.store.rulings import load_rulings
 from rag_eval_pipeline.store.workspace import Workspace
 
 # Named this way round, so that a setting added later is the ref's unless someone decides otherwise.
 _UNDER_TEST = {"corpus", "configs"}
 _NOT_GRADING = {"generator", "deploy", "production", "settle_seconds", "sensors", "execution"}
+_RULINGS_SHOWN = 50
 _RECORDS = ("golden", "baselines")
 _ALL_BUT_RECORDS = (".", *(f":(exclude){name}" for name in _RECORDS))
 
@@ -65,6 +68,8 @@ def base_ref_at(engine: Engine, ref: str, config: str) -> Iterator[BaseRef]:
         )
         ours, theirs = load_baseline(branch, owner), load_baseline(base, owner)
         notes, accepted = [], None
+        settled = load_rulings(base).all
+        added = [ruling for ruling in engine.rulings.all if ruling not in settled]
         if ours and (theirs is None or ours.promotion.at > theirs.promotion.at):
             if fault := _fault_of(ours, branch, theirs, base):
                 notes.append(f"This branch's newer baseline was not used: {fault}.")
@@ -82,7 +87,18 @@ def base_ref_at(engine: Engine, ref: str, config: str) -> Iterator[BaseRef]:
         _check_model_folders(base, ref, commit)
         with _plugins_from(base, commit):
             engine = Engine(replace(base, settings=settings), Policy(base.settings, base.source))
-            yield BaseRef(engine, tuple(notes), accepted)
+            engine.rulings = Rulings([*settled, *added])
+            yield BaseRef(engine, tuple(notes), " ".join(_announced(accepted, added)) or None)
+
+
+def _announced(accepted: str | None, added: list[Ruling]) -> Iterator[str]:
+    """All that the branch decided for itself, whether or not this run has those replies."""
+    if accepted:
+        yield accepted
+    if added:
+        yield f"Rulings that this branch adds: {len(added)}."
+        # Those against the judge come first.
+        yield from map(str, sorted(added, key=lambda r: not r.overrules)[:_RULINGS_SHOWN])
 
 
 def _commit(root: Path, ref: str) -> str:

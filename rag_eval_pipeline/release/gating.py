@@ -13,6 +13,7 @@ from rag_eval_pipeline.domain.verdicts import Gate, Verdict
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.caveats import scope_notes
 from rag_eval_pipeline.gates.early_stopping import next_cases
+from rag_eval_pipeline.gates.overruling import Overruling
 from rag_eval_pipeline.gates.policy import RetrievalPolicy
 from rag_eval_pipeline.gates.sample import GrowingSample
 from rag_eval_pipeline.gates.verdict import must_pass_checks, verdict_on
@@ -112,9 +113,14 @@ class GateRun:
         evaluator, policy, results = self.evaluator, self._engine.policy, list[CaseResult]()
         sample = GrowingSample(self.cases, policy.settings.golden.seed)
         info = evaluator.begin(options.scope, resume=options.resume)
-        while cases := next_cases(policy, before := self.score_baseline(), sample, results):
+        people = Overruling(self._engine.rulings, self.cases, policy.metrics)
+        ruled = list[CaseResult]()
+        while cases := next_cases(
+            policy, before := people.run(self.score_baseline()), sample, ruled
+        ):
             results += evaluator.evaluate(cases, beside=results)
-            checks = must_pass_checks(policy.rules(before.results), self.cases, results)
+            ruled = list(people.results(results))
+            checks = must_pass_checks(policy.rules(before.results), self.cases, ruled)
             if any(check.decision == "blocked" for check in checks):
                 break
         run = evaluator.finish(info, results)
@@ -128,7 +134,8 @@ class GateRun:
         engine, given = self._engine, verdict_of(self._engine.store, run.info.id)
         if given is None or not engine.scorer.is_current(run):
             return None
-        if (given.basis.baseline, given.basis.gates) != (self._filed.hash, engine.policy.id):
+        then = given.basis.baseline, given.basis.gates, given.basis.rulings
+        if then != (self._filed.hash, engine.policy.id, engine.rulings.id):
             return None
         gaps = any(c.gate is Gate.COVERAGE and c.decision != "pass" for c in given.checks)
         return given if given.verdict == "blocked" or not gaps else None
@@ -139,7 +146,7 @@ class GateRun:
         # Asked only now: scoring the baseline may have shown that the served model has changed.
         if why := engine.scorer.difference(run):
             raise UserError(f"This run is outdated, since {why}. Evaluate '{info.config}' again.")
-        verdict = verdict_on(run, baseline, self.cases, engine.policy)
+        verdict = verdict_on(run, baseline, self.cases, engine.policy, engine.rulings)
         told = {
             "notes": (*verdict.notes, *self._notes(run), *self._newer_must_pass()),
             "differences": tuple(self._differences(run)),

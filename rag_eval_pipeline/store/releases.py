@@ -17,6 +17,12 @@ def verdict_of(store: Store, run_id: str) -> Verdict | None:
     return store.record(Verdict, query, run_id)
 
 
+def last_verdicts(store: Store) -> list[Verdict]:
+    """Each config's last one, the newest first."""
+    query = "SELECT arg_max(record, rowid) FROM verdicts GROUP BY config ORDER BY max(rowid) DESC"
+    return [Verdict.model_validate_json(record) for (record,) in store.rows(query)]
+
+
 def record_comparison(store: Store, run_id: str, baseline: Run) -> None:
     """The baseline that a run was really held against, which `baselines/` may not hold.
 

@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.web import cases, labels, pages
+from rag_eval_pipeline.web import cases, labels, pages, rulings
 from rag_eval_pipeline.web.guard import guard
 
 _FAULTS = {
@@ -26,7 +26,7 @@ def build_app(root: Path) -> FastAPI:
     app.middleware("http")(guard)
     for mistake in (UserError, OSError, RequestValidationError):
         app.add_exception_handler(mistake, _explained)
-    for views in (cases, labels, pages):
+    for views in (cases, labels, rulings, pages):
         app.include_router(views.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 
+from rag_eval_pipeline.corpus.evidence_search import EvidenceProposal
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.documents import Document
@@ -65,6 +66,11 @@ def cases(engine: Opened, query: str = "") -> list[views.CaseEntry]:
 def case(engine: Opened, case_id: str, revision: str | None = None) -> views.Shown:
     draft = engine.draft()
     return views.shown(draft, reviewing.View.at(draft, case_id, revision))
+
+
+@router.get("/api/proposal")
+def proposal(engine: Opened, case_id: str) -> EvidenceProposal:
+    return engine.search.propose(engine.draft().history(case_id).case)
 
 
 @router.post("/api/decisions")

@@ -97,7 +97,7 @@ def overview_of(draft: Draft) -> ReviewOverview:
     cases = draft.reviewed_cases()
     used = {case.type for case in (*draft.cases.values(), *cases)}
     return ReviewOverview(
-        queue=[entry_of(draft, case_id) for case_id in draft.tasks],
+        queue=[entry_of(draft, case_id) for case_id in (*draft.tasks, *draft.without_evidence)],
         progress=_progress(draft),
         types=list(dict.fromkeys([*get_args(GeneratedType), *sorted(used)])),
         frozen=draft.parent.manifest.label if draft.parent else None,
@@ -164,12 +164,14 @@ def _state(draft: Draft, case_id: str) -> State:
     if task and not task.done:
         return "open"
     if decision is None:
-        return "valid" if draft.history(case_id).case.human_verified else "open"
+        settled = draft.history(case_id).case.human_verified
+        return "valid" if settled and case_id not in draft.without_evidence else "open"
     return "edited" if decision.decision == "needs_edit" else "valid"
 
 
 def _progress(draft: Draft) -> list[Progress]:
     keys = [(_GROUPS.get(t.reason, t.case.type), t.done) for t in draft.tasks.values()]
+    keys += [("evidence to confirm", id_ in draft.decisions) for id_ in draft.without_evidence]
     totals, done = Counter(name for name, _ in keys), Counter(name for name, over in keys if over)
     tallies = draft.tallies
     return [

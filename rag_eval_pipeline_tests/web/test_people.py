@@ -104,6 +104,23 @@ def test_an_edit_in_hand_survives_a_change_to_its_quote_which_is_shown_first(sho
     reviewer.press("Control+Enter").sees(".side", "How much?")
 
 
+def test_one_key_confirms_proposed_evidence_or_that_there_is_none(shop, reviewer):
+    rows = [
+        case(1) | {"evidence": []},
+        {"id": "c2", "question": "Gift wrap?", "reference": "Not in the docs"},
+    ]
+    shop.add_cases(rows, verified_by="a test")
+    assert shop.project.status().ready_to_freeze
+    reviewer.visit().sees("h3", "% confidence")
+    assert reviewer.sees(".evidence blockquote") == reviewer.sees("mark") == [fact(1)]
+    reviewer.press("c").sees("h3", "Proposed type")
+    reviewer.press("c").sees("h1", "The review is complete")
+    assert [(item.doc_id, item.quote) for item in now(shop, "c1").evidence] == [
+        ("item1.md", fact(1))
+    ]
+    assert (now(shop, "c2").type, now(shop, "c2").reference) == ("unanswerable", None)
+
+
 def test_any_case_is_reached_by_its_address_or_by_keys(shop, reviewer):
     talk = {"history": [{"role": "user", "content": "Hello."}], "vars": {"to": "EU"}, "tags": ["x"]}
     shop.frozen([case(0), case(1), case(2) | talk])

@@ -12,13 +12,15 @@ export function needsLabels({ case: { type, reference, evidence }, reason, state
   return gone.length > 0 || !(reference || evidence.length);
 }
 
-export function caseView(shown, reveal, choice) {
+export function caseView(shown, reveal, choice, confirm) {
   const { question, reference, evidence, type } = shown.case;
   const quotes = evidence.map((item) => quoteView(item, reveal));
   const labels = [
     field("Reference", reference ? prose("p.reference", reference) : h("p.quiet", "None yet.")),
     staleWords(shown),
-    field("Evidence", quotes.length ? quotes : h("p.quiet", "None yet.")),
+    shown.proposal
+      ? proposalView(shown.proposal, reveal, confirm)
+      : field("Evidence", quotes.length ? quotes : h("p.quiet", "None yet.")),
   ];
   const refusal = h("p", "The corpus should not answer this. If a passage does, it is invalid.");
   return [
@@ -114,6 +116,15 @@ export class Editor {
     const hint = "Select words in the document, or search with Ctrl+K and press Enter.";
     fill(this.quotes, quotes.length ? quotes : h("p.quiet", hint));
   }
+}
+
+function proposalView({ evidence, confidence, unanswerable }, reveal, confirm) {
+  const none = h("p", "The reference says that the corpus has no answer. Make it unanswerable?");
+  return field(
+    `Proposed ${unanswerable ? "type" : "evidence"} · ${percent(confidence)} confidence`,
+    unanswerable ? none : evidence.map((item) => quoteView(item, reveal)),
+    h(".row", button(".primary", "Confirm", "C", confirm)),
+  );
 }
 
 function heading({ case: { type, must_pass }, state, decision, why }) {

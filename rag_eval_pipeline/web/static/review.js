@@ -54,6 +54,10 @@ const accept = onCase(async () => {
 });
 const reject = onCase(() => decide("invalid"));
 const edit = onCase(startEditing);
+const confirm = onCase(() => {
+  const { evidence, unanswerable } = shown.proposal ?? {};
+  return evidence && decide("valid", unanswerable ? { type: "unanswerable" } : { evidence });
+});
 const choose = (side) =>
   onCase(async () => {
     const chosen = choice?.choose(side);
@@ -168,8 +172,16 @@ async function show(id) {
   await draw(id ? await get("case", { case_id: id }) : null);
 }
 
+/** What a case that has a reference and no evidence probably rests on, if anything. */
+async function proposalFor({ case: { id, type, reference, evidence }, conflicts, gone }) {
+  const lacking = reference && type !== "unanswerable" && !evidence.length && !gone.length;
+  if (!lacking || Object.keys(conflicts).length) return null;
+  const proposal = await get("proposal", { case_id: id });
+  return proposal.unanswerable || proposal.evidence.length ? proposal : null;
+}
+
 async function draw(next) {
-  shown = next;
+  shown = next && { ...next, proposal: await proposalFor(next) };
   editor = null;
   choice = shown && Choice.among(shown.conflicts, (side) => choose(side)());
   quoteAt = 0;
@@ -180,7 +192,7 @@ async function draw(next) {
   const reveal = (item) => source.reveal(item);
   fill(
     content,
-    shown ? caseView(shown, reveal, choice?.element) : finishView(overview, freeze, skip),
+    shown ? caseView(shown, reveal, choice?.element, confirm) : finishView(overview, freeze, skip),
   );
   const label = shown && needsLabels(shown);
   const approve = label
@@ -197,7 +209,7 @@ async function draw(next) {
     button(".plain", "Undo", "U", undo),
   );
   content.scrollTop = document.documentElement.scrollTop = 0;
-  if (shown && overview.has_corpus) await source.showCase(shown.case);
+  if (shown && overview.has_corpus) await source.showCase(shown.case, shown.proposal);
 }
 
 function startEditing(typed) {
@@ -235,6 +247,7 @@ async function poll() {
 
 bindKeys([
   [["V"], "Valid: the question makes sense alone, and its labels are right", accept],
+  [["C"], "Confirm the proposed evidence, which also says that the case is valid", confirm],
   [["X", "I"], "Invalid: leave it out of the set", reject],
   [["E"], "Edit the question, reference, evidence or type", edit],
   [["Ctrl+Enter"], "Save the edit", save],

@@ -42,13 +42,13 @@ export class SourcePane {
   }
 
   /** Shows a case's first quote or, where it has none, what comes closest to its question. */
-  async showCase({ evidence, question }) {
+  async showCase({ evidence, question }, proposal) {
     clearTimeout(this.#timer);
     this.#evidence = evidence;
     this.box.value = this.#query = "";
     this.#list([]);
     this.#pick(null);
-    const first = evidence.find((item) => item.doc_id);
+    const first = evidence.find((item) => item.doc_id) ?? proposal?.evidence[0];
     if (first) await this.reveal(first);
     else await this.#search(question.slice(0, 2000), "Closest passages to the question");
   }
