@@ -38,6 +38,21 @@ class Raw:
     seconds_a_byte: float = 0
 
 
+def sse(*events):
+    """Each is its data, as text or JSON, or a pair of its name and its data."""
+    text = ""
+    for event in events:
+        name, data = event if isinstance(event, tuple) else (None, event)
+        data = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+        text += f"event: {name}\n" * bool(name) + f"data: {data}\n\n"
+    return Raw(text=text, headers={"content-type": "text/event-stream; charset=utf-8"})
+
+
+def ndjson(*events):
+    text = "".join(json.dumps(event, ensure_ascii=False) + "\n" for event in events)
+    return Raw(text=text, headers={"content-type": "application/x-ndjson"})
+
+
 def answers_well(call):
     return good_reply(call.item)
 
