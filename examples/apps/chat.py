@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from manual import best_sentence, search
 from pydantic import BaseModel
 
-TURNS_REMEMBERED = 2  # 5 is harmless. With 0, a follow-up loses its subject.
+TURNS_REMEMBERED = 1  # 5 is harmless. With 0, a follow-up loses its subject.
 
 api = FastAPI()
 conversations: dict[str, list[str]] = defaultdict(list)

@@ -9,7 +9,7 @@ from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Check, Gate, Outcome
 from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.metrics.scoring import WHY_UNSEEN
+from rag_eval_pipeline.metrics.scoring import WHY_UNSEEN, unseen
 from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.stats.significance import ROUNDING
 
@@ -60,7 +60,9 @@ def unmeasured_gates(policy: Policy, baseline: Sequence[CaseResult]) -> Iterator
     gated, left_out = {rule.metric.name for rule in rules}, defaultdict(list)
     for metric in policy.metrics:
         labelled = metric.from_labels or "reference" in metric.judge_reads
-        if labelled and metric.name not in gated and (why := why_no_value(metric, baseline)):
+        # What the replies lack is among the run's own warnings.
+        due = labelled and metric.name not in gated and not unseen(metric, baseline[0])
+        if due and (why := why_no_value(metric, baseline)):
             left_out[why].append(metric.name)
     yield from (f"Not gated, since {why}: {', '.join(names)}." for why, names in left_out.items())
 

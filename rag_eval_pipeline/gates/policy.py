@@ -70,6 +70,9 @@ class Policy:
             # Faithfulness is due even where the baseline refused every question.
             due = FAITHFULNESS if sources_shown(baseline) == "text" else None
             rules = [r for r in defaults if _applies(r.metric, baseline) or r.metric.name == due]
+            # A service may have a key of that name, which is read as steps only while it is empty.
+            if not any(r.attempt.reply and r.attempt.reply.steps for r in baseline):
+                rules = [rule for rule in rules if rule.metric.name != "steps"]
         of_answer = {rule.limits.severity for rule in rules if rule.metric.of_answer}
         for metric in (ANSWER_RATE, ABSTENTION) if of_answer else ():
             if _applies(metric, baseline) and all(rule.metric != metric for rule in rules):

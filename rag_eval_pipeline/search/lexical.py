@@ -60,7 +60,9 @@ def weigh(texts: Iterable[str], language: str) -> Arrays:
     """
     vocabulary, counts = _count(texts, language)
     size, lengths, holders = counts.shape[0], counts.sum(axis=1), np.diff(counts.indptr)
-    damping = (_K1 * (1 - _B + _B * lengths / lengths.mean())).astype(np.float32)
+    damping = (_K1 * (1 - _B + _B * lengths / (lengths.mean() if len(lengths) else 1))).astype(
+        np.float32
+    )
     weights = counts.data / (counts.data + damping[counts.indices])
     weights *= np.repeat(_rarity(holders, size).astype(np.float32), holders)
     return {

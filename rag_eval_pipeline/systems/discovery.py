@@ -18,7 +18,7 @@ from rag_eval_pipeline.models.retries import RequestError
 from rag_eval_pipeline.systems.asking import read_reply
 from rag_eval_pipeline.systems.chat import ROUTE, ChatConfig
 from rag_eval_pipeline.systems.http import HttpConfig
-from rag_eval_pipeline.systems.http_client import HttpRespondent, Received
+from rag_eval_pipeline.systems.http_client import Download, HttpRespondent
 from rag_eval_pipeline.systems.openapi import QUESTION_KEYS, Api
 from rag_eval_pipeline.systems.placeholders import names_in
 from rag_eval_pipeline.systems.proposing import conversation_in, empty_sources, propose_paths
@@ -77,8 +77,8 @@ class Scout:
         self._open({"kind": "http", "url": url, **shared}).close()  # names a mistake in either
         address = urlsplit(url)
         origin, route = f"{address.scheme}://{address.netloc}", address.path
-        api = None if self.body is not None else self._api(origin)
-        if api and route in ("", "/") and not any(api.requests("/")):
+        api = self._api(origin) if self.body is None and address.scheme else None
+        if api and route in ("", "/") and not api.routes.get("/"):
             if (route := api.asking_route() or "") == "":
                 raise UserError(f"Add the route that answers to {url}: {some(list(api.routes))}.")
             url = origin + route
@@ -89,7 +89,7 @@ class Scout:
         requests = [{"body": self.body}] if self.body is not None else []
         if not requests and {"question", "messages"} & names_in(url):
             requests = [{"method": "GET"}]
-        for request in requests or (api and list(api.requests(route))) or _GUESSES:
+        for request in requests or (api and api.routes.get(route)) or _GUESSES:
             config = {"kind": "http", "url": url, **shared, **request}
             if "conversation" not in (names := names_in(config)) or {"messages", "history"} & names:
                 yield config
@@ -98,7 +98,7 @@ class Scout:
                 # It may accept only ids of its own, and give one when it is sent none.
                 yield config | {"replay": True, "paths": {"conversation": "conversation_id"}}
 
-    def _read(self, config: Json, service: HttpRespondent, received: Received) -> Discovery:
+    def _read(self, config: Json, service: HttpRespondent, received: Download) -> Discovery:
         plain = received.content_type == "text/plain" and received.body[:1] not in b'{["'
         try:
             response = (
@@ -157,7 +157,7 @@ class Scout:
             return nesting.loads(service.probe(self.case).body)
         return None
 
-    def _send(self, service: HttpRespondent) -> Received:
+    def _send(self, service: HttpRespondent) -> Download:
         try:
             return service.probe(self.case)
         except RequestError as error:

@@ -28,7 +28,7 @@ _STREAMS_TO_LEARN_FROM = 8
 _NO_END = "the stream broke off before its closing event"
 
 
-class Received(NamedTuple):
+class Download(NamedTuple):
     response: httpx2.Response
     body: bytes
     arrivals: list[tuple[int, float]]
@@ -83,11 +83,11 @@ class HttpRespondent(Respondent):
         self._retrier.closed.set()
         self._client.close()
 
-    def probe(self, case: Case) -> Received:
+    def probe(self, case: Case) -> Download:
         """Whatever the service says to one request. It raises `RequestError`."""
         return self._receive(case, self._begin())
 
-    def read(self, received: Received) -> Response:
+    def read(self, received: Download) -> Response:
         """It raises `RequestError`."""
         kind, retries = received.content_type, self._config.retries
         try:
@@ -162,7 +162,7 @@ class HttpRespondent(Respondent):
                 if conversation.id is None:
                     raise ValueError(f"`paths.conversation` leads nowhere in {response.structure}")
 
-    def _receive(self, case: Case, conversation: _Conversation) -> Received:
+    def _receive(self, case: Case, conversation: _Conversation) -> Download:
         config = self._config
         request = self._template.build(self._client, case, conversation.id)
         conversation.cookies.set_cookie_header(request)
@@ -180,10 +180,10 @@ class HttpRespondent(Respondent):
         conversation.cookies.extract_cookies(received.response)
         return received
 
-    def _download(self, request: httpx2.Request) -> Received:
+    def _download(self, request: httpx2.Request) -> Download:
         """The client's time-out is for each read, which a reply that trickles in never meets."""
         start, body = perf_counter(), bytearray()
-        received = Received(self._client.send(request, stream=True), b"", [])
+        received = Download(self._client.send(request, stream=True), b"", [])
         streams = is_stream(received.content_type)
         try:
             for part in received.response.iter_bytes():
@@ -203,7 +203,7 @@ class HttpRespondent(Respondent):
             received.response.close()
         return received._replace(body=bytes(body))
 
-    def _accept(self, received: Received) -> Response:
+    def _accept(self, received: Download) -> Response:
         config, response = self._config, received.response
         if response.is_success:
             return self.read(received)

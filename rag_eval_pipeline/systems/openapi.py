@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from rag_eval_pipeline.systems.shapes import Json
@@ -11,7 +12,9 @@ CONVERSATION_KEY = re.compile(r"(conversation|session|thread|chat)([_-]?id)?", r
 _QUESTION = re.compile(rf"(user_?)?({'|'.join(QUESTION_KEYS)}|content)(_?text)?", re.IGNORECASE)
 _HISTORY = re.compile(r"(chat_?|conversation_?)?history", re.IGNORECASE)
 _ROUTES = ("chat", "ask", "answer", "query", "completions", "rag", "invoke", "stream", "search")
-_NOT_ASKING = re.compile("feedback|rating|delete|reset|clear|upload|ingest|index", re.IGNORECASE)
+_NOT_ASKING = re.compile(
+    "[{]|feedback|history|rating|delete|reset|clear|upload|ingest|index", re.IGNORECASE
+)
 _EMPTY = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}
 _DEEPEST = 4
 
@@ -19,22 +22,30 @@ _DEEPEST = 4
 class Api:
     def __init__(self, document: Json) -> None:
         self._document = document
-        self.routes: Json = document["paths"]
+        self.routes: dict[str, list[Json]] = {}
+        """For each route, the settings of each of its operations that takes a question."""
+        for route, operations in document["paths"].items():
+            with suppress(AttributeError, KeyError, TypeError):  # it is not valid OpenAPI
+                self.routes[route] = list(self._requests(operations))
 
     def asking_route(self) -> str | None:
         """Only one that is named for it: a question must not end up as feedback, or a document."""
         named = [
-            (_ROUTES.index(word), len(route), route)
-            for route in self.routes
+            (not requests, _ROUTES.index(word), len(route), route)
+            for route, requests in self.routes.items()
+            if (requests or self._is_untyped(route)) and not _NOT_ASKING.search(route)
             for word in re.findall("[a-z]+", route.lower())
-            if word in _ROUTES and "{" not in route and not _NOT_ASKING.search(route)
+            if word in _ROUTES
         ]
-        return next((route for *_, route in sorted(named) if any(self.requests(route))), None)
+        return min(named)[-1] if named else None
 
-    def requests(self, route: str) -> Iterator[Json]:
-        """Settings for each operation on the route that takes a question."""
+    def _is_untyped(self, route: str) -> bool:
+        post = self._document["paths"][route].get("post")
+        return post is not None and "properties" not in self._input("post", post)
+
+    def _requests(self, operations: Json) -> Iterator[Json]:
         for method in ("post", "put", "get"):
-            if not (operation := self.routes.get(route, {}).get(method)):
+            if not (operation := operations.get(method)):
                 continue
             defaults: Json = {}
             body = self._template(self._input(method, operation), defaults, 0)

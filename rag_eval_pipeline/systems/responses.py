@@ -15,6 +15,7 @@ from rag_eval_pipeline.systems.streams import Event
 
 Paths = Mapping[str, str]
 _LISTS = ("contexts", "steps")
+_SYLLABLE = 3  # characters, which an answer may well say twice
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,8 @@ def _parts_of(value: Any, paths: Paths, *, strict: bool) -> Json:
     """Unless `strict`, a path need not fit: most events hold only one part."""
     whole = as_reply(value)
     parts = {k: whole[k] for k in Reply.model_fields if isinstance(whole, dict) and k in whole}
+    if "contexts" in paths and not (isinstance(value, dict) and "steps" in value):
+        parts.pop("steps", None)  # inferred from its shape, where the user has said otherwise
     for part, path in paths.items():
         try:
             parts[part] = jmespath.search(path, value)
@@ -128,7 +131,7 @@ def _joined(part: str, values: list[Any]) -> Any:
 
 def _text(pieces: Sequence[str]) -> str:
     """Some services end with the whole answer once more, and some send all of it so far."""
-    if len(pieces) > 2:
+    if len(pieces) > 2 or (len(pieces) == 2 and len(pieces[0]) > _SYLLABLE):
         repeated = "".join(pieces[:-1]).strip() == pieces[-1].strip()
         growing = all(later.startswith(earlier) for earlier, later in pairwise(pieces))
         if repeated or (growing and pieces[0] != pieces[-1]):

@@ -55,7 +55,9 @@ def _completion(whole: Json, message: Json) -> Json:
 
 
 def _tool_calls(messages: Sequence[Any], state: Json) -> Json:
-    """A LangGraph agent's tool messages since the user last spoke, each with its documents."""
+    """A LangGraph agent's tool messages since the user last spoke, unless it names its contexts."""
+    if state.keys() & _RESULTS:
+        return {}
     steps: list[Json] = []
     for message in messages:
         match message:
@@ -64,7 +66,7 @@ def _tool_calls(messages: Sequence[Any], state: Json) -> Json:
             case {"type": "tool", "artifact": list() as found} | {"type": "tool", "content": found}:
                 contexts = found if isinstance(found, list) else [found]
                 steps.append({"name": message.get("name"), "contexts": contexts})
-    return {"steps": steps} if steps or not state.keys() & _RESULTS else {}
+    return {"steps": steps}
 
 
 def _steps(steps: Any) -> list[Json] | None:

@@ -112,3 +112,10 @@ def test_the_manuals_asset_runs_only_below_a_deploy(shop, misses, warmed):
     job = names["defs"].resolve_job_def("__ASSET_JOB")
     result = job.execute_in_process(partition_key="app", raise_on_error=False)
     assert ("warm_cache" in made(result)) == warmed
+
+
+def test_a_project_without_a_corpus_reaches_a_deploy(shop, materialize):
+    del shop.settings["corpus"]
+    shop.configure().promoted([case(n) | {"evidence": []} for n in range(5)])
+    result = materialize()
+    assert (result.success, "deployment" in made(result)) == (True, True)

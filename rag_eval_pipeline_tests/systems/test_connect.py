@@ -120,6 +120,17 @@ def test_the_route_and_the_body_come_from_the_schema(tmp_path, service):
     assert "`tenant`" in found.notes[0]
 
 
+def test_a_route_without_a_usable_schema_is_still_found(tmp_path, service):
+    paths = {"/health": {"get": {}}, "/query": {"post": {"requestBody": 7}}, "/odd": {"get": [1]}}
+    serve(service, lambda call: {"answer": SAID}, {"paths": paths})
+    assert (
+        Project(tmp_path)
+        .connect(service.url.removesuffix("/ask"))
+        .settings["url"]
+        .endswith("/query")
+    )
+
+
 def test_a_route_that_is_not_named_for_asking_is_sent_nothing(tmp_path, service):
     serve(service, lambda call: {"answer": SAID}, described(Stateful, "/notes"))
     with pytest.raises(UserError, match=r"Add the route that answers.*/notes"):

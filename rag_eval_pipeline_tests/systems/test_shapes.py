@@ -57,6 +57,23 @@ def test_a_frameworks_result_is_read_as_it_is(value, rest):
     assert read(value) == {"contexts": contexts, **rest}
 
 
+def test_only_this_turns_tool_messages_are_an_agents_steps():
+    def turn(found):
+        tool = {"type": "tool", "name": "search", "content": found, "artifact": None}
+        return [{"type": "human", "content": "Fee?"}, tool, {"type": "ai", "content": "Ten."}]
+
+    state = {"messages": [*turn("Earlier."), *turn("Ten euros.")]}
+    contexts = [{"text": "Ten euros."}]
+    assert read(state) == {"answer": "Ten.", "steps": [{"name": "search", "contexts": contexts}]}
+    assert read(state | {"context": contexts}) == {"answer": "Ten.", "contexts": contexts}
+
+
+def test_a_key_called_steps_that_is_not_ours_is_passed_over():
+    assert (
+        read({"answer": "Ten.", "steps": ["plan", "write"]}) == read("Ten.") == {"answer": "Ten."}
+    )
+
+
 def test_an_unknown_object_is_an_error_and_not_a_passage():
     class Hit:
         def __init__(self):

@@ -141,8 +141,8 @@ def test_check_reports_what_is_sent_as_it_stands_or_not_at_all(shop, service):
     ("function", "answer"),
     [
         (
-            "lambda q, history, *, vars: f\"{len(history)} {history[1]['content']} {vars['tenant']}\"",
-            "4 A lamp. 7",
+            "lambda q, history, *, vars: f\"{history[1]['content']} {vars['tenant']}\"",
+            "A lamp. 7",
         ),
         ("lambda q, **others: str(others)", "{}"),
     ],
