@@ -1,54 +1,55 @@
-"""The local judge beside word overlap, against people's labels on the held-out groups."""
+"""The local judge, and the reading of refusals, against people's labels on the held-out groups.
 
-from collections.abc import Sequence
+Names after the data folder choose among the sets.
+"""
+
+import sys
 
 import numpy as np
 
-from benchmarks.labelled_sets import SETS, figure, judge, load
+from benchmarks.arguments import data_folder
+from benchmarks.labelled_sets import SETS, column, figure, is_tuning, judge, load
 from rag_eval_pipeline.calibration.measuring import Judged
-from rag_eval_pipeline.calibration.reading import LabelledReply
-from rag_eval_pipeline.domain.protocols import Sample
-from rag_eval_pipeline.domain.scores import Claim, Score
-from rag_eval_pipeline.search.terms import term_splitter
-from rag_eval_pipeline.stats.agreement import balanced_accuracy, by_group
-from rag_eval_pipeline.text.sentences import sentences
+from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.metrics.refusals import is_refusal
+from rag_eval_pipeline.stats.agreement import by_group
+from rag_eval_pipeline.tables.reading import read_table
 
 
-def overlap(sample: Sample) -> float:
-    """The share of its words that the contexts hold, for the answer's worst sentence."""
-    terms = term_splitter()
-    known = set(terms(" ".join(sample.contexts)))
-    bags = [set(terms(sentence)) for sentence in sentences(sample.answer or "")]
-    return min((len(bag & known) / len(bag) for bag in bags if bag), default=0.0)
+def measure(name: str) -> None:
+    replies = load(name)
+    ours = Judged.without_errors(replies, judge([reply.sample for reply in replies]))
+    print(
+        f"\n{name}: {len(ours.replies)} replies in {len(set(ours.groups))} held-out groups, "
+        f"and {len(replies) - len(ours.replies)} judge errors"
+    )
+    for key in ("auc", "accuracy", "balanced_accuracy", "missed", "false_alarms"):
+        print(f"{key:18}{figure(by_group(ours.statistics()[key], ours.groups))}", flush=True)
+    if name == "MTRAG":
+        theirs = column(name, "ragas_faithfulness")
+        ragas = Judged(ours.replies, [Score(value=theirs[r.name] or 0) for r in ours.replies])
+        print(f"AUC of RAGAS      {figure(by_group(ragas.statistics()['auc'], ours.groups))}")
+        print(f"ours less that    {figure(ours.less(ragas)['auc'], signed=True)}")
+    if name == "EVOUNA":
+        system_of = column(name, "system")
+        systems = np.array([system_of[reply.name] for reply in ours.replies])
+        scores = np.array([score.value for score in ours.scores])
+        for system in np.unique(systems):
+            own = systems == system
+            print(f"{system:18}{scores[own].mean():.3f}; people {ours.labels[own].mean():.3f}")
 
 
-def by_overlap(replies: Sequence[LabelledReply], tuning: Sequence[LabelledReply]) -> list[Score]:
-    """It gets the best threshold for each set, where the judge has one for all."""
-    faithful = np.array([bool(reply.label) for reply in tuning])
-    shares = np.array([overlap(reply.sample) for reply in tuning])
-    threshold = max(np.unique(shares), key=lambda t: balanced_accuracy(faithful, shares >= t) or 0)
-    return [
-        Score.from_claims((Claim(text="", supported=share >= threshold, probability=share),))
-        for share in (overlap(reply.sample) for reply in replies)
-    ]
-
-
-def main() -> None:
-    for name in SETS:
-        replies = load(name)
-        scores = judge([reply.sample for reply in replies])
-        ours = Judged.without_errors(replies, scores)
-        peer = Judged(ours.replies, by_overlap(ours.replies, load(name, tuning=True)))
-        print(
-            f"\n{name}: {len(ours.replies)} replies in {len(set(ours.groups))} held-out groups, "
-            f"and {len(replies) - len(ours.replies)} judge errors"
-        )
-        print(f"{'':18}{'local judge':28}{'word overlap':28}paired difference")
-        differences = ours.less(peer)
-        for key in ("auc", "balanced_accuracy", "missed", "false_alarms", "length_bias"):
-            cells = [figure(by_group(one.statistics()[key], one.groups)) for one in (ours, peer)]
-            print(f"{key:18}{cells[0]:28}{cells[1]:28}{figure(differences[key], signed=True)}")
+def refusals() -> None:
+    rows = read_table(data_folder() / "conversations/mtrag_un.jsonl", ("reference",))
+    found: dict[str, list[bool]] = {}
+    for row in (row for row in rows if not is_tuning(row.get("group"))):
+        found.setdefault(row.get("answerability"), []).append(is_refusal(row.get("reference")))
+    print("\nMTRAG-UN's held-out replies that are read as refusals")
+    for kind, flags in found.items():
+        print(f"{kind:18}{sum(flags)} of {len(flags)}")
 
 
 if __name__ == "__main__":
-    main()
+    refusals()
+    for chosen in sys.argv[2:] or SETS:
+        measure(chosen)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import gettempdir
+from typing import Any
 
 from benchmarks.arguments import data_folder
 from rag_eval_pipeline.calibration.reading import LabelledReply, read_replies
@@ -15,8 +16,15 @@ from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.stats.estimates import Estimate
+from rag_eval_pipeline.tables.reading import read_table
 
-SETS = {"RAGTruth QA": "ragtruth_qa", "LFQA": "lfqa", "ExpertQA": "expertqa"}
+SETS = {
+    "EVOUNA": "correctness/evouna",
+    "RAGTruth QA": "faithfulness/ragtruth_qa",
+    "MTRAG": "faithfulness/mtrag_chat",
+    "LFQA": "faithfulness/lfqa",
+    "ExpertQA": "faithfulness/expertqa",
+}
 
 
 def is_tuning(group: str) -> bool:
@@ -24,8 +32,17 @@ def is_tuning(group: str) -> bool:
     return hashlib.sha256(group.encode()).digest()[0] % 5 < 2
 
 
+def path_of(name: str) -> Path:
+    return data_folder() / f"{SETS[name]}.jsonl"
+
+
+def column(name: str, key: str) -> dict[str, Any]:
+    """A column that the judge does not read, by the replies' ids."""
+    return {row.get("id"): row.get(key) for row in read_table(path_of(name), ("id",))}
+
+
 def load(name: str, *, tuning: bool = False) -> list[LabelledReply]:
-    replies = read_replies(data_folder() / "faithfulness" / f"{SETS[name]}.jsonl")
+    (replies,) = read_replies(path_of(name)).values()
     return [reply for reply in replies if is_tuning(reply.group) == tuning]
 
 

@@ -42,3 +42,10 @@ class WildJudge(WordJudge):
     def score_one(self, metric, sample):
         wild = [{"value": 5}, {"value": -1}, {"value": float("nan")}, {"status": "not_applicable"}]
         return wild[int(sample.id[1:]) % len(wild)]
+
+
+class LongWindedJudge(WordJudge):
+    """As if each answer had 25 claims, of which one at most could be unsupported."""
+
+    def score_one(self, metric, sample):
+        return {"value": (24 + super().score_one(metric, sample)["value"]) / 25}

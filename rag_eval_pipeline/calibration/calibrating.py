@@ -16,11 +16,16 @@ from rag_eval_pipeline.store.workspace import Workspace
 
 def calibrate(workspace: Workspace, path: Path | None = None) -> Calibration:
     """Measure the judge on a file of labelled replies, and store the result."""
-    path, replies = replies_in(workspace, path)
+    path, by_metric = replies_in(workspace, path)
+    first, *rest = (_measure(workspace, path, replies) for replies in by_metric.values())
+    return first.model_copy(update={"correctness": rest[0]}) if rest else first
+
+
+def _measure(workspace: Workspace, path: Path, replies: list[LabelledReply]) -> Calibration:
     if not (labelled := [reply for reply in replies if reply.label is not None]):
         raise UserError(
-            f"No reply in {path} has a label. Give each `faithful`: true or false, or a grade; "
-            "or label a sample with `rag-eval review`."
+            f"No reply in {path} has a label. Give each `faithful` or `correct`: true or false, "
+            "or a grade; or label a sample with `rag-eval review`."
         )
     judge = open_judge(workspace)
     scores = score_replies(workspace, judge, [reply.sample for reply in labelled])
@@ -45,8 +50,10 @@ def calibrate(workspace: Workspace, path: Path | None = None) -> Calibration:
     return calibration
 
 
-def replies_in(workspace: Workspace, path: Path | None) -> tuple[Path, list[LabelledReply]]:
-    """The file named, or else the project's own labels, and the replies in it."""
+def replies_in(
+    workspace: Workspace, path: Path | None
+) -> tuple[Path, dict[str, list[LabelledReply]]]:
+    """The file named, or else the project's own labels, and its replies by metric."""
     file = path or labels_path(workspace)
     if path is None and not file.exists():
         raise UserError(

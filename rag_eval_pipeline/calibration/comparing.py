@@ -1,5 +1,6 @@
 """`judge compare`: two judges on the same replies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
@@ -39,7 +40,7 @@ class Contender(Record):
     """With loading any model, and without a cache."""
     spending: Spending
     passed: float
-    """The share of the answers that it found faithful."""
+    """The share of the answers that it found faithful, or correct."""
     agreement: Agreement | None
     """With people, on the replies that have a label."""
 
@@ -47,6 +48,7 @@ class Contender(Record):
 class Comparison(Record):
     format: Literal["rag-eval/comparison"] = "rag-eval/comparison"
     schema_version: int = SCHEMA_VERSION
+    metric: str
     n: int
     """The replies that both judges scored. Every figure of agreement is on those."""
     judges: tuple[Contender, Contender]
@@ -54,12 +56,21 @@ class Comparison(Record):
     """How far the two agree with each other."""
     differences: dict[str, Figure]
     """The second judge's agreement with people less the first's, with paired intervals."""
+    correctness: "Comparison | None" = None
+    """Where the file serves both metrics."""
 
 
 def compare(workspace: Workspace, other: str, path: Path | None = None) -> Comparison:
     """The project's judge, and the one whose settings `other` holds or names the file of."""
     settings = cast(JudgeAdapter, workspace.settings.judge), read_judge_settings(other)
-    _, replies = replies_in(workspace, path)
+    _, by_metric = replies_in(workspace, path)
+    first, *rest = (_compare(workspace, settings, replies) for replies in by_metric.values())
+    return first.model_copy(update={"correctness": rest[0]}) if rest else first
+
+
+def _compare(
+    workspace: Workspace, settings: Sequence[JudgeAdapter], replies: list[LabelledReply]
+) -> Comparison:
     trials = [_try(workspace, one, replies) for one in settings]
     shared = [n for n in range(len(replies)) if not any(t.scores[n].failed for t in trials)]
     if not shared:
@@ -68,6 +79,7 @@ def compare(workspace: Workspace, other: str, path: Path | None = None) -> Compa
     judged = [Judged([replies[n] for n in labelled], t.at(labelled)) for t in trials]
     first, second = trials
     return Comparison(
+        metric=replies[0].sample.metrics[0],
         n=len(shared),
         judges=(first.result(shared, judged[0]), second.result(shared, judged[1])),
         between=_between(first.at(shared), second.at(shared), [replies[n].group for n in shared]),

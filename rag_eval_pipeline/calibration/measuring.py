@@ -1,12 +1,13 @@
 """From a judge's scores and people's labels to figures of agreement, and warnings."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rag_eval_pipeline.calibration.reading import LabelledReply
-from rag_eval_pipeline.domain.calibration import Agreement, Disagreement
+from rag_eval_pipeline.domain.calibration import LABELS, Agreement, Disagreement
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.stats import agreement
 from rag_eval_pipeline.stats.agreement import Rows, by_group
@@ -21,9 +22,11 @@ Statistic = Callable[[Rows], float | None]
 
 
 def strength(score: Score) -> float:
-    """What an answer is ranked by: its weakest claim's probability, else the score itself."""
+    """What an answer is ranked by: the chance that all its claims hold, else the score itself."""
     chances = [claim.probability for claim in score.claims if claim.probability is not None]
-    return min(chances) if chances and len(chances) == len(score.claims) else score.value or 0.0
+    return (
+        math.prod(chances) if chances and len(chances) == len(score.claims) else score.value or 0.0
+    )
 
 
 def passes(score: Score) -> bool:
@@ -68,6 +71,7 @@ class Judged:
         )
         return {
             "auc": lambda r: agreement.auc(faithful[r], ranks[r]),
+            "accuracy": lambda r: agreement.share(faithful[r] == passed[r]),
             "balanced_accuracy": lambda r: agreement.balanced_accuracy(faithful[r], passed[r]),
             "kappa": lambda r: agreement.kappa(faithful[r], passed[r]),
             "spearman": lambda r: agreement.spearman(labels[r], ranks[r]),
@@ -79,6 +83,7 @@ class Judged:
     def agreement(self) -> Agreement:
         found = {name: by_group(how, self.groups) for name, how in self.statistics().items()}
         return Agreement(
+            metric=self.replies[0].sample.metrics[0],
             n=len(self.replies),
             groups=len(set(self.groups)),
             graded=len(set(self.labels)) > 2,
@@ -123,7 +128,7 @@ def warnings_on(found: Agreement, faithful: int) -> list[str]:
     """Why the judge should not be gated on, or not on this evidence."""
     name, field = ("Spearman", "spearman") if found.graded else ("AUC", "auc")
     value, ci = getattr(found, field), found.ci.get(field)
-    rarer, kind = min((faithful, "faithful"), (found.n - faithful, "unfaithful"))
+    rarer, kind = min(zip((faithful, found.n - faithful), LABELS[found.metric], strict=True))
     warnings = []
     if rarer and (value or 0) < GATE_WORTHY:
         warnings.append(

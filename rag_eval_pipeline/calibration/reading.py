@@ -5,57 +5,80 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rag_eval_pipeline.domain.base import digest
+from rag_eval_pipeline.domain.calibration import LABELS
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Sample
-from rag_eval_pipeline.domain.scores import FAITHFULNESS
+from rag_eval_pipeline.domain.scores import CORRECTNESS, FAITHFULNESS
+from rag_eval_pipeline.store.files import validate
 from rag_eval_pipeline.tables.reading import Row, read_table
 
 _QUESTION = ("question", "user_input")
 _ANSWER = ("answer", "response")
 _CONTEXTS = ("contexts", "retrieved_contexts", "context")
-_LABEL = ("faithful", "label")
+_REFERENCES = ("references", "ground_truths")
+_REFERENCE = ("reference", "ground_truth")
+_LABEL = {FAITHFULNESS: ("faithful", "label"), CORRECTNESS: ("correct",)}
 _WORDS = {
-    **dict.fromkeys(("true", "yes", "y", "faithful", "supported"), 1.0),
-    **dict.fromkeys(("false", "no", "n", "unfaithful", "unsupported"), 0.0),
+    **dict.fromkeys(("true", "yes", "y", "faithful", "supported", "correct"), 1.0),
+    **dict.fromkeys(("false", "no", "n", "unfaithful", "unsupported", "incorrect", "wrong"), 0.0),
 }
 
 
 @dataclass(frozen=True)
 class LabelledReply:
     sample: Sample
-    """Its id is unique in the file, which `name` need not be."""
+    """It names the one metric that is labelled. Its id is unique in the file, unlike `name`."""
     name: str
     group: str
     label: float | None
-    """1 or 0 for yes or no, else a grade where higher is more faithful."""
+    """1 or 0 for yes or no, else a grade where higher is better."""
 
 
-def read_replies(path: Path) -> list[LabelledReply]:
-    rows = list(read_table(path, (*_ANSWER, *_CONTEXTS, *_LABEL)))
+def read_replies(path: Path) -> dict[str, list[LabelledReply]]:
+    """By metric: each that has labels or, in a file without any, the first that can be scored."""
+    rows = list(read_table(path, (*_ANSWER, *_CONTEXTS, *_LABEL[FAITHFULNESS])))
     if not rows:
         raise UserError(f"{path} holds no replies.")
-    for names in (_QUESTION, _ANSWER, _CONTEXTS):
-        if all(row.get(*names) is None for row in rows):
+
+    def has(*names: str) -> bool:
+        return any(row.get(*names) is not None for row in rows)
+
+    needs = {FAITHFULNESS: _CONTEXTS, CORRECTNESS: (*_REFERENCES, *_REFERENCE)}
+    metrics = [metric for metric in needs if has(*_LABEL[metric])]
+    metrics = metrics or [metric for metric in needs if has(*needs[metric])][:1] or [FAITHFULNESS]
+    for names in (_QUESTION, _ANSWER, *map(needs.__getitem__, metrics)):
+        if not has(*names):
             raise rows[0].error(f"a reply needs `{names[0]}`, and no row has it.")
-    return [_reply(number, row) for number, row in enumerate(rows, 1)]
+    found = {m: [_reply(number, row, m) for number, row in enumerate(rows, 1)] for m in metrics}
+    return {metric: list(filter(None, replies)) for metric, replies in found.items()}
 
 
-def _reply(number: int, row: Row) -> LabelledReply:
+def _reply(number: int, row: Row, metric: str) -> LabelledReply | None:
     if (question := row.text(*_QUESTION)) is None:
         raise row.error("the `question` is missing.")
     if (answer := row.text(*_ANSWER)) is None:
         raise row.error("the `answer` is missing.")
+    given = [row.text(*_REFERENCE) or "", *row.items(*_REFERENCES), *row.items("alternatives")]
+    references, label = [text for item in given if (text := str(item).strip())], _label(row, metric)
+    if metric == CORRECTNESS and not references:
+        if label is None:
+            return None
+        raise row.error("it is labelled `correct`, and has no `references`.")
+    sample = {
+        "id": str(number),
+        "metrics": (metric,),
+        "question": question,
+        "history": row.items("history"),
+        "answer": answer,
+        "contexts": [_context(row, item) for item in row.items(*_CONTEXTS)],
+        "reference": references[0] if references else None,
+        "alternatives": references[1:],
+    }
     return LabelledReply(
-        sample=Sample(
-            id=str(number),
-            metrics=(FAITHFULNESS,),
-            question=question,
-            answer=answer,
-            contexts=tuple(_context(row, item) for item in row.items(*_CONTEXTS)),
-        ),
+        sample=validate(Sample, sample, row.where),
         name=row.text("id") or str(number),
         group=row.text("group") or digest(question),
-        label=_label(row),
+        label=label,
     )
 
 
@@ -66,8 +89,8 @@ def _context(row: Row, item: object) -> str:
     return text
 
 
-def _label(row: Row) -> float | None:
-    if (text := row.text(*_LABEL)) is None:
+def _label(row: Row, metric: str) -> float | None:
+    if (text := row.text(*_LABEL[metric])) is None:
         return None
     try:
         label = float(_WORDS.get(text.lower(), text.replace(",", ".")))
@@ -75,6 +98,6 @@ def _label(row: Row) -> float | None:
         label = math.nan
     if not math.isfinite(label):
         raise row.error(
-            f"`faithful` is '{text[:40]}'. Write true or false, or a grade as a number."
+            f"`{LABELS[metric].good}` is '{text[:40]}'. Write true or false, or a grade."
         )
     return label

@@ -21,24 +21,28 @@ def calibrations_path(workspace: Workspace) -> Path:
 def save_calibration(workspace: Workspace, calibration: Calibration) -> None:
     """The file gets the figures; only the store also gets the text of the disagreements."""
     with workspace.records_lock:
-        kept = [c for c in _read(workspace) if c.fingerprint != calibration.fingerprint]
-        lines = (c.model_dump(mode="json", exclude={"disagreements"}) for c in [*kept, calibration])
+        own = calibration.fingerprint, calibration.metric
+        kept = [c for c in _read(workspace) if (c.fingerprint, c.metric) != own]
+        lines = (
+            c.model_dump(mode="json", exclude={"disagreements", "correctness"})
+            for c in [*kept, calibration]
+        )
         write_lines(calibrations_path(workspace), lines)
     record_calibration(workspace.store, calibration)
 
 
-def calibration_of(workspace: Workspace, judge: Identity) -> Calibration | None:
-    """The measurement of exactly this judge. Another model or threshold is another judge."""
-    theirs = [c for c in _read(workspace) if c.fingerprint == digest(judge)]
-    return max(theirs, key=lambda calibration: calibration.at, default=None)
+def calibrations_of(workspace: Workspace, judge: Identity) -> list[Calibration]:
+    """The latest for each metric, of exactly this judge. Another threshold is another judge."""
+    theirs = (c for c in _read(workspace) if c.fingerprint == digest(judge))
+    return list({c.metric: c for c in sorted(theirs, key=lambda c: c.at)}.values())
 
 
 def calibration_note(workspace: Workspace, judge: Identity) -> str | None:
     """What to say beside a judge's scores. An empty identity means that no judge took part."""
     if not judge:
         return None
-    if calibration := calibration_of(workspace, judge):
-        return calibration.summary
+    if calibrations := calibrations_of(workspace, judge):
+        return " ".join(calibration.summary for calibration in calibrations)
     state = "has changed since it was" if _read(workspace) else "has not been"
     return f"This judge {state} measured against people's labels: see `rag-eval judge calibrate`."
 

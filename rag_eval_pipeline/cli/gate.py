@@ -137,7 +137,7 @@ def promote(
     made = {"config": config, "run_id": info.id, "golden": info.golden.name}
     promotion = baseline.promotion.model_dump(mode="json")
     shifts = [shift.model_dump() for shift in baseline.shifts]
-    found = {"shifts": shifts, "breaches": baseline.breaches}
+    found = {"shifts": shifts, "breaches": baseline.breaches, "floors": baseline.floors}
     found |= {"gated": baseline.gated, "unmeasured": baseline.unmeasured}
     terminal.data({**made, "provisional": info.golden.provisional, **promotion, **found})
     if baseline.shifts:
@@ -145,6 +145,8 @@ def promote(
         terminal.say(shifts_table(baseline.shifts))
     terminal.say(*info.warnings, *baseline.breaches, *baseline.unmeasured, style="yellow")
     terminal.say(f"Gated: {', '.join(baseline.gated) or 'nothing'}.")
+    if floors := ", ".join(f"{name} {floor:.2f}" for name, floor in baseline.floors.items()):
+        terminal.say(f"Floors that this baseline clears with this judge, for `gates`: {floors}.")
     terminal.say(
         f"Run {info.id} on golden {info.golden.label} is now the baseline of {config}. "
         f"Commit baselines/{config}.jsonl."

@@ -14,7 +14,8 @@ commands.add_typer(judge, name="judge")
 Replies = Annotated[
     Path | None,
     typer.Argument(
-        help="Rows of question, contexts, answer, faithful and group. Default: labels.jsonl."
+        help="Rows of question and answer, with contexts and faithful, or references and correct. "
+        "Default: labels.jsonl."
     ),
 ]
 
@@ -42,14 +43,16 @@ def calibrate(terminal: Terminal, file: Replies = None) -> None:
 
     found = terminal.project.calibrate_judge(file)
     terminal.data(found)
-    terminal.heading(f"{judge_name(found.judge)} against {found.n} labels in {found.groups} groups")
-    terminal.say(agreement_table(found))
-    if found.disagreements:
-        terminal.heading("Worst disagreements")
-        terminal.say(disagreements_table(found))
-    if found.unlabelled:
-        terminal.say(f"Left out for want of a label: {found.unlabelled}.")
-    terminal.say(*found.warnings, style="yellow")
+    for one in filter(None, (found, found.correctness)):
+        labels = f"{one.n} labels in {one.groups} groups"
+        terminal.heading(f"{judge_name(one.judge)} against {labels}, on {one.metric}")
+        terminal.say(agreement_table(one))
+        if one.disagreements:
+            terminal.heading("Worst disagreements")
+            terminal.say(disagreements_table(one))
+        if one.unlabelled:
+            terminal.say(f"Left out for want of a label: {one.unlabelled}.")
+        terminal.say(*one.warnings, style="yellow")
     terminal.say(f"Saved for judge {found.fingerprint}. Commit calibrations.jsonl.")
     terminal.next("rag-eval eval CONFIG", "rag-eval judge compare --with OTHER.yaml")
 
@@ -70,8 +73,9 @@ def compare(
 
     found = terminal.project.compare_judges(other, file)
     terminal.data(found)
-    terminal.heading(f"Two judges on {found.n} replies")
     for letter, one in zip("AB", found.judges, strict=True):
         terminal.say(f"{letter}: {judge_name(one.judge)} ({one.fingerprint})")
-    terminal.say(comparison_table(found), between_table(found))
+    for both in filter(None, (found, found.correctness)):
+        terminal.heading(f"Two judges on {both.n} replies, on {both.metric}")
+        terminal.say(comparison_table(both), between_table(both))
     terminal.next("rag-eval judge calibrate")

@@ -1,29 +1,41 @@
 """What is known about a judge's errors, from people's labels."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
+from rag_eval_pipeline.domain.scores import CORRECTNESS, FAITHFULNESS
 
 Interval = tuple[float, float]
 
 
-class Agreement(Record):
-    """A judge's faithfulness scores against labels. None is a figure that they cannot give."""
+class Labels(NamedTuple):
+    good: str
+    bad: str
 
+
+LABELS = {FAITHFULNESS: Labels("faithful", "unfaithful"), CORRECTNESS: Labels("correct", "wrong")}
+"""The metrics that people label, and what they call an answer."""
+
+
+class Agreement(Record):
+    """A judge's scores against labels. None is a figure that they cannot give."""
+
+    metric: str = FAITHFULNESS
     n: int
     groups: int
     graded: bool
     auc: float | None
+    accuracy: float | None = None
     balanced_accuracy: float | None
     kappa: float | None
     spearman: float | None
     missed: float | None
-    """The share of unfaithful answers that the judge passed."""
+    """The share of unfaithful or wrong answers that the judge passed."""
     false_alarms: float | None
-    """The share of faithful answers that it failed."""
+    """The share of faithful or correct answers that it failed."""
     length_bias: float | None
     """Rank correlation of its score with an answer's length, among answers with the same label."""
     ci: dict[str, Interval]
@@ -33,7 +45,7 @@ class Agreement(Record):
 class Disagreement(Record):
     id: str
     faithful: bool
-    """What people said."""
+    """What people said; of correctness, whether it is correct."""
     score: float
     question: str
     claim: str
@@ -53,14 +65,16 @@ class Calibration(Agreement):
     unlabelled: int
     warnings: tuple[str, ...]
     disagreements: tuple[Disagreement, ...] = ()
+    correctness: "Calibration | None" = None
+    """Where the file has labels of both kinds."""
 
     @property
     def summary(self) -> str:
         rates = [
             f"{verb} {rate:.0%} of {kind} answers"
             for verb, rate, kind in (
-                ("passes", self.missed, "unfaithful"),
-                ("fails", self.false_alarms, "faithful"),
+                ("passes", self.missed, LABELS[self.metric].bad),
+                ("fails", self.false_alarms, LABELS[self.metric].good),
             )
             if rate is not None
         ]

@@ -33,6 +33,10 @@ class Sample(Record):
     alternatives: tuple[str, ...] = ()
     """Other acceptable references. A judge of your own gets each in turn, as `reference`."""
 
+    @property
+    def references(self) -> tuple[str, ...]:
+        return (self.reference, *self.alternatives) if self.reference else ()
+
 
 class Judgement(Record):
     """Scores for the sample with this `id`, by metric."""

@@ -99,6 +99,9 @@ class Scoring(Record):
 
     judge: Identity
     rules: str
+    version: int = 1
+    """Of our own scoring code. A later one scores a baseline again, but leaves a verdict standing,
+    since both of its runs were scored alike."""
     definitions: dict[str, Identity] = {}
     """For each metric that has one of its own: its model, rubric or source."""
     runtime: Identity = {}

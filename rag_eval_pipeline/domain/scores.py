@@ -9,6 +9,7 @@ from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import EvidenceState
 
 FAITHFULNESS = "faithfulness"
+CORRECTNESS = "correctness"
 
 
 class Status(StrEnum):

@@ -8,12 +8,15 @@ from rag_eval_pipeline.domain.base import digest, explain
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.runs import Identity
-from rag_eval_pipeline.domain.scores import Score, Status
+from rag_eval_pipeline.domain.scores import FAITHFULNESS, Score, Status
 from rag_eval_pipeline.judges.adapter import BaseJudge
+from rag_eval_pipeline.judges.citations import Citations
 from rag_eval_pipeline.judges.registry import open_definition
 from rag_eval_pipeline.judges.remote import JudgeChangedError
 from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.table import FAITHFULNESS_METRIC
 from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.text.answers import without_reasoning
 
 _NO_SCORE = Score.judge_error("the judge gave no score")
 _CHANGES = 3
@@ -26,7 +29,8 @@ class Judging:
         self, workspace: Workspace, judge: BaseJudge, metrics: Mapping[str, Metric]
     ) -> None:
         self._workspace = workspace
-        self._metrics = metrics
+        # Citations are checked by asking for faithfulness, which the project need not name.
+        self._metrics = {FAITHFULNESS: FAITHFULNESS_METRIC, **metrics}
         self.judge = judge
         self.own = {
             name: open_definition(workspace, metric.definition, judge)
@@ -46,6 +50,10 @@ class Judging:
         With `fresh`, no score or reply is read from the cache, or put in it.
         """
         self.judge.use_cache(not fresh)
+        samples = [
+            s.model_copy(update={"answer": s.answer and without_reasoning(s.answer)})
+            for s in samples
+        ]
         for _ in range(_CHANGES):
             try:
                 return self._score_all(samples, fresh)
@@ -58,7 +66,8 @@ class Judging:
 
     def _score_all(self, samples: Sequence[Sample], fresh: bool) -> dict[str, dict[str, Score]]:
         scores: dict[str, dict[str, Score]] = {sample.id: {} for sample in samples}
-        shares = [("Judging", self.judge, self._metrics.keys() - self.own.keys())]
+        citing = {name for name, metric in self._metrics.items() if metric.of_citations}
+        shares = [("Judging", self.judge, self._metrics.keys() - self.own.keys() - citing)]
         shares += [(f"Scoring {name}", judge, {name}) for name, judge in self.own.items()]
         for label, judge, names in shares:
             theirs = [
@@ -75,6 +84,12 @@ class Judging:
                     scores[sample_id][name] = self._better(name, scores[sample_id].get(name), score)
                 again = (self._next_reference(s, scores[s.id]) for s in theirs if hidden)
                 theirs = list(filter(None, again))
+        for name in citing:
+            cited = [Citations(sample) for sample in samples if name in sample.metrics]
+            asked = [question for citations in cited for question in citations.questions()]
+            judged = dict(self._score_by(self.judge, asked, "Checking citations", fresh))
+            for citations in cited:
+                scores[citations.sample.id][name] = citations.score(judged)
         return scores
 
     def _next_reference(self, sample: Sample, scores: Mapping[str, Score]) -> Sample | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from rag_eval_pipeline.domain.base import digest
+from rag_eval_pipeline.domain.base import SCHEMA_VERSION, digest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.replies import Reply
@@ -38,13 +38,14 @@ class Scorer:
     @property
     def scoring(self) -> Scoring:
         settings = self._workspace.settings
-        rules = digest(scoring.VERSION, settings.refusal_phrases, settings.golden.verified_weight)
+        rules = digest(SCHEMA_VERSION, settings.refusal_phrases, settings.golden.verified_weight)
         rules = digest(rules, settings.addresses) if settings.addresses else rules
         judged = {name for name, metric in self.metrics.items() if metric.judge_reads}
         own = self._judging.own if judged else {}
         return Scoring(
             judge=self._judging.judge.identity() if judged - own.keys() else {},
             rules=rules,
+            version=scoring.VERSION,
             definitions={name: judge.identity() for name, judge in own.items()},
             runtime=self._judging.runtime if judged else {},
         )
@@ -67,7 +68,10 @@ class Scorer:
         results = [self._read(by_id[result.case_id], result, shown) for result in results]
         if answers := gives_answers([*beside, *results]):
             results = [_silence_as_refusal(result) for result in results]
-        direct = [self._without_judge(by_id[r.case_id], r, answers) for r in results]
+        cites = any(m.of_citations for m in self.metrics.values()) and scoring.gives_citations(
+            [*beside, *results]
+        )
+        direct = [self._without_judge(by_id[r.case_id], r, answers, cites) for r in results]
         samples = [
             _sample(by_id[result.case_id], result, missing)
             for result, scores in zip(results, direct, strict=True)
@@ -98,7 +102,11 @@ class Scorer:
         for name, identity in now.definitions.items():
             if not _same(old := then.definitions.get(name, {}), identity):
                 return _how_changed(old, identity, f"the definition of {name} changed")
-        return None if then.rules == now.rules else "the scoring rules changed"
+        return (
+            None
+            if (then.rules, then.version) == (now.rules, now.version)
+            else "the scoring rules changed"
+        )
 
     def rescore(self, cases: Sequence[Case], run: Run) -> Run:
         if self.awaits_a_reply(run):
@@ -169,12 +177,17 @@ class Scorer:
         )
 
     def _without_judge(
-        self, case: Case, result: CaseResult, answers: bool
+        self, case: Case, result: CaseResult, answers: bool, cites: bool
     ) -> dict[str, Score | None]:
         labels = self._workspace.settings.judge.embedded
         return {
             name: scoring.score_without_judge(
-                metric, case, result, system_answers=answers, prefer_labels=labels
+                metric,
+                case,
+                result,
+                system_answers=answers,
+                system_cites=cites,
+                prefer_labels=labels,
             )
             for name, metric in self.metrics.items()
         }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Outcome
-from rag_eval_pipeline.gates.pairs import Pairs, pair_up
+from rag_eval_pipeline.gates.pairs import Pairs, pair_flawless, pair_up
 from rag_eval_pipeline.gates.policy import Rule
 from rag_eval_pipeline.metrics.summaries import value_of
 from rag_eval_pipeline.settings.loading import FILE_NAME
@@ -14,6 +14,7 @@ from rag_eval_pipeline.stats.estimates import Estimate, effective_size
 from rag_eval_pipeline.stats.significance import ALPHA, ROUNDING
 
 CASES_NAMED = 10
+_LEAST_FLAWLESS_TOLERANCE = 0.05  # whole answers flip with a judge's noise, more than claims do
 
 
 def compare(rule: Rule, baseline: Sequence[CaseResult], candidate: Sequence[CaseResult]) -> Check:
@@ -21,6 +22,8 @@ def compare(rule: Rule, baseline: Sequence[CaseResult], candidate: Sequence[Case
     metric, overall = rule.metric, value_of(rule.metric, candidate)
     if pairs := pair_up(metric, baseline, candidate):
         check = paired_check(rule, pairs, pairs.change(rule.limits.test))
+        if metric.dilutes and rule.limits.tolerance and check.outcome is not Outcome.REGRESSION:
+            check = _undiluted(rule, check, pair_flawless(metric, baseline, candidate))
     else:
         check = Check(
             metric=metric.name,
@@ -96,6 +99,32 @@ def paired_check(
         cases_needed=needed,
         worse_cases=pairs.worst(CASES_NAMED),
     )
+
+
+def flawless_tolerance(rule: Rule, baseline: float) -> float:
+    own = rule.limits.tolerance.of(baseline) if rule.limits.tolerance else 1.0
+    return max(own, _LEAST_FLAWLESS_TOLERANCE)
+
+
+def _undiluted(rule: Rule, check: Check, flawless: Pairs) -> Check:
+    """Stop where clearly fewer answers are wholly supported, though most claims still are."""
+    change, old = flawless.change(), flawless.baseline
+    if -change.value <= max(flawless_tolerance(rule, old), change.error) + ROUNDING:
+        return check
+    reason = (
+        f"{rule.metric.name} is {show(check.candidate)}, but the share of answers without an "
+        f"unsupported claim fell from {show(old)} to {show(old + change.value)}"
+    )
+    found: dict[str, object] = {
+        "outcome": Outcome.REGRESSION,
+        "reason": f"{reason}.",
+        "cases_needed": None,
+    }
+    if not change.significant:
+        needed = power.cases_to_confirm(change, len(flawless), ALPHA)
+        reason += f". That could be chance. {_remedy(needed, len(flawless))}."
+        found = {"outcome": Outcome.INCONCLUSIVE, "reason": reason, "cases_needed": needed}
+    return check.model_copy(update=found)
 
 
 def breach(rule: Rule, value: float | None) -> tuple[Outcome, str] | None:

@@ -10,7 +10,8 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Decision
-from rag_eval_pipeline.gates.pairs import Pairs, pair_up
+from rag_eval_pipeline.gates.comparison import flawless_tolerance
+from rag_eval_pipeline.gates.pairs import Pairs, pair_flawless, pair_up
 from rag_eval_pipeline.gates.policy import Policy, Rule
 from rag_eval_pipeline.gates.rule import decide, run_gate
 from rag_eval_pipeline.gates.sample import GrowingSample
@@ -73,6 +74,8 @@ class _Outlook:
             yield self._rare(due, [r.scores[name].failed for r in due], settings.max_error_rate)
             pairs = pair_up(rule.metric, self.baseline, self.seen)
             yield self._overall(rule, pairs) if pairs else None, pairs.case_ids
+            if pairs and rule.metric.dilutes and rule.limits.tolerance:
+                yield self._flawless(rule), pairs.case_ids
         labelled = [result for result in self.seen if result.findings]
         yield self._rare(labelled, [r.outdated for r in labelled], settings.max_outdated)
         family = slices(rules, self.baseline, self.seen)
@@ -94,6 +97,13 @@ class _Outlook:
         if any(best - margin > ROUNDING for best, _ in excesses):
             return "blocked"
         return "pass" if all(worst + margin <= ROUNDING for _, worst in excesses) else None
+
+    def _flawless(self, rule: Rule) -> Decision | None:
+        pairs = pair_flawless(rule.metric, self.baseline, self.seen)
+        loss, tolerance = self._loss(pairs), flawless_tolerance(rule, pairs.baseline)
+        if loss.value - _CLEAR * loss.doubt > max(tolerance, Z * loss.error):
+            return "blocked"
+        return "pass" if loss.value + _CLEAR * loss.doubt <= tolerance + ROUNDING else None
 
     def _one_type(self, rule: Rule, pairs: Pairs, z: float) -> Decision | None:
         loss, unseen = self._loss(pairs), self.sample.unseen(pairs.case_ids)

@@ -74,6 +74,20 @@ def pair_up(
     return Pairs(metric, list(new), before, after, weights, len(new.keys() - old.keys()))
 
 
+def pair_flawless(
+    metric: Metric, baseline: Sequence[CaseResult], candidate: Sequence[CaseResult]
+) -> Pairs:
+    """As `pair_up`, with full marks as 1 and anything less as 0."""
+
+    def flawless(result: CaseResult) -> CaseResult:
+        if (score := result.scores.get(metric.name)) is None or score.value is None:
+            return result
+        whole = score.model_copy(update={"value": float(score.value > 1 - ROUNDING)})
+        return result.model_copy(update={"scores": {metric.name: whole}})
+
+    return pair_up(metric, list(map(flawless, baseline)), list(map(flawless, candidate)))
+
+
 class Loss(NamedTuple):
     before: float
     after: float

@@ -9,7 +9,8 @@ from rag_eval_pipeline.domain.runs import CaseResult, sources_shown
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Status
 from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.metrics.table import ABSTENTION, ANSWER_RATE, MetricTable
+from rag_eval_pipeline.metrics.summaries import value_of
+from rag_eval_pipeline.metrics.table import ABSTENTION, ANSWER_RATE, CITATION_ACCURACY, MetricTable
 from rag_eval_pipeline.settings.gates import GateSettings
 from rag_eval_pipeline.settings.loading import SettingsFile
 from rag_eval_pipeline.settings.project import Settings
@@ -22,6 +23,7 @@ _DEFAULTS_WITH_ANSWERS = {
     "correctness": "5%",
 }
 _REFUSAL_TOLERANCE = "0.03"
+_CITATION_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Policy:
         if self.settings.gates is None:
             gated = self._defaults(_DEFAULTS | _DEFAULTS_WITH_ANSWERS)
         metrics = [rule.metric for rule in gated] + self._reported
+        if any(rule.metric.name == FAITHFULNESS for rule in gated):
+            metrics.append(CITATION_ACCURACY)
         if any(metric.of_answer for metric in metrics):
             metrics += [ANSWER_RATE, ABSTENTION]
         return list({metric.name: metric for metric in metrics}.values())
@@ -73,6 +77,7 @@ class Policy:
             # A service may have a key of that name, which is read as steps only while it is empty.
             if not any(r.attempt.reply and r.attempt.reply.steps for r in baseline):
                 rules = [rule for rule in rules if rule.metric.name != "steps"]
+        rules += _citation_rule(rules, baseline)
         of_answer = {rule.limits.severity for rule in rules if rule.metric.of_answer}
         for metric in (ANSWER_RATE, ABSTENTION) if of_answer else ():
             if _applies(metric, baseline) and all(rule.metric != metric for rule in rules):
@@ -149,6 +154,16 @@ class RetrievalPolicy(Policy):
         if metric.from_labels and self.settings.judge.embedded:
             return replace(metric, judge_reads=(), applies=lambda c: bool(c.relevant_evidence))
         return None
+
+
+def _citation_rule(rules: Sequence[Rule], baseline: Sequence[CaseResult]) -> list[Rule]:
+    """Citations are gated as faithfulness is, where the baseline has more than a stray one."""
+    limits = {rule.metric.name: rule.limits for rule in rules}
+    cites = (value_of(CITATION_ACCURACY, baseline) or 0) > 2 * _CITATION_TOLERANCE
+    if not cites or FAITHFULNESS not in limits or CITATION_ACCURACY.name in limits:
+        return []
+    own = {"tolerance": _CITATION_TOLERANCE, "severity": limits[FAITHFULNESS].severity}
+    return [Rule(CITATION_ACCURACY, GateSettings.model_validate(own))]
 
 
 def _applies(metric: Metric, results: Iterable[CaseResult]) -> bool:

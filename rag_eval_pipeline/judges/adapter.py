@@ -32,6 +32,12 @@ class BaseJudge(ABC):
         return {}
 
 
+def in_conversation(sample: Sample) -> str:
+    """The question, after the turns that it follows."""
+    earlier = "".join(f"{turn.role}: {turn.content}\n" for turn in sample.history)
+    return f"{earlier}user: {sample.question}" if earlier else sample.question
+
+
 class JudgeAdapter(JudgeSettings):
     @abstractmethod
     def open(self, workspace: Workspace) -> BaseJudge:

@@ -1,6 +1,6 @@
 """The core metrics in at most two calls a case: the answer's claims, and all about the reference.
 
-We split the text into sentences and give each an id, so the model cannot choose what is counted.
+We split the text into claims and give each an id, so the model cannot choose what is counted.
 The reply's schema has a required key for each id, and no other.
 """
 
@@ -15,10 +15,11 @@ from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import Claim, Score
 from rag_eval_pipeline.judges import prompts
+from rag_eval_pipeline.judges.adapter import in_conversation
+from rag_eval_pipeline.judges.claims import Statement, split_claims
 from rag_eval_pipeline.judges.remote import EndpointJudgeSettings, JudgeModel, RemoteJudge
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
 from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline.text.sentences import sentences
 
 _OF_ANSWER = ("faithfulness", "context_utilisation")
 _REFERENCE_FLAGS = {
@@ -58,11 +59,12 @@ class CompactJudge(RemoteJudge):
 
     def _answer(self, task: Sample) -> dict[str, Score]:
         """This call never sees the reference, which would vouch for what the contexts lack."""
-        claims, contexts = _sentences("s", task.answer), _contexts(task)
+        statements = split_claims(task.answer or "", task.question)
+        claims, contexts = _numbered("s", statements), _contexts(task)
         ranked = contexts if "context_utilisation" in task.metrics else {}
         verdicts = self._ask(
             prompts.ANSWER + (prompts.USED if ranked else ""),
-            {"question": task.question, "contexts": contexts, "claims": claims},
+            {"question": in_conversation(task), "contexts": contexts, "claims": claims},
             dict.fromkeys(claims, ("supported",)) | dict.fromkeys(ranked, ("useful",)),
         )
         scores = {
@@ -72,10 +74,10 @@ class CompactJudge(RemoteJudge):
         return {metric: scores[metric] for metric in task.metrics}
 
     def _reference(self, task: Sample) -> dict[str, Score]:
-        claims = _sentences("r", task.reference)
+        claims = _numbered("r", split_claims(task.reference or "", task.question))
         asked = {name: flag for name, flag in _REFERENCE_FLAGS.items() if name in task.metrics}
         ranked = _contexts(task) if "context_precision" in task.metrics else {}
-        data: dict[str, object] = {"question": task.question}
+        data: dict[str, object] = {"question": in_conversation(task)}
         if task.metrics != ("correctness",):
             data["contexts"] = _contexts(task)
         if "correctness" in task.metrics:
@@ -100,9 +102,8 @@ class CompactJudge(RemoteJudge):
         return self.model.ask(prompt, _shape(tuple(flags.items())), system=system).model_dump()
 
 
-def _sentences(letter: str, text: str | None) -> dict[str, str]:
-    found = sentences(text or "") or [text or ""]
-    return {f"{letter}{number}": sentence for number, sentence in enumerate(found, 1)}
+def _numbered(letter: str, claims: Sequence[Statement]) -> dict[str, str]:
+    return {f"{letter}{number}": claim.with_lead_in for number, claim in enumerate(claims, 1)}
 
 
 def _contexts(task: Sample) -> dict[str, str]:

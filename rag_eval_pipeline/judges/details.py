@@ -8,11 +8,14 @@ from typing import Literal
 
 _REACH = 2  # words on each side that make a word's surroundings
 _TOKEN = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|[^\W\d_]+(?:['’]t\b)?|[:\"“(|]")
+_LABEL = re.compile(
+    r"^(?:[A-Z][\w'’-]* |(?:and|of|for|the|to|in|&) )+[A-Z][\w-]*:"
+)  # holds no names
 _NEGATION = re.compile(r"not|no|never|cannot|without|\w+n['’]t")
 _DENIAL = re.compile(
     rf"{_NEGATION.pattern}|nor|none|(?:un|avoid|lack|prevent|fail)\w*|rather|instead"
 )
-_NUMBER_WORDS = {
+NUMBER_WORDS = {
     word: str(value)
     for words, values in (
         ("zero one two three four five six seven eight nine ten eleven twelve", range(13)),
@@ -72,7 +75,7 @@ class Details:
                 self._beside[term].append(word)
 
     def doubts(self, claim: str, question: str) -> Iterator[Doubt]:
-        words = _words(claim, self._terms)
+        words = _words(_LABEL.sub(lambda label: label[0].capitalize(), claim), self._terms)
         own, asked = {w.term for w in words}, {w.term for w in _words(question, self._terms)}
         for word in words:
             uses = self._uses.get(word.term, [])
@@ -110,12 +113,12 @@ class Details:
 def differs_in_detail(claim: str, sentence: str, question: str, terms: Terms) -> bool:
     """Whether a claim has a number or name that a sentence lacks, or more or fewer negations."""
     known = {word.term for text in (sentence, question) for word in _words(text, terms)}
-    return _negations(claim) != _negations(sentence) or any(
+    return negations(claim) != negations(sentence) or any(
         word.kind != "plain" and word.term not in known for word in _words(claim, terms)
     )
 
 
-def _negations(sentence: str) -> int:
+def negations(sentence: str) -> int:
     return sum(_NEGATION.fullmatch(token.lower()) is not None for token in _tokens(sentence))
 
 
@@ -142,7 +145,7 @@ def _words(sentence: str, terms: Terms) -> list[_Word]:
             negated = False
         elif stems := terms(lower):
             is_name = text[0].isupper() and before[0].isalnum() and len(text) > 1
-            term = _NUMBER_WORDS.get(lower, stems[0])
+            term = NUMBER_WORDS.get(lower, stems[0])
             found.append((text, term, "name" if is_name else "plain", negated))
             negated = False
     return [

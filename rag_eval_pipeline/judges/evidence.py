@@ -1,6 +1,7 @@
 """Choosing, from some passages, the sentences to check a claim against."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -32,10 +33,17 @@ class Sources:
         """The whole sentence that a claim copies. Part of one will not do: it may drop a "not"."""
         return self._verbatim.get(_gist(claim))
 
-    def overlap(self, claim: str) -> float:
-        """The share of a claim's words that the passages hold."""
+    def speaks_of(self, subject: str, sentence: str) -> bool:
+        """Whether a sentence's pronoun may stand for a subject, by the two sentences before it."""
+        at = self._sentences.index(pieces(sentence)[0])
+        return bool(set(self._terms(subject)) & set().union(*self._bags[max(0, at - 2) : at + 1]))
+
+    def overlap(self, claim: str, question: str) -> tuple[float, int]:
+        """The share of a claim's words that the passages hold, and how many are wholly new."""
         words = set(self._terms(claim))
-        return len(words & self._rarity.keys()) / len(words) if words else 0.0
+        lacking = words - self._rarity.keys()
+        share = 1 - len(lacking) / len(words) if words else 0.0
+        return share, len(lacking.difference(self._terms(question)))
 
     def is_clear_cut(self, claim: str, question: str) -> bool:
         """Whether a claim nearly copies its closest sentence, or departs from it in a detail.
@@ -78,4 +86,9 @@ class Sources:
 
 
 def _gist(sentence: str) -> str:
-    return fold(sentence, MARKUP).rstrip(".。").casefold()
+    """Steps copied from a page often keep their numbers, without a full stop."""
+    return (
+        fold(re.sub(r"^\d{1,2} (?=[A-Z][a-z]+ (?:the|an?|your) )", "", sentence), MARKUP)
+        .rstrip(".。")
+        .casefold()
+    )

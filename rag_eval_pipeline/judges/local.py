@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,9 +12,9 @@ from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.judges.adapter import BaseJudge, JudgeAdapter
-from rag_eval_pipeline.judges.checks import ClaimCheck, Pair, plan_check
+from rag_eval_pipeline.judges.checks import ClaimCheck, Pair, plan_checks
 from rag_eval_pipeline.judges.claims import split_claims
-from rag_eval_pipeline.judges.evidence import Sources
+from rag_eval_pipeline.judges.correctness import Answer
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
 from rag_eval_pipeline.models.embedded import device, model_identity, model_source
 from rag_eval_pipeline.models.entailment import support
@@ -23,7 +23,8 @@ from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.text.languages import is_english
 
 DEFAULT_JUDGE_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
-_VERSION = 2  # raised with any change that alters scores
+MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+_VERSION = 3  # raised with any change that alters scores
 _SAMPLES_AT_ONCE = 16
 
 
@@ -43,8 +44,8 @@ _TASKS = {
     "context_utilisation": _Task("answer", "each context"),
 }
 
-Plan = list[list[ClaimCheck]]
-"""The check of each claim, for each set of passages."""
+Plan = list[list[list[ClaimCheck]]]
+"""The check of each claim, for each set of passages, for each text of which the best counts."""
 
 
 class LocalJudgeSettings(JudgeAdapter):
@@ -61,13 +62,16 @@ class LocalJudgeSettings(JudgeAdapter):
     quantise: bool = True
     """Run a DeBERTa-v3 model in 8-bit integers on an x86 CPU, which is faster."""
     english_only: bool = True
-    """Report other languages as judge errors. Set to false for a multilingual model."""
+    """Report other languages as judge errors. Set to false for a multilingual model other than
+    MoritzLaurer/mDeBERTa-v3-base-mnli-xnli, which is known to be one."""
 
     def open(self, workspace: Workspace) -> "LocalJudge":
         return LocalJudge(self, workspace.root)
 
 
 class LocalJudge(BaseJudge):
+    reads_alternatives = True
+
     def __init__(self, settings: LocalJudgeSettings, project: Path) -> None:
         self._settings = settings
         self._source = model_source(settings.model, project)
@@ -99,8 +103,9 @@ class LocalJudge(BaseJudge):
 
     def _score_together(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
         plans = [{name: self._plan(s, _TASKS[name]) for name in s.metrics} for s in samples]
-        rows = (row for by_metric in plans for plan in by_metric.values() for row in plan or ())
-        checks = [check for row in rows for check in row]
+        checks = [
+            c for by_metric in plans for plan in by_metric.values() for c in _checks(plan or [])
+        ]
         odds = self._ask(checks)
         odds |= self._ask([c.second_look for c in checks if c.second_look and c.is_unsure(odds)])
         for sample, by_metric in zip(samples, plans, strict=True):
@@ -114,42 +119,47 @@ class LocalJudge(BaseJudge):
 
     def _plan(self, sample: Sample, task: _Task) -> Plan | None:
         """None where the model would have to read a language that it does not know."""
-        text = getattr(sample, task.text) or ""
-        english, claims = (
-            is_english(f"{sample.question} {text}"),
-            split_claims(text, sample.question),
-        )
-        passage_sets: dict[str, list[tuple[str, ...]]] = {
-            "contexts": [sample.contexts],
-            "each context": [(context,) for context in sample.contexts],
-            "answer": [(sample.answer or "",)],
-        }
-        plan = [
-            [
-                plan_check(
-                    claim,
-                    sources,
-                    sample.question,
-                    word_credit=self._word_credit and task.against == "contexts",
-                    english=english,
-                    is_answer=task.against == "answer",
-                )
-                for claim in claims
-            ]
-            for sources in map(Sources, passage_sets[task.against])
-        ]
-        needs_model = any(check.pair for row in plan for check in row)
-        return None if needs_model and self._settings.english_only and not english else plan
+        texts = sample.references if task.text == "reference" else (sample.answer or "",)
+        # A follow-up leans on the question before it. What the assistant said is no evidence.
+        earlier = [turn.content for turn in sample.history if turn.role == "user"]
+        question = " ".join([*earlier[-1:], sample.question])
+        english = is_english(f"{sample.question} {texts[0]}")
+        if task.against == "answer":
+            rows = Answer(sample.answer or "", question, english=english).plan(texts)
+            plan = [[row] for row in rows]
+        else:
+            whole = task.against == "contexts"
+            sets = [sample.contexts] if whole else [(context,) for context in sample.contexts]
+            checks = partial(
+                plan_checks,
+                question=question,
+                english=english,
+                word_credit=self._word_credit and whole,
+            )
+            every = (split_claims(text, question) for text in texts)
+            plan = [[checks(claims, passages) for passages in sets] for claims in every]
+        needs_model = any(check.pair for check in _checks(plan))
+        english_only = self._settings.english_only and self._settings.model != MULTILINGUAL_MODEL
+        return None if needs_model and english_only and not english else plan
 
     def _score(self, task: _Task, plan: Plan | None, odds: Mapping[Pair, float]) -> Score:
         if plan is None:
             return Score.judge_error(
                 f"the text is not English, and {self._settings.model} reads only English; "
-                "set `judge.model` to a multilingual model and `judge.english_only` to false"
+                f"set `judge.model` to {MULTILINGUAL_MODEL}"
             )
+        return max((self._of_text(task, rows, odds) for rows in plan), key=lambda s: s.value or 0)
+
+    def _of_text(
+        self, task: _Task, checks: list[list[ClaimCheck]], odds: Mapping[Pair, float]
+    ) -> Score:
         threshold = self._settings.threshold
-        rows = [tuple(check.verdict(odds, threshold) for check in row) for row in plan]
+        rows = [tuple(check.verdict(odds, threshold) for check in row) for row in checks]
         if task.against != "each context":
             return Score.from_claims(rows[0])
         useful = [rank for rank, claims in enumerate(rows, 1) if any(c.supported for c in claims)]
         return Score(value=precision_at_useful(useful))
+
+
+def _checks(plan: Plan) -> Iterator[ClaimCheck]:
+    return (check for rows in plan for row in rows for check in row)

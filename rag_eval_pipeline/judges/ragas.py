@@ -15,6 +15,7 @@ from pydantic import JsonValue
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.judges.adapter import in_conversation
 from rag_eval_pipeline.judges.ragas_bridge import Bridge
 from rag_eval_pipeline.judges.remote import EndpointJudgeSettings, JudgeModel, RemoteJudge
 from rag_eval_pipeline.settings.metrics import RagasMetric
@@ -105,7 +106,7 @@ class FurtherRagasJudge(RagasJudge):
 
 def _run(recipe: _Recipe, task: Sample, bridge: Bridge) -> Score:
     metric = _make(recipe, bridge)
-    fields = dict(task) | {"contexts": list(task.contexts)}
+    fields = dict(task) | {"contexts": list(task.contexts), "question": in_conversation(task)}
     wanted = inspect.signature(metric.ascore).parameters
     given = {name: fields[source] for name, source in recipe.arguments.items() if name in wanted}
     try:

@@ -8,6 +8,7 @@ from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.judges import prompts
+from rag_eval_pipeline.judges.adapter import in_conversation
 from rag_eval_pipeline.judges.remote import JudgeModel, RemoteJudge
 from rag_eval_pipeline.models.structured import InvalidReplyError
 from rag_eval_pipeline.settings.metrics import RubricMetric
@@ -35,8 +36,9 @@ class RubricJudge(RemoteJudge):
         return {**rubric, **self.model.identity(), "prompt": digest(self._system)}
 
     def _score(self, task: Sample) -> dict[str, Score]:
+        shown = task.model_copy(update={"question": in_conversation(task)})
         prompt = json.dumps(
-            task.model_dump(include=set[str](self._rubric.reads)), ensure_ascii=False
+            shown.model_dump(include=set[str](self._rubric.reads)), ensure_ascii=False
         )
         grade = self.model.ask(prompt, Grade, system=self._system, check=self._check)
         lowest, highest = self._levels[0], self._levels[-1]

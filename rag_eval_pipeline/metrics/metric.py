@@ -28,6 +28,10 @@ class Metric:
     """It needs a system that answers, and refusing could raise it."""
     of_contexts: bool = False
     """It is observed in the contexts' text."""
+    dilutes: bool = False
+    """A long answer hides one fault in it, so the gate also counts the answers with full marks."""
+    of_citations: bool = False
+    """It needs a system that cites, and is the judge's faithfulness to what is cited."""
     on_refusal: float | None = None
     """A judged metric's value for a refusal; None makes it not applicable."""
     judges_refusals: bool = False

@@ -4,47 +4,27 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Reply
-
-DEFAULT_PHRASES = (
-    "i do not know",
-    "i am not sure",
-    "i do not have",
-    "cannot answer",
-    "cannot be answered",
-    "cannot help with",
-    "i cannot find",
-    "i could not find",
-    "i cannot determine",
-    "unable to answer",
-    "i am unable to",
-    "i am not able to",
-    "no information",
-    "not enough information",
-    "insufficient information",
-    "not mentioned in the",
-    "not covered in the",
-    "not possible to answer",
-    *(
-        f"{subject} not {verb}"
-        for subject in ("context does", "documentation does", "documents do", "passages do")
-        for verb in ("say", "contain", "mention", "provide", "specify", "cover", "include")
-    ),
+from rag_eval_pipeline.text.answers import read_answer, without_reasoning
+from rag_eval_pipeline.text.remarks import (
+    admits_ignorance,
+    is_aside,
+    is_courtesy,
+    spelt_out,
+    without_opening,
 )
 
 _CLAUSE_BREAK = re.compile(
-    r"[.!?;:](?:\s|$)|[\n。！？；—]|\s[-–]\s|\b(?:but|however|although|though|aber|mais|pero)\b|但是"
+    r"[;:](?:\s|$)|[；—]|\s[-–]\s|\b(?:but|however|although|though|aber|mais|pero)\b|但是"
     r"|[,(]\s*(?:and\s)?(?=(?:it|that|they|there|the answer|probably|maybe|perhaps|i think)\b|\d)"
     r"|(?:,|\bso)\s(?=(?:the|your) (?:\w+ ){1,2}(?:is|are)\b)|\bso\s(?=(?:it|they|there)\b)"
 )
-# Words that may stand around a refusal without answering anything.
-_COURTESY = re.compile(
-    r"\W*(?:(?:i am )?(?:so |very )?(?:sorry|afraid)|unfortunately|i apologi[sz]e|my apologies"
-    r"|(?:based on|according to|from|in) (?:the|these) (?:\w+ ){0,2}"
-    r"(?:contexts?|documents?|documentation|passages?|information|sources?|text)(?: \w+ed| given)?"
-    r"|(?:please|you (?:may|might|could|can)(?: want to)?) "
-    r"(?:contact|ask|check|consult|refer|rephrase|provide|try|reach)\b.*"
-    r"|(?:is there anything else|let me know|could you|feel free|if you (?:have|need|can))\b.*)?\W*"
+_FILLER = re.compile(r"(?:unfortunately|sadly|therefore|as an ai[\w ]*,?)?\W*")
+# Every refusal of ours has one of these, so most answers need not be read.
+_NEGATIVE = re.compile(
+    r"(?i)n['’]t\b|\b(?:no|not|cannot|none|nothing|neither|never|unable|unavailable|lacks?|silent"
+    r"|insufficient|difficult|impossible|outside|beyond|scope)\b"
 )
 
 
@@ -52,27 +32,47 @@ def has_abstained(reply: Reply, phrases: Sequence[str] | None = None) -> bool:
     """The system's own word, else whether it said nothing or only that it has no answer."""
     if reply.answer is None:
         return bool(reply.abstained)
-    if not reply.answer.strip():
+    if not without_reasoning(reply.answer).strip():
         return True
     if reply.abstained is not None:
         return reply.abstained
     return is_refusal(reply.answer, phrases)
 
 
+def expects_refusal(case: Case) -> bool:
+    """It is unanswerable, or its references say so, as in many imported sets."""
+    references = case.references
+    return not case.answerable or (bool(references) and all(map(is_refusal, references)))
+
+
 def is_refusal(answer: str, phrases: Sequence[str] | None = None) -> bool:
-    """A refusal that goes on to answer, as in "I don't know, but it is 40 euros", is an answer."""
-    marks = _marks(DEFAULT_PHRASES if phrases is None else tuple(phrases))
+    """It says that it has no answer, and no more than what the sources cover or whom to ask.
+
+    One that goes on to answer, as in "I don't know, but it is 40 euros", is an answer.
+    """
+    if phrases is None and not _NEGATIVE.search(answer):
+        return False
+
+    def refuses(clause: str) -> bool:
+        if phrases is None:
+            return admits_ignorance(clause) or admits_ignorance(without_opening(clause))
+        return any(mark in clause for mark in _marks(tuple(phrases)))
+
     clauses = _clauses(answer)
-    return bool(clauses) and all(any(mark in clause for mark in marks) for clause in clauses)
+    others = [clause for clause in clauses if not refuses(clause)]
+    return len(others) < len(clauses) and all(c.endswith("?") or is_aside(c) for c in others)
 
 
 @cache
 def _marks(phrases: tuple[str, ...]) -> list[str]:
-    return [mark for phrase in phrases for mark in _clauses(phrase)]
+    return [mark for phrase in phrases for mark in _clauses(phrase) or [_tidy(spelt_out(phrase))]]
 
 
 def _clauses(text: str) -> list[str]:
-    text = text.lower().replace("’", "'").replace("i'm", "i am")
-    text = re.sub(r"can't|can not", "cannot", text).replace("n't", " not")
-    clauses = (" ".join(part.split()).strip(" ,") for part in _CLAUSE_BREAK.split(text))
-    return [clause for clause in clauses if not _COURTESY.fullmatch(clause)]
+    said = (spelt_out(part.text) for part in read_answer(text))
+    clauses = (_tidy(clause) for sentence in said for clause in _CLAUSE_BREAK.split(sentence))
+    return [c for c in clauses if not (_FILLER.fullmatch(c) or is_courtesy(c))]
+
+
+def _tidy(clause: str) -> str:
+    return clause.strip(" ,.!。！")

@@ -8,8 +8,10 @@ from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Finding, Score, Status
 from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.refusals import is_refusal
+from rag_eval_pipeline.text.answers import cites
 
-VERSION = 1
+VERSION = 2
 """Raised with any change that alters scores, so that baselines are scored again."""
 WHY_UNSEEN = {
     "nothing": "no reply holds contexts",
@@ -19,7 +21,13 @@ WHY_UNSEEN = {
 
 
 def score_without_judge(
-    metric: Metric, case: Case, result: CaseResult, *, system_answers: bool, prefer_labels: bool
+    metric: Metric,
+    case: Case,
+    result: CaseResult,
+    *,
+    system_answers: bool,
+    system_cites: bool,
+    prefer_labels: bool,
 ) -> Score | None:
     """The score, or None where only a judge can give it."""
     reply = result.attempt.reply
@@ -29,6 +37,8 @@ def score_without_judge(
         return _of(None, "no reply holds an answer")
     if unseen(metric, result):
         return _of(None, WHY_UNSEEN[result.shown])
+    if metric.of_citations and not system_cites:
+        return _of(None, "no answer has a citation")
     if reply is None:
         return Score(
             status=Status.SYSTEM_ERROR, value=metric.on_system_error, reason=result.attempt.error
@@ -41,7 +51,17 @@ def score_without_judge(
     judge_can = bool(metric.judge_reads) and case.reference is not None and result.shown == "text"
     if metric.from_labels and result.findings and (prefer_labels or not judge_can):
         return Score(value=metric.from_labels(result.findings))
-    return _settled(metric, reply, result.abstained)
+    return settled(metric, reply, case.references, abstained=result.abstained)
+
+
+def gives_citations(results: Sequence[CaseResult]) -> bool:
+    """An answer that is copied from a context only carries that page's own footnotes."""
+    replies = (result.attempt.reply for result in results)
+    return any(
+        cites(reply.answer) and not any(reply.answer in text for text in reply.passages)
+        for reply in replies
+        if reply and reply.answer
+    )
 
 
 def unseen(metric: Metric, result: CaseResult) -> bool:
@@ -68,8 +88,14 @@ def _did_its_part(metric: Metric, findings: Sequence[Finding]) -> bool:
     return all(f.rank for f in findings) and (not formula or formula(findings) >= formula(best))
 
 
-def _settled(metric: Metric, reply: Reply, abstained: bool) -> Score | None:
+def settled(
+    metric: Metric, reply: Reply, references: Sequence[str], *, abstained: bool
+) -> Score | None:
     """A judged metric's score for a refusal or for blank contexts, which need no judge."""
+    if metric.on_refusal is not None and "reference" in metric.judge_reads:
+        refusing = [is_refusal(reference) for reference in references]
+        if any(refusing) and (abstained or all(refusing)):
+            return Score(value=float(abstained), reason="the reference is a refusal")
     has_words = metric.judges_refusals and (reply.answer or "").strip()
     if "answer" in metric.judge_reads and abstained and not has_words:
         return _of(metric.on_refusal, "the system refused")

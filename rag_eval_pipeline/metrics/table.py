@@ -8,11 +8,12 @@ from functools import partial
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError, suggest
 from rag_eval_pipeline.domain.runs import CaseResult
-from rag_eval_pipeline.domain.scores import FAITHFULNESS
+from rag_eval_pipeline.domain.scores import CORRECTNESS, FAITHFULNESS
 from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.metrics import ranking
 from rag_eval_pipeline.metrics.metric import Metric, has_reference
 from rag_eval_pipeline.metrics.optional import defined_metrics
+from rag_eval_pipeline.metrics.refusals import expects_refusal
 from rag_eval_pipeline.settings.project import Settings
 
 
@@ -52,7 +53,7 @@ ANSWER_RATE = Metric(
     "answer_rate",
     Gate.ABSTENTION,
     "Answerable cases that were answered.",
-    applies=lambda case: case.answerable,
+    applies=lambda case: not expects_refusal(case),
     observe=lambda result: float(not result.abstained),
     of_answer=True,
     on_system_error=0.0,
@@ -62,9 +63,25 @@ ABSTENTION = Metric(
     "abstention",
     Gate.ABSTENTION,
     "Unanswerable cases that were refused.",
-    applies=lambda case: not case.answerable,
+    applies=expects_refusal,
     observe=lambda result: float(result.abstained),
     of_answer=True,
+)
+FAITHFULNESS_METRIC = Metric(
+    FAITHFULNESS,
+    Gate.GENERATION,
+    "The share of the answer's claims that its own contexts support.",
+    judge_reads=("answer", "contexts"),
+    of_answer=True,
+    dilutes=True,
+)
+CITATION_ACCURACY = Metric(
+    "citation_accuracy",
+    Gate.GENERATION,
+    "The share of citations that name a context that exists, and that supports their sentence.",
+    judge_reads=("answer", "contexts"),
+    of_answer=True,
+    of_citations=True,
 )
 
 _FIXED = (
@@ -92,17 +109,11 @@ _FIXED = (
         from_labels=ranking.recall,
         judge_reads=("contexts", "reference"),
     ),
+    FAITHFULNESS_METRIC,
     Metric(
-        FAITHFULNESS,
+        CORRECTNESS,
         Gate.GENERATION,
-        "The share of the answer's claims that its own contexts support.",
-        judge_reads=("answer", "contexts"),
-        of_answer=True,
-    ),
-    Metric(
-        "correctness",
-        Gate.GENERATION,
-        "The share of the reference's claims that the answer states.",
+        "Whether it answers as the reference does; of a longer one, the share that it states.",
         applies=has_reference,
         judge_reads=("answer", "reference"),
         of_answer=True,
@@ -116,6 +127,7 @@ _FIXED = (
         judge_reads=("answer", "contexts"),
         of_answer=True,
     ),
+    CITATION_ACCURACY,
     ANSWER_RATE,
     ABSTENTION,
     _budget(

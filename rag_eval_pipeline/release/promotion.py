@@ -1,5 +1,7 @@
 """Moving a baseline."""
 
+import math
+
 from rag_eval_pipeline.domain.base import Record, now
 from rag_eval_pipeline.domain.cases import GoldenSet
 from rag_eval_pipeline.domain.errors import Refused, UserError
@@ -9,7 +11,7 @@ from rag_eval_pipeline.domain.verdicts import Verdict
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.comparison import breach, breach_remedy
 from rag_eval_pipeline.gates.coverage import run_checks, too_many_errors, unmeasured_gates
-from rag_eval_pipeline.metrics.summaries import value_of
+from rag_eval_pipeline.metrics.summaries import summarise, value_of
 from rag_eval_pipeline.release.gating import GateRun
 from rag_eval_pipeline.store.baselines import baseline_path, load_baseline, write_baseline
 from rag_eval_pipeline.store.git import current_user, git
@@ -38,6 +40,8 @@ class Promoted(Baseline):
     """The metrics that the gate will hold against this baseline."""
     unmeasured: tuple[str, ...] = ()
     """A sentence for each gate that can never have a value."""
+    floors: dict[str, float] = {}
+    """Suggested for the judged metrics that have none: the low end of this run's 95% interval."""
 
 
 def promote(
@@ -73,6 +77,7 @@ def promote(
         breaches=_breaches(engine, run),
         gated=tuple(rule.metric.name for rule in engine.policy.rules(run.results)),
         unmeasured=tuple(unmeasured_gates(engine.policy, run.results)),
+        floors=_floors(engine, run),
     )
 
 
@@ -128,6 +133,19 @@ def _breaches(engine: Engine, run: Run) -> tuple[str, ...]:
         if rule.limits.severity == "block"
         and (found := breach(rule, value_of(rule.metric, run.results)))
     )
+
+
+def _floors(engine: Engine, run: Run) -> dict[str, float]:
+    """A tolerance lets a system sink a little with each promotion. A floor stops that."""
+    floors = {}
+    for rule in engine.policy.rules(run.results):
+        metric, limits = rule.metric, rule.limits
+        wanted = metric.judge_reads and metric.bounded and metric.higher_is_better
+        found = summarise(metric, run.results) if wanted and limits.floor is None else None
+        if found and found.ci and found.value and limits.tolerance:
+            low = min(found.ci[0], found.value - limits.tolerance.of(found.value))
+            floors[metric.name] = math.floor(100 * low) / 100
+    return {name: floor for name, floor in floors.items() if floor > 0}
 
 
 def _shifts(engine: Engine, *runs: Run) -> tuple[Shift, ...]:

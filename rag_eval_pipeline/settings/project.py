@@ -68,7 +68,7 @@ class Settings(Section):
     """More replies than this with text that has left the corpus leave the verdict undecided. A
     `recorded` config is allowed `max_outdated`, where that is more."""
     refusal_phrases: tuple[Text, ...] | None = None
-    """What your system says when it has no answer. Replaces the built-in English phrases."""
+    """What your system says when it has no answer. Replaces the built-in reading of English."""
     settle_seconds: float = Field(default=30, ge=0)
     """How long files must stay unchanged before a sensor acts on them."""
     sensors: SensorSettings = SensorSettings()

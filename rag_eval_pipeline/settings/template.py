@@ -33,12 +33,13 @@ metrics: [mrr]  # reported, beside all that are gated
 
 # By default, whatever the cases and the baseline can measure is gated; `promote` lists it.
 # To choose for yourself (a number is absolute, a percentage relative to the baseline):
+# A gate can have a `floor` too. Floors belong to a judge; `promote` suggests some.
 # gates:
 #   recall@5: {{tolerance: 0.02}}
 #   context_chars: {{tolerance: 25%}}
-#   faithfulness: {{floor: 0.82, tolerance: 3%}}
-#   context_precision: {{floor: 0.78, tolerance: 3%}}
-#   context_recall: {{floor: 0.72, tolerance: 3%}}
+#   faithfulness: {{tolerance: 3%}}
+#   context_precision: {{tolerance: 3%}}
+#   context_recall: {{tolerance: 3%}}
 #   correctness: {{tolerance: 5%}}
 
 deploy:

@@ -2,17 +2,19 @@
 
 import re
 
+import regex
+
 from rag_eval_pipeline.domain.documents import Span
 
 _MARKER = r"(?:[-*+•]|\d{1,3}[.)]|\#{1,6}|>)[ \t]"
-_BOUNDARY = re.compile(
+_BOUNDARY = regex.compile(
     rf"""
-      (?P<stop>[.!?]+["'”’)\]*_]*)(?=\s+[^\sa-z])       # a full stop before a new start
-    | [。！？]+[”’」』）]*
+      (?P<stop>[.!?]+["'”’)\]*_]*)(?=\s+[^\s\p{{SB=Lower}}])  # a full stop before a new start
+    | (?![!?])\p{{SB=STerm}}+[”’」』）]*                # other scripts' stops, by Unicode
     | \n(?=[ \t]*(?:\n|{_MARKER}|\||```))               # a blank line, or a new block
     | ^[ \t]*(?:\#{{1,6}}[ \t]|\||```).*                # a heading, table row or fence is a line
     """,
-    re.VERBOSE | re.MULTILINE,
+    regex.VERBOSE | regex.MULTILINE,
 )
 _LEADING = re.compile(rf"\s*(?:{_MARKER}\s*)*")
 _ABBREVIATION = re.compile(

@@ -143,6 +143,7 @@ def test_a_sample_is_blind_stable_and_holds_no_refusal(shop):
         "question",
         "answer",
         "contexts",
+        "references",
     }
 
 

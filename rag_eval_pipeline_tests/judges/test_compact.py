@@ -46,7 +46,7 @@ def test_the_schema_requires_every_id_and_puts_reasons_first(judged):
 def test_a_sentence_that_asserts_nothing_earns_nothing(judged):
     greeting = {"s1": {"reason": "a greeting", "supported": None}}
     judged.server.respond = lambda request: word_model(request) | greeting
-    assert judged.score(answer=f"Hello. {fact(0)} {fact(1)}").value == 0.5
+    assert judged.score(answer=f"What a world. {fact(0)} {fact(1)}").value == 0.5
     assert judged.score(answer="Hello.").status == "judge_error"
 
 

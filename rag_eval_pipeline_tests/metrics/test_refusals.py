@@ -7,6 +7,9 @@ from rag_eval_pipeline.metrics.refusals import is_refusal
     "answer",
     [
         "I don't know",
+        "The context does not contain information about bikes. It only describes lockers.",
+        "<think>It may be 40 euros.</think>**I couldn't find that** in the docs. Which plan is it?",
+        "That is outside the scope of the provided documents.",
         "I don’t know.",
         "I'm sorry, but I can't answer that. Please contact support.",
         "Unfortunately, the context does not mention fees, taxes, or duties.",
@@ -27,6 +30,8 @@ def test_refusals(answer):
         "I'm not sure, maybe 40 euros.",
         "The fee is 40 euros.",
         "No.",
+        "No information is shared with third parties.",
+        "The context does not say. It only mentions that the fee is 40 euros.",
         "I'm not sure, the fee is 40 euros.",
         "The context does not mention a fee, so it is free.",
         "Based on the provided context, the fee is 40 euros.",
