@@ -21,6 +21,7 @@ _CLAUSE_BREAK = re.compile(
     r"|(?:,|\bso)\s(?=(?:the|your) (?:\w+ ){1,2}(?:is|are)\b)|\bso\s(?=(?:it|they|there)\b)"
 )
 _FILLER = re.compile(r"(?:unfortunately|sadly|therefore|as an ai[\w ]*,?)?\W*")
+_TITLE = re.compile(r"(?i)(?:short |final )?(?:answer|response|summary|result)\W*")
 # Every refusal of ours has one of these, so most answers need not be read.
 _NEGATIVE = re.compile(
     r"(?i)n['’]t\b|\b(?:no|not|cannot|none|nothing|neither|never|unable|unavailable|lacks?|silent"
@@ -69,7 +70,9 @@ def _marks(phrases: tuple[str, ...]) -> list[str]:
 
 
 def _clauses(text: str) -> list[str]:
-    said = (spelt_out(part.text) for part in read_answer(text))
+    parts = read_answer(text)
+    titles = [p for p in parts[:-1] if p.form == "heading" and _TITLE.fullmatch(p.text)]
+    said = (spelt_out(part.text) for part in parts if part not in titles)
     clauses = (_tidy(clause) for sentence in said for clause in _CLAUSE_BREAK.split(sentence))
     return [c for c in clauses if not (_FILLER.fullmatch(c) or is_courtesy(c))]
 

@@ -107,7 +107,7 @@ _HOLDS = r"""(?:say|said|contain|mention|provid|specif|cover|includ|giv|address|
     |discuss|describ|answer|ha[sv]|indicat|list|tell|talk|detail|refer|found|availabl
         |document)\w*"""
 _SILENCE = _pattern(
-    rf"""\W*(?:(?:sorry|afraid)\ (?:that\ |to\ say\ )?|i\ am\ |it\ (?:seems|appears)
+    rf"""\W*(?:(?:sorry|afraid)\ (?:that\ |to\ say\ )?|again,\ |i\ am\ |it\ (?:seems|appears)
         \ (?:that\ )?|\w+ly,?\ )*
     (?:{_SOURCES}(?:\ \w+){{0,3}}?\ (?:(?:do|does|did)\ {_NOT}\ {_HOLDS}|lacks?|(?:is|are)\ silent
         |{_HOLDS}\ no(?:thing)?|(?:is|are)\ (?:insufficient|not\ (?:enough|sufficient|relevant)))
@@ -124,12 +124,14 @@ _SILENCE = _pattern(
     | [^,]*\bcannot\ be\ (?:answered|determined\ (?:from|based|with))|it\ cannot\ be\ determined
     | it\ is\ (?:difficult|impossible|not\ possible)\ (?:for\ me\ )?to\ (?:say|determine|answer
         |tell)
-    | (?:(?:i|we)\ (?:\w+ly\ )?(?:cannot|(?:could|did|do|am|was|have|will)\ {_NOT})
+    | (?:(?:if|to|as\ for|regarding|again)\b[^,]*,\ (?:\w+ly,\ )?)?
+      (?:(?:i|we)\ (?:\w+ly\ )?(?:cannot|(?:could|did|do|am|was|have|will)\ {_NOT})
         |(?:(?:i\ am|i\ was|we\ are)\ )?unable\ to|i\ am\ not\ in\ a\ position\ to)\ (?:\w+ly\ )?
         (?:answer|provide|determine|find|found|say|tell|give|locate|confirm|help|assist|know|sure
-        |certain|aware|see\ (?:any|a\ mention)|verify|access)
+        |certain|aware|see\ (?:any|a\ mention)|verify|access|explain)
     | i\ (?:\w+ly\ )?do\ {_NOT}\ (?:have|possess)|we\ do\ not\ have\ (?:\w+\ ){{0,3}}{_KNOWLEDGE}
-    | i\ (?:have\ no|lack|found\ no(?:thing)?)|no\ (?:idea|answer\ (?:was\ )?found)
+    | i\ (?:have\ no|neither\ (?:have|know)|lack|found\ no(?:thing)?)|no\ (?:idea
+        |answer\ (?:was\ )?found)
     | (?:that|this|your|the)(?:\ \w+)?\ (?:is|falls)\ (?:outside|beyond|out\ of)\ (?:of\ )?
         (?:my|scope|the\ scope\ of\ (?:{_SOURCES}|what\ i))
     )\b"""

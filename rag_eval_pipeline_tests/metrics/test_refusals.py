@@ -7,6 +7,7 @@ from rag_eval_pipeline.metrics.refusals import is_refusal
     "answer",
     [
         "I don't know",
+        "## Answer\n\nAs for bikes, I cannot explain how they are stored.",
         "The context does not contain information about bikes. It only describes lockers.",
         "<think>It may be 40 euros.</think>**I couldn't find that** in the docs. Which plan is it?",
         "That is outside the scope of the provided documents.",
