@@ -6,6 +6,7 @@ from typing import TypeVar
 from pydantic import Field
 
 from rag_eval_pipeline.domain.base import Record
+from rag_eval_pipeline.domain.errors import UserError
 
 
 class Contribution(Record):
@@ -27,3 +28,9 @@ def standing(contributions: Sequence[ContributionT]) -> list[ContributionT]:
     """
     replaced = {key for each in contributions for key in each.saw}
     return [each for each in contributions if each.key not in replaced]
+
+
+def named(reviewer: str) -> str:
+    if not reviewer.strip():
+        raise UserError("Give your name first: each decision is signed with it.")
+    return reviewer

@@ -6,6 +6,7 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.quotes import anchor
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case
+from rag_eval_pipeline.domain.contributions import named
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.verdicts import ALL_CASES
 from rag_eval_pipeline.golden.draft import Draft
@@ -157,9 +158,3 @@ def _labels(case: Case) -> dict[str, object]:
         "type": case.type,
         "evidence": {(e.doc_id, e.chunk_id, *(e.quote or "").split()) for e in case.evidence},
     }
-
-
-def named(reviewer: str) -> str:
-    if not reviewer.strip():
-        raise UserError("Give your name first: each decision is signed with it.")
-    return reviewer

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.contributions import named
 from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.rulings import Ruling, Rulings, content_of
 from rag_eval_pipeline.domain.runs import FULL, RETRIEVAL_ONLY, CaseResult
@@ -15,7 +16,6 @@ from rag_eval_pipeline.domain.verdicts import Verdict
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.overruling import is_open_to_ruling, ruled_score
 from rag_eval_pipeline.gates.verdict import verdict_on
-from rag_eval_pipeline.golden.reviewing import named
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.shortfall import falls_short
 from rag_eval_pipeline.release.gating import judge_latest_run

@@ -14,23 +14,23 @@ from rag_eval_pipeline.store.files import Json, parse_json, to_json, write_atomi
 CONFLICT_MARK = re.compile(r"^(<{7}|\|{7}|={7}|>{7})(?:\s|$)", re.MULTILINE)
 
 
-def read_log(path: Path) -> list[Json]:
-    """Each line with its `key`. Of a merge that git left open, both sides are read."""
+def log_lines(path: Path) -> list[tuple[str, str]]:
+    """Each line's place and text. Of a merge that git left open, both sides are read."""
     lines = enumerate(read_text(path).split("\n") if path.exists() else [], 1)
-    records = (
-        parse_json(line, f"{path}, line {number}")
-        for number, line in lines
-        if line.strip() and not CONFLICT_MARK.match(line)
-    )
+    kept = ((n, line) for n, line in lines if line.strip() and not CONFLICT_MARK.match(line))
+    return [(f"{path}, line {number}", line) for number, line in kept]
+
+
+def read_log(path: Path) -> list[Json]:
+    """Each line, with its `key`."""
+    records = (parse_json(line, where) for where, line in log_lines(path))
     return [record | {"key": digest(record)[:12]} for record in records]
 
 
 def append_log(path: Path, records: Iterable[BaseModel]) -> None:
     """Add all of `records`, or none. The caller holds `records_lock`."""
-    if lines := [json.dumps(to_json(record), ensure_ascii=False) for record in records]:
-        old = read_text(path).split("\n") if path.exists() else []
-        kept = [line for line in old if line and not CONFLICT_MARK.match(line)]
-        write_atomically(path, "\n".join([*kept, *lines, ""]).encode())
+    new = (json.dumps(to_json(record), ensure_ascii=False) for record in records)
+    write_atomically(path, "\n".join([*(line for _, line in log_lines(path)), *new, ""]).encode())
 
 
 def merge_by_union(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rag_eval_pipeline.calibration.labels import read_opinions
 from rag_eval_pipeline_tests.support.reviewers import accept, frozen_cases, reject
 from testbed.shop import Shop, case, fact, page
 
@@ -119,6 +120,39 @@ def test_one_key_confirms_proposed_evidence_or_that_there_is_none(shop, reviewer
         ("item1.md", fact(1))
     ]
     assert (now(shop, "c2").type, now(shop, "c2").reference) == ("unanswerable", None)
+
+
+def test_two_people_label_one_reply_blind_to_each_other_and_both_count(shop, reviewer):
+    shop.promoted([case(n) | {"reference": None} for n in range(3)]).project.sample_answers("app")
+    ann, bob = reviewer.visit("/replies", "Ann"), reviewer.other_tab().visit("/replies", "Bob")
+    ann.click("Note").write("Exactly so.").press("Enter", "v", "v", "x")
+    bob.press("x").sees("#notice", "Ann said otherwise")
+    bob.visit("/replies", "Bob").sees("h1", "This sample is labelled")
+    assert "Ann" not in bob.press("s").page.locator(".content").text_content()
+    bob.press("v", "x")
+    # Agreement is 2/3, and by chance 2/3 * 1/3 + 1/3 * 2/3.
+    assert "agree in 2 of 3 pairs of labels (kappa 0.40)" in bob.sees(".people")[0]
+    bob.sees(".content", "1 of 3 answers supported")
+    first = read_opinions(shop.engine().workspace)[0].by_person
+    assert (first["Ann"].note, first["Ann"].faithful, first["Bob"].faithful) == (
+        "Exactly so.",
+        True,
+        False,
+    )
+
+
+def test_labels_written_in_an_editor_are_kept_and_blank_nothing(shop, reviewer):
+    line = '{"question": "Why?", "answer": "So.", "contexts": ["So."], "faithful": true}\n'
+    (path := shop.promoted().root / "labels.jsonl").write_text(line + "{oops\n")
+    reviewer.visit("/replies").sees(".content", "line 2: not a JSON object")
+    path.write_text(line)
+    reviewer.visit("/replies").sees(".content", "1 line of labels.jsonl")
+    reviewer.click("Size").write("1.5").page.get_by_role("button", name="Draw").click()
+    assert reviewer.sees("#notice", "size") == ["The size must be a whole number."]
+    reviewer.click("Size").write("2").page.get_by_role("button", name="Draw").click()
+    reviewer.sees("h2", "0 of 2")
+    reviewer.press("v")
+    assert path.read_text().startswith(line)
 
 
 def test_any_case_is_reached_by_its_address_or_by_keys(shop, reviewer):

@@ -76,6 +76,6 @@ def test_the_judge_is_heard_only_once_the_sample_is_labelled(shop, client):
     outcomes = []
     for reply in drawn:
         client.post("/api/labels", json=reply | {"faithful": True, "reviewer": "a test"})
-        outcomes += client.get("/api/outcome", params={"sample": reply["sample"]}).json().values()
+        outcomes.append(client.get("/api/outcome", params=reply).json()["corrected"])
     assert outcomes[:2] == [None, None]
     assert "corrected by 3 labels: 100%" in outcomes[2]

@@ -11,6 +11,10 @@ nameBox.value = localStorage.getItem("reviewer") || nameBox.value;
 nameBox.oninput = () => localStorage.setItem("reviewer", nameBox.value);
 onKeys(nameBox, ["Enter"], () => nameBox.blur());
 
+export const reviewerName = () => nameBox.value;
+
+export const onRename = (run) => nameBox.addEventListener("change", () => run());
+
 export function reviewer() {
   if (nameBox.value.trim()) return nameBox.value;
   nameBox.focus();

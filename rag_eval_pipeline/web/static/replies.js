@@ -1,12 +1,24 @@
 // Labelling a random sample of replies. The page is never sent a judge's score.
 
 import { button, count, field, fill, h, meter, onKeys, prose } from "./dom.js";
-import { action, bindKeys, get, main, nextAfter, notice, post, reviewer } from "./page.js";
+import {
+  action,
+  bindKeys,
+  get,
+  main,
+  nextAfter,
+  notice,
+  onRename,
+  post,
+  reviewer,
+  reviewerName,
+} from "./page.js";
 import { keepInView, listRow } from "./sidebar.js";
 
 let catalogue = null;
 let replies = [];
 let reply = null;
+let again = false; // whether to go through replies that others have labelled, too
 const labelled = []; // ids, in the order in which this visit labelled them
 
 const summary = h(".summary");
@@ -22,7 +34,8 @@ const WORDS = { faithful: ["not supported", "supported"], correct: ["wrong", "co
 const asksCorrect = (r) => r.faithful !== null && Boolean(r.references);
 const waits = (r) => r.faithful === null || (asksCorrect(r) && r.correct === undefined);
 const stateOf = (r) => (waits(r) ? "open" : r.faithful && r.correct !== false ? "valid" : "invalid");
-const nextOpen = () => nextAfter(replies, replies.indexOf(reply), waits);
+const isDue = (r) => waits(r) && (again || !r.taken || r.faithful !== null);
+const nextOpen = () => nextAfter(replies, replies.indexOf(reply), isDue);
 
 const label = (kind, value) =>
   action(async () => {
@@ -37,11 +50,17 @@ const label = (kind, value) =>
     });
     Object.assign(reply, saved);
     if (labelled.at(-1) !== id) labelled.push(id);
+    const differs = (other) => Object.keys(WORDS).some((k) => (other[k] ?? saved[k]) !== saved[k]);
+    const names = saved.others.filter(differs).map((other) => other.reviewer ?? "Someone");
     await show(waits(reply) ? reply : nextOpen());
-    notice(`Saved as ${WORDS[kind][+value]}.`);
+    const both = names.length ? ` ${names.join(" and ")} said otherwise, which is kept too.` : "";
+    notice(`Saved as ${WORDS[kind][+value]}.${both}`);
   });
 
-const skip = action(() => show(nextOpen()));
+const skip = action(() => {
+  again ||= !reply;
+  return show(nextOpen());
+});
 const step = (by) =>
   action(() => replies.length && show(replies.at((replies.indexOf(reply) + by) % replies.length)));
 const back = action(() => {
@@ -54,9 +73,10 @@ async function openSample(sample) {
   catalogue = await get("samples");
   const unfinished = catalogue.samples.find(({ done, total }) => done < total);
   sample ??= (unfinished ?? catalogue.samples[0])?.id;
-  replies = sample ? await get("labels", { sample }) : [];
+  replies = sample ? await get("labels", { sample, reviewer: reviewerName() }) : [];
   labelled.length = 0;
-  await show(replies.find(waits));
+  again = false;
+  await show(replies.find(isDue));
 }
 
 async function show(next) {
@@ -88,13 +108,16 @@ async function show(next) {
 }
 
 function replyView(shown) {
-  const { question, answer, references, reviewer: by, note: text, source } = shown;
+  const { question, answer, references, others, note: text, source } = shown;
   note.value = text ?? "";
-  const given = Object.entries(WORDS)
-    .filter(([kind]) => typeof shown[kind] === "boolean")
-    .map(([kind, words]) =>
-      h(`span.tag.${shown[kind] ? "valid" : "invalid"}`, `${words[+shown[kind]]} · ${by}`),
-    );
+  const tags = (line) =>
+    Object.entries(WORDS)
+      .filter(([kind]) => typeof line[kind] === "boolean")
+      .map(([kind, words]) => {
+        const said = [words[+line[kind]], line.reviewer].filter(Boolean).join(" · ");
+        return h(`span.tag.${line[kind] ? "valid" : "invalid"}`, { title: line.note ?? "" }, said);
+      });
+  const given = [shown, ...others].map(tags);
   return [
     h("header", h(".row", h("span.tag", source), given)),
     prose("h1.question", question),
@@ -119,14 +142,17 @@ function welcomeView() {
       "p",
       "Draw a random sample from a config's latest run, and say of each answer whether its contexts support it, and whether it is correct. The judge's scores stay hidden.",
     ),
+    catalogue.by_hand && h("p.quiet", `Of no sample, and kept for rag-eval judge calibrate: ${count(catalogue.by_hand, "line")} of labels.jsonl.`),
   ];
 }
 
-function outcomeView({ corrected }) {
-  const supported = replies.filter(({ faithful }) => faithful).length;
+function outcomeView({ corrected, supported, between_people }) {
+  const left = count(replies.filter(waits).length, "reply", "replies");
   return [
     h("h1", "This sample is labelled"),
     h("p", `${supported} of ${count(replies.length, "answer")} supported. `, corrected),
+    between_people.map((sentence) => h("p.people", sentence)),
+    replies.some(waits) && h(".row", button("", `Also label the ${left} that others did`, "S", skip)),
     h(
       "p",
       "Commit labels.jsonl, and see how well the judge agrees with ",
@@ -158,7 +184,7 @@ function drawForm() {
 }
 
 function drawSidebar() {
-  const done = replies.filter((r) => !waits(r)).length;
+  const done = replies.filter((r) => !isDue(r)).length;
   const sampleRow = (sample) => {
     const current = sample.id === replies[0]?.sample;
     if (current) sample.done = done;
@@ -233,8 +259,13 @@ bindKeys([
 onKeys(note, ["Enter"], () => note.blur());
 document.addEventListener("selectionchange", highlightSelection);
 
+onRename(action(() => openSample(replies[0]?.sample)));
+
 await action(async () => {
-  await openSample();
+  await openSample().catch((error) => {
+    main.className = "two";
+    fill(content, h("h1", "The labels cannot be read"), h("p", error.message));
+  });
   fill(
     main,
     h("article.card", content, actions),
