@@ -19,12 +19,12 @@ from rag_eval_pipeline.golden.versions import latest_version
 from rag_eval_pipeline.store.workspace import Workspace
 
 Reason = Literal[
-    "conflict", "outdated", "gone", "changed", "sample", "larger_sample", "unlabelled", "trace"
+    "conflict", "altered", "gone", "changed", "sample", "larger_sample", "unlabelled", "trace"
 ]
 
 _WHY: dict[Reason, str] = {
     "conflict": "Two changes to it disagree, and neither author had seen the other's.",
-    "outdated": "It was found valid, and an import or an undo has changed it since.",
+    "altered": "It was found valid, and an import or an undo has changed it since.",
     "gone": "Its evidence is no longer in the corpus.",
     "changed": "Its quote was reworded, so the reference may be wrong.",
     "sample": "It was drawn at random, and speaks for the unreviewed cases of its type.",
@@ -207,8 +207,8 @@ class Draft:
         unsettled = () if history.rejected else lost_quotes(history.case, self.corpus)
         if history.has_news and history.conflicts and not history.rejected:
             return Task(case=case, reason="conflict", lost=unsettled, done=False)
-        if history.outdated:
-            return Task(case=case, reason="outdated", lost=unsettled, done=False)
+        if history.altered:
+            return Task(case=case, reason="altered", lost=unsettled, done=False)
         lost = unsettled or (lost_quotes(case, self.corpus) if case.id in self.decisions else ())
         if not lost or case.id in self.held:
             return None

@@ -114,7 +114,7 @@ class CaseHistory:
         return self.candidates[-1].case.model_copy(update=values | self._signature._asdict())
 
     @property
-    def outdated(self) -> bool:
+    def altered(self) -> bool:
         """Someone found it valid, and it is no longer what they saw."""
         return bool(self.decisions) and not (self.rejected or self.case.human_verified)
 
@@ -122,7 +122,7 @@ class CaseHistory:
     def decision(self) -> Decision | None:
         """The one since the last freeze that settles the case. Of several, one with a defect."""
         new = [d for d in standing(self.decisions) if d.key not in self.frozen]
-        if not new or self.outdated or (self.conflicts and not self.rejected):
+        if not new or self.altered or (self.conflicts and not self.rejected):
             return None
         return max(new, key=lambda decision: (decision.decision != "valid", decision.at))
 

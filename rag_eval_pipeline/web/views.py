@@ -20,7 +20,7 @@ State = Literal["open", "valid", "edited", "invalid"]
 # Each name has a space, which a type's cannot.
 _GROUPS: dict[Reason, str] = {
     "conflict": "in conflict",
-    "outdated": "changed since review",
+    "altered": "changed since review",
     "gone": "evidence gone",
     "changed": "quote changed",
     "unlabelled": "to label",

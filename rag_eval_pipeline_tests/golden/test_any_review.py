@@ -20,7 +20,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from rag_eval_pipeline import Project, UserError
+from rag_eval_pipeline import Project, UserError, engine
+from rag_eval_pipeline.golden import draft, freezing
 from rag_eval_pipeline.golden.reviewing import View
 from rag_eval_pipeline.orchestration.sensors import review_complete
 from rag_eval_pipeline.web import views
@@ -206,7 +207,12 @@ class Reviews(RuleBasedStateMachine):
 
 
 @pytest.mark.usefixtures("unchecked_freezes")
-def test_every_decision_is_frozen_or_shown_or_replaced_by_one_who_saw_it(tmp_path):
+def test_every_decision_is_frozen_or_shown_or_replaced_by_one_who_saw_it(tmp_path, monkeypatch):
+    # The corpus never changes here, and nothing reads the store. Both take most of the time.
+    corpus = Shop(tmp_path / "corpus", size=3).engine().corpus
+    for module in (engine, draft):
+        monkeypatch.setattr(module, "take_snapshot", lambda workspace: corpus)
+    monkeypatch.setattr(freezing, "record_golden", lambda store, golden: None)
     template, met = Shop(tmp_path / "shop", size=3), set()
     template.configure(golden={"review_rate": 1}, settle_seconds=0)
     template.add_cases([case(2)], verified_by="a test")  # so that the set is never empty

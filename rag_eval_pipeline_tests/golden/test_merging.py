@@ -154,7 +154,7 @@ def test_a_changed_file_merges_and_the_case_goes_back_to_a_person(shop, change):
     shop.add_cases([CASES[0] | change, *CASES[1:]])
     assert now(shop).model_dump(mode="json", include={*change}) == change
     assert (now(shop).reference, now(shop).human_verified) == ("100 euros.", False)
-    assert [task.reason for task in shop.engine().draft().blocking] == ["outdated"]
+    assert [task.reason for task in shop.engine().draft().blocking] == ["altered"]
 
 
 def test_a_file_that_changes_what_a_reviewer_corrected_or_rejected_is_a_conflict(shop):
@@ -252,7 +252,7 @@ def test_nobody_is_left_vouching_for_words_that_an_undo_brought_back(shop):
     accept(shop, "c0", question="How much?")
     accept(shop, "c0", by="Bob")
     undo(shop)
-    assert shop.engine().draft().tasks["c0"].reason == "outdated"
+    assert shop.engine().draft().tasks["c0"].reason == "altered"
     assert not now(shop).human_verified
 
 

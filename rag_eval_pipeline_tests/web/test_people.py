@@ -155,6 +155,14 @@ def test_labels_written_in_an_editor_are_kept_and_blank_nothing(shop, reviewer):
     assert path.read_text().startswith(line)
 
 
+def test_a_project_without_a_corpus_is_reviewed_without_one(shop, reviewer):
+    del shop.settings["corpus"]
+    shop.configure().add_cases([case(0) | {"evidence": []}])
+    assert reviewer.visit().sees("h1") == [case(0)["question"]]
+    assert reviewer.page.locator(".source").is_hidden()
+    reviewer.press("v", "f", "Enter").sees("h1", "Golden v1 is frozen")
+
+
 def test_any_case_is_reached_by_its_address_or_by_keys(shop, reviewer):
     talk = {"history": [{"role": "user", "content": "Hello."}], "vars": {"to": "EU"}, "tags": ["x"]}
     shop.frozen([case(0), case(1), case(2) | talk])
