@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from rag_eval_pipeline.calibration.consensus import overruled
 from rag_eval_pipeline.calibration.labels import labels_path
 from rag_eval_pipeline.calibration.measuring import Judged, warnings_on
 from rag_eval_pipeline.calibration.reading import LabelledReply, read_replies
@@ -11,6 +12,7 @@ from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.calibration import Calibration
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.judges.registry import open_judge
+from rag_eval_pipeline.store.rulings import load_rulings
 from rag_eval_pipeline.store.workspace import Workspace
 
 
@@ -34,6 +36,7 @@ def _measure(workspace: Workspace, path: Path, replies: list[LabelledReply]) -> 
     warnings = warnings_on(found, faithful=int(judged.faithful.sum()))
     if errors:
         warnings.append(f"It failed on {len(errors)} more, left out here: {errors[0].reason}.")
+    ruled = overruled(load_rulings(workspace), labelled[0].sample.metrics[0])
     identity = judge.identity()  # only now: an endpoint's replies say which model it serves
     calibration = Calibration(
         **found.model_dump(),
@@ -44,7 +47,7 @@ def _measure(workspace: Workspace, path: Path, replies: list[LabelledReply]) -> 
         errors=len(errors),
         unlabelled=len(replies) - len(labelled),
         warnings=tuple(warnings),
-        disagreements=judged.disagreements(),
+        disagreements=(*judged.disagreements(), *ruled),
     )
     save_calibration(workspace, calibration)
     return calibration

@@ -1,10 +1,12 @@
-"""What several people's labels on the same replies come to."""
+"""What several people's words on replies come to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
 
+from rag_eval_pipeline.domain.calibration import Disagreement
+from rag_eval_pipeline.domain.rulings import Rulings
 from rag_eval_pipeline.stats.agreement import kappa
 
 
@@ -25,3 +27,17 @@ def agreement_between(kind: str, by_reply: Iterable[Sequence[bool | None]]) -> s
         f"On `{kind}`, people agree in {(first == second).sum()} of {len(pairs)} pairs of "
         f"labels{beyond_chance}."
     )
+
+
+def overruled(rulings: Rulings, metric: str) -> Iterator[Disagreement]:
+    """The judge's mistakes that rulings name. People chose them, so they enter no figure."""
+    for ruling in rulings.all:
+        stands = ruling in rulings.on(ruling.content, metric)
+        if stands and ruling.overrules and ruling.judged is not None:
+            yield Disagreement(
+                id=f"{ruling.case_id} (ruling by {ruling.reviewer})",
+                faithful=bool(ruling.good),
+                score=ruling.judged,
+                question=ruling.question,
+                claim=ruling.answer,
+            )

@@ -3,6 +3,7 @@
 import pytest
 
 from rag_eval_pipeline import Refused, UserError
+from rag_eval_pipeline.calibration.labels import save_label
 from rag_eval_pipeline.release.appeals import Appeal
 from rag_eval_pipeline_tests.support.reviewers import merge
 from testbed.judges import WordJudge
@@ -81,6 +82,21 @@ def test_a_person_can_fail_what_the_judge_passed(shop):
     shop.project.gate("app")
     rule(shop, "c0", good=False, side="before")
     assert faithfulness(shop.reply().project.gate("app")) == (29, 29)
+
+
+def test_rulings_are_among_the_judges_mistakes_and_in_none_of_its_figures(shop):
+    shop.project.gate("app")
+    workspace = shop.engine().workspace
+    for reply in shop.project.sample_answers("app"):
+        faithful = not reply.answer.startswith("Certainly")
+        save_label(workspace, reply.sample, reply.id, faithful=faithful, reviewer="Bob")
+    before = shop.project.calibrate_judge()
+    (rate,) = (note for note in shop.project.gate("app").notes if "corrected by" in note)
+    rule(shop, "c0")
+    after = shop.project.calibrate_judge()
+    assert [d.id for d in after.disagreements] == ["c0 (ruling by Ann)"]
+    assert (after.n, after.false_alarms) == (before.n, before.false_alarms) == (30, 0)
+    assert rate in shop.project.gate("app").notes
 
 
 def test_only_overruling_needs_a_note(shop):
