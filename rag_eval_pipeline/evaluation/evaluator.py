@@ -23,9 +23,11 @@ from rag_eval_pipeline.evaluation.inspection import (
 from rag_eval_pipeline.evaluation.resuming import forget_interrupted, saved_replies
 from rag_eval_pipeline.evaluation.scorer import Scorer
 from rag_eval_pipeline.gates.must_pass import failing
+from rag_eval_pipeline.gates.overruling import Overruling
 from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.journal import Journal
+from rag_eval_pipeline.store.rulings import load_rulings
 from rag_eval_pipeline.store.runs import record_run, record_start
 from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.systems.adapter import Setup, adapter_of
@@ -96,7 +98,9 @@ class Evaluator:
         with self:
             results = self.score(cases, self.ask(cases, fresh=fresh), fresh=fresh, beside=beside)
             due = (result for case, result in zip(cases, results, strict=True) if case.must_pass)
-            failed, whole = failing(self.policy.rules(results), due), [*beside, *results]
+            people = Overruling(load_rulings(self.workspace), cases, self.policy.metrics)
+            failed = failing(self.policy.rules(results), people.results(due))
+            whole = [*beside, *results]
             again = [case for case in cases if case.id in failed]
             rechecks = self.score(again, self.ask(again, fresh=True), fresh=True, beside=whole)
         by_id = {result.case_id: result for result in rechecks}

@@ -44,10 +44,12 @@ def faithfulness(verdict):
 
 
 def test_the_gate_lists_rulings_with_their_authors_and_asks_the_judge_nothing(shop, monkeypatch):
-    shop.project.gate("app")
-    monkeypatch.setattr(WordJudge, "score_one", None)
-    printed = settled(shop).cli("gate", "app")
-    assert printed.exit_code == 0
+    shop.frozen([case(2) | {"must_pass": True}]).reply().project.promote("app", golden="v2")
+    settled(shop.reply(reworded, 3))
+    asked = []
+    monkeypatch.setattr(WordJudge, "score_one", lambda *question: asked.append(question))
+    printed = shop.cli("gate", "app")
+    assert (printed.exit_code, asked) == (0, [])
     assert " ".join(printed.output.split()).count("Ann gave full marks for the faithfulness") == 3
     assert shop.project.gate("app", fast=True).passed
 

@@ -234,13 +234,10 @@ const differs = (a, b) => Object.keys(a).some((k) => JSON.stringify(a[k]) !== JS
 async function poll() {
   const before = overview;
   const latest = !document.hidden && !busy() && (await get("overview").catch(() => null));
-  if (latest && before === overview && differs(latest, before)) {
-    await action(async () => {
-      await reload(latest);
-      if (shown) drawSidebar();
-      else await show(nextOpen());
-      if (before && latest.frozen !== before.frozen) notice(`Golden ${latest.frozen} was frozen.`);
-    })();
+  if (latest && before === overview && !busy() && differs(latest, before)) {
+    overview = latest;
+    await (shown ? find() : action(() => show(nextOpen()))());
+    if (before && latest.frozen !== before.frozen) notice(`Golden ${latest.frozen} was frozen.`);
   }
   setTimeout(poll, POLL_MS);
 }
