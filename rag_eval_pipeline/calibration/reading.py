@@ -1,9 +1,11 @@
 """Reading a user's file of labelled replies."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from rag_eval_pipeline.calibration.consensus import majority
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.calibration import LABELS
 from rag_eval_pipeline.domain.errors import UserError
@@ -36,7 +38,7 @@ class LabelledReply:
 
 def read_replies(path: Path) -> dict[str, list[LabelledReply]]:
     """By metric: each that has labels or, in a file without any, the first that can be scored."""
-    rows = list(read_table(path, (*_ANSWER, *_CONTEXTS, *_LABEL[FAITHFULNESS])))
+    rows = _once_each(read_table(path, (*_ANSWER, *_CONTEXTS, *_LABEL[FAITHFULNESS])))
     if not rows:
         raise UserError(f"{path} holds no replies.")
 
@@ -51,6 +53,21 @@ def read_replies(path: Path) -> dict[str, list[LabelledReply]]:
             raise rows[0].error(f"a reply needs `{names[0]}`, and no row has it.")
     found = {m: [_reply(number, row, m) for number, row in enumerate(rows, 1)] for m in metrics}
     return {metric: list(filter(None, replies)) for metric, replies in found.items()}
+
+
+def _once_each(rows: Iterable[Row]) -> list[Row]:
+    """A drawn reply has a row for each person who labelled it, and counts once."""
+    by_reply: dict[object, list[Row]] = {}
+    for number, row in enumerate(rows):
+        drawn = row.text("sample") and row.text("reviewer") and (row.text("sample"), row.text("id"))
+        by_reply.setdefault(drawn or number, []).append(row)
+    return [own[0] if len(own) == 1 else _agreed(own) for own in by_reply.values()]
+
+
+def _agreed(rows: list[Row]) -> Row:
+    given = {names[0]: [_label(row, metric) for row in rows] for metric, names in _LABEL.items()}
+    votes = {name: [bool(x) for x in labels if x is not None] for name, labels in given.items()}
+    return Row(rows[0].where, rows[0].cells | {n: majority(v) for n, v in votes.items() if v})
 
 
 def _reply(number: int, row: Row, metric: str) -> LabelledReply | None:

@@ -133,6 +133,8 @@ def test_two_people_label_one_reply_blind_to_each_other_and_both_count(shop, rev
     # Agreement is 2/3, and by chance 2/3 * 1/3 + 1/3 * 2/3.
     assert "agree in 2 of 3 pairs of labels (kappa 0.40)" in bob.sees(".people")[0]
     bob.sees(".content", "1 of 3 answers supported")
+    measured = shop.project.calibrate_judge()
+    assert (measured.n, len(measured.disagreements)) == (3, 2)
     first = read_opinions(shop.engine().workspace)[0].by_person
     assert (first["Ann"].note, first["Ann"].faithful, first["Bob"].faithful) == (
         "Exactly so.",
