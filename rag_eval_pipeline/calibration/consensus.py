@@ -24,8 +24,8 @@ def agreement_between(kind: str, by_reply: Iterable[Sequence[bool | None]]) -> s
     first, second = np.array(pairs).T
     beyond_chance = "" if (value := kappa(first, second)) is None else f" (kappa {value:.2f})"
     return (
-        f"On `{kind}`, people agree in {(first == second).sum()} of {len(pairs)} pairs of "
-        f"labels{beyond_chance}."
+        f"On whether an answer is {kind}, people agree in {(first == second).sum()} of "
+        f"{len(pairs)} pairs of labels{beyond_chance}."
     )
 
 

@@ -137,9 +137,10 @@ def test_importing_a_file_again_after_its_review_changes_nothing(shop, options):
         shop.project.freeze()
 
 
-def test_an_old_export_changes_only_the_cells_that_were_edited(shop):
+@pytest.mark.parametrize("name", ["export.jsonl", "export.csv"])
+def test_an_old_export_changes_only_the_cells_that_were_edited(shop, name):
     review_and_freeze(shop)
-    shop.project.export(path := shop.root / "export.jsonl")
+    shop.project.export(path := shop.root / name)
     accept(shop, "c0", reference="A hundred.")
     path.write_text(path.read_text().replace(CASES[0]["question"], "How much?"))
     assert shop.project.import_cases(path).replaced == 1

@@ -110,7 +110,11 @@ export class Editor {
       button(".plain", "Remove", "", () => this.#setEvidence(evidence.filter((e) => e !== item)));
     const quotes = evidence.map((item) =>
       this.gone.includes(item)
-        ? h("figure.evidence", prose("del", item.quote), h("figcaption", `Gone from ${item.doc_id}`, remove(item)))
+        ? h(
+            "figure.evidence",
+            prose("del", item.quote),
+            h("figcaption", `Gone from ${item.doc_id}`, remove(item)),
+          )
         : quoteView(item, (e) => this.source.reveal(e), remove(item)),
     );
     const hint = "Select words in the document, or search with Ctrl+K and press Enter.";
@@ -128,7 +132,8 @@ function proposalView({ evidence, confidence, unanswerable }, reveal, confirm) {
 }
 
 function heading({ case: { type, must_pass }, state, decision, why }) {
-  const decided = state !== "open" && decision && h(`span.tag.${state}`, `${state} · ${decision.reviewer}`);
+  const decided =
+    state !== "open" && decision && h(`span.tag.${state}`, `${state} · ${decision.reviewer}`);
   const tags = [h("span.tag", type), must_pass && h("span.tag.edited", "must pass"), decided];
   return h("header", h(".row", tags), why && h("p.quiet.why", why));
 }

@@ -34,7 +34,10 @@ export class Choice {
       const said = h(
         "div",
         words ? prose("p", words) : h("p.quiet", "Nothing."),
-        h("p.quiet", [side.authors.join(" and "), side.at && when(side.at)].filter(Boolean).join(" · ")),
+        h(
+          "p.quiet",
+          [side.authors.join(" and "), side.at && when(side.at)].filter(Boolean).join(" · "),
+        ),
       );
       const choose = button(".side", said, `${at + 1}`, () => this.onChoose(at));
       return Object.assign(choose, { ariaPressed: this.#chosen[side.name] === side });

@@ -33,7 +33,8 @@ const WORDS = { faithful: ["not supported", "supported"], correct: ["wrong", "co
 // The reference could vouch for what the contexts lack, so it is shown after the first label.
 const asksCorrect = (r) => r.faithful !== null && Boolean(r.references);
 const waits = (r) => r.faithful === null || (asksCorrect(r) && r.correct === undefined);
-const stateOf = (r) => (waits(r) ? "open" : r.faithful && r.correct !== false ? "valid" : "invalid");
+const stateOf = (r) =>
+  waits(r) ? "open" : r.faithful && r.correct !== false ? "valid" : "invalid";
 const isDue = (r) => waits(r) && (again || !r.taken || r.faithful !== null);
 const nextOpen = () => nextAfter(replies, replies.indexOf(reply), isDue);
 
@@ -128,7 +129,9 @@ function replyView(shown) {
       "True in the world is not enough. Select words of the answer to find them in the contexts.",
     ),
     asksCorrect(shown) && [
-      references.map((reference, at) => field(at ? "Or" : "Reference", prose("p.panel", reference))),
+      references.map((reference, at) =>
+        field(at ? "Or" : "Reference", prose("p.panel", reference)),
+      ),
       h("p", h("strong", "Does it answer the question as the reference does?")),
     ],
     field("Note", note),
@@ -142,7 +145,11 @@ function welcomeView() {
       "p",
       "Draw a random sample from a config's latest run, and say of each answer whether its contexts support it, and whether it is correct. The judge's scores stay hidden.",
     ),
-    catalogue.by_hand && h("p.quiet", `Of no sample, and kept for rag-eval judge calibrate: ${count(catalogue.by_hand, "line")} of labels.jsonl.`),
+    catalogue.by_hand &&
+      h(
+        "p.quiet",
+        `Of no sample, and kept for rag-eval judge calibrate: ${count(catalogue.by_hand, "line")} of labels.jsonl.`,
+      ),
   ];
 }
 
@@ -152,7 +159,8 @@ function outcomeView({ corrected, supported, between_people }) {
     h("h1", "This sample is labelled"),
     h("p", `${supported} of ${count(replies.length, "answer")} supported. `, corrected),
     between_people.map((sentence) => h("p.people", sentence)),
-    replies.some(waits) && h(".row", button("", `Also label the ${left} that others did`, "S", skip)),
+    replies.some(waits) &&
+      h(".row", button("", `Also label the ${left} that others did`, "S", skip)),
     h(
       "p",
       "Commit labels.jsonl, and see how well the judge agrees with ",

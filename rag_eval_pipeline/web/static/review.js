@@ -33,7 +33,8 @@ let quoteAt = 0;
 const entries = () => found ?? overview.queue;
 const position = () => entries().findIndex(({ id }) => id === shown?.case.id);
 const isOpen = ({ state }) => state === "open";
-const nextOpen = () => (nextAfter(entries(), position(), isOpen) ?? overview.queue.find(isOpen))?.id;
+const nextOpen = () =>
+  (nextAfter(entries(), position(), isOpen) ?? overview.queue.find(isOpen))?.id;
 
 /** An action on the case that is shown, and not while it is edited. */
 const onCase = (work) => action(() => shown && !editor && work());
@@ -228,7 +229,8 @@ function drawSidebar() {
   sidebar.draw(overview, entries(), shown?.case.id);
 }
 
-const differs = (a, b) => Object.keys(a).some((k) => JSON.stringify(a[k]) !== JSON.stringify(b?.[k]));
+const differs = (a, b) =>
+  Object.keys(a).some((k) => JSON.stringify(a[k]) !== JSON.stringify(b?.[k]));
 
 /** Takes in what sensors, commands and other reviewers have done meanwhile. */
 async function poll() {

@@ -44,7 +44,11 @@ const rule = (good) =>
 
 const skip = action(() => appeal && show(nextOpen()));
 const step = (by) =>
-  action(() => appeal?.points.length && show((Math.max(at, -by) + by + appeal.points.length) % appeal.points.length));
+  action(
+    () =>
+      appeal?.points.length &&
+      show((Math.max(at, -by) + by + appeal.points.length) % appeal.points.length),
+  );
 const turn = action(
   () => appeal?.points[at]?.baseline && show(at, side === "baseline" ? "candidate" : "baseline"),
 );
@@ -97,7 +101,11 @@ function replyView(reply, whose) {
     h(
       ".claim",
       h(`span.dot.${supported ? "valid" : "invalid"}`, supported ? "✓" : "✕"),
-      h("div", prose("p", text), [passage, reason].map((why) => why && prose("p.quiet", why))),
+      h(
+        "div",
+        prose("p", text),
+        [passage, reason].map((why) => why && prose("p.quiet", why)),
+      ),
     );
   const ruling = ({ good, reviewer: by, at: time, note: text }) =>
     prose(
@@ -112,7 +120,9 @@ function replyView(reply, whose) {
     h(".row", h("h3", `${whose} · judge: ${marks(score.value)}`), choose),
     answer ? prose("p.reference", answer) : h("p.quiet", "No answer."),
     rulings.map(ruling),
-    rulings.length && good === null && h("p.warning", "These disagree, so the judge's score stands."),
+    rulings.length &&
+      good === null &&
+      h("p.warning", "These disagree, so the judge's score stands."),
     score.reason && prose("p.quiet", score.reason),
     score.claims.length && field("Claims", score.claims.map(claim)),
     contexts.length && field("Sources", h("ol", contexts.map(source))),
@@ -133,7 +143,11 @@ function outcomeView() {
   return [
     h("h1", `${recorded ? "The verdict is" : "With these rulings it would be"}: ${verdict}`),
     h("p", reason, " ", outlook()),
-    h("p", "Commit the golden/ folder, which holds the rulings. Next: ", command(`${next} ${config}`)),
+    h(
+      "p",
+      "Commit the golden/ folder, which holds the rulings. Next: ",
+      command(`${next} ${config}`),
+    ),
   ];
 }
 
@@ -148,7 +162,12 @@ function drawSidebar() {
     h("p.outlook", h("strong", outlook())),
   );
   const row = ({ question, candidate }, n) =>
-    listRow(question, stateOf(candidate), n === at, action(() => show(n)));
+    listRow(
+      question,
+      stateOf(candidate),
+      n === at,
+      action(() => show(n)),
+    );
   fill(list, points.map(row), unlisted && h("p.quiet", `and ${count(unlisted, "more score")}`));
   keepInView(list);
 }

@@ -102,8 +102,7 @@ export class SourcePane {
   #searchTyped() {
     clearTimeout(this.#timer);
     this.#query = this.box.value;
-    if (this.#query.trim())
-      this.#searching = this.#search(this.#query, "Results").catch(complain);
+    if (this.#query.trim()) this.#searching = this.#search(this.#query, "Results").catch(complain);
     else this.#list([]);
   }
 
