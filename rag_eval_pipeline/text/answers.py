@@ -59,7 +59,7 @@ _BREAK = regex.compile(
     r"<br ?/?>|</?li>|(?:(?![©®™↔])\p{Extended_Pictographic}[\ufe0f\u200d\p{Emoji_Modifier}]*)+"
     r"(?=\s*(?:\p{Lu}|$))"
 )
-_WRITTEN_OUT = re.compile(r"(?:[A-Z][a-z]*,? [^=(){}\n]+[.!]\s*)+")
+_WRITTEN_OUT = re.compile(r"(?:[A-Z][a-z]*,? [^=(){}\n]+[.!] *(?:\n+|$))++")
 _CODE_MARK = 0xF0000  # private characters stand in for inline code while a text is cut up
 
 
