@@ -42,7 +42,7 @@ class _Match:
     """A number, unit or name of the claim in whose place the answer has another."""
 
 
-class Answer:
+class GivenAnswer:
     def __init__(self, text: str, question: str, *, english: bool) -> None:
         self._question, self._english = question, english
         self._sentences = [p for part in read_answer(text) for p in pieces(part.text)] or [text]

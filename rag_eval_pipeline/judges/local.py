@@ -14,7 +14,7 @@ from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.judges.adapter import BaseJudge, JudgeAdapter
 from rag_eval_pipeline.judges.checks import ClaimCheck, Pair, plan_checks
 from rag_eval_pipeline.judges.claims import split_claims
-from rag_eval_pipeline.judges.correctness import Answer
+from rag_eval_pipeline.judges.correctness import GivenAnswer
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
 from rag_eval_pipeline.models.embedded import device, model_identity, model_source
 from rag_eval_pipeline.models.entailment import support
@@ -125,7 +125,7 @@ class LocalJudge(BaseJudge):
         question = " ".join([*earlier[-1:], sample.question])
         english = is_english(f"{sample.question} {texts[0]}")
         if task.against == "answer":
-            rows = Answer(sample.answer or "", question, english=english).plan(texts)
+            rows = GivenAnswer(sample.answer or "", question, english=english).plan(texts)
             plan = [[row] for row in rows]
         else:
             whole = task.against == "contexts"

@@ -4,7 +4,7 @@ import pytest
 
 from rag_eval_pipeline.judges.checks import plan_checks
 from rag_eval_pipeline.judges.claims import split_claims
-from rag_eval_pipeline.judges.correctness import Answer
+from rag_eval_pipeline.judges.correctness import GivenAnswer
 from rag_eval_pipeline.text.answers import read_answer
 
 FACT = "The fee is 40 euros."
@@ -104,5 +104,5 @@ def test_code_is_checked_by_its_tokens(language, code, wrong):
     ],
 )
 def test_what_the_words_of_a_short_reference_settle(reference, answer, settled):
-    ((check,),) = Answer(answer, "What is the default?", english=True).plan([reference])
+    ((check,),) = GivenAnswer(answer, "What is the default?", english=True).plan([reference])
     assert (None if check.pair else check.is_certain) is settled
