@@ -8,7 +8,7 @@ from benchmarks.arguments import data_folder
 from benchmarks.quote_tracking import load
 from rag_eval_pipeline.corpus.evidence_search import PassageSearch
 from rag_eval_pipeline.domain.cases import Evidence
-from rag_eval_pipeline.golden.formats import read_cases
+from rag_eval_pipeline.golden.formats import read_published
 from rag_eval_pipeline.store.cache import Cache
 
 QUESTIONS = 200
@@ -21,7 +21,7 @@ def overlaps(one: Evidence, other: Evidence) -> bool:
 
 def main() -> None:
     path = data_folder() / "squad" / "squad2-dev-half.json"
-    cases = [case for _, case in read_cases(path)[0] if case.answerable]
+    cases = [case for _, case in read_published(path) if case.answerable]
     with TemporaryDirectory() as folder:
         search, results = PassageSearch(load(path), Cache(Path(folder))), []
         for case in Random(0).sample(cases, QUESTIONS):

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.arguments import data_folder
 from benchmarks.squad_runs import BASELINE, SQUAD
 from rag_eval_pipeline import Project
-from rag_eval_pipeline.golden.formats import read_cases
+from rag_eval_pipeline.golden.formats import read_published
 from rag_eval_pipeline.report.page import write_page
 from rag_eval_pipeline.settings.loading import FILE_NAME
 
@@ -36,7 +36,7 @@ def main() -> None:
 def gated_project(root: Path, data: Path) -> Project:
     """A baseline, and a candidate with chunks a quarter the size, on which most cases fail."""
     source = (data / SQUAD).resolve()
-    cases = [case for _, case in read_cases(source)[0]][:CASES]
+    cases = [case for _, case in read_published(source)][:CASES]
     lines = (case.model_dump_json(exclude_none=True) for case in cases)
     (root / "cases.jsonl").write_text("\n".join(lines), encoding="utf-8")
     prod = BASELINE | {"answerer": "extractive"}

@@ -8,7 +8,7 @@ import numpy as np
 
 from rag_eval_pipeline import Project
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.golden.formats import read_cases
+from rag_eval_pipeline.golden.formats import read_published
 from rag_eval_pipeline.settings.loading import FILE_NAME
 from rag_eval_pipeline.stats.significance import Vector
 from rag_eval_pipeline.store.workspace import Workspace
@@ -36,7 +36,7 @@ def squad_recall(data: Path) -> dict[str, Vector]:
     changes = {"baseline": {}} | {json.dumps(c).replace('"', "")[1:-1]: c for c in CHANGES}
     with TemporaryDirectory() as folder:
         root = Path(folder)
-        cases = [case for _, case in read_cases(source)[0] if case.answerable]
+        cases = [case for _, case in read_published(source) if case.answerable]
         lines = (case.model_dump_json(exclude_none=True) for case in cases)
         (root / "cases.jsonl").write_text("\n".join(lines), encoding="utf-8")
         settings = {

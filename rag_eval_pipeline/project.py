@@ -101,8 +101,14 @@ class Project:
         verified_by: str | None = None,
         chunks: StrPath | None = None,
         skip_faulty: bool = False,
+        map: Mapping[str, str] | None = None,
+        encoding: str | None = None,
+        dry_run: bool = False,
     ) -> importing.Imported:
-        """Add cases from a file. With the name of who checked them, they count as reviewed."""
+        """Add cases from a file. With the name of who checked them, they count as reviewed.
+
+        `map` gives a field's column or JMESPath. A system's replies become a recorded config.
+        """
         engine = self._engine()
         return importing.import_cases(
             engine.workspace,
@@ -111,6 +117,9 @@ class Project:
             verified_by,
             chunks=Path(chunks) if chunks else None,
             skip_faulty=skip_faulty,
+            fields=map,
+            encoding=encoding,
+            dry_run=dry_run,
         )
 
     def export(

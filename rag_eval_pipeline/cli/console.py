@@ -165,3 +165,16 @@ def _message(error: Exception) -> str:
         remedy = " Free some space, and run this again." if error.errno in NO_ROOM else ""
         return cause + remedy
     return f"Internal failure: {error!r}. Set RAG_EVAL_DEBUG=1 to see where."
+
+
+MapOption = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="FIELD=PATH", help="Read a field from this column or JMESPath."),
+]
+
+
+def field_map(pairs: list[str] | None) -> dict[str, str]:
+    parts = [pair.partition("=") for pair in pairs or ()]
+    if not all(name and equals for name, equals, _ in parts):
+        raise UserError("Write each --map as FIELD=PATH, such as --map reference=truth.")
+    return {name: path for name, _, path in parts}

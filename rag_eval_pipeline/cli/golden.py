@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from rag_eval_pipeline.cli.console import Commands, Terminal
-from rag_eval_pipeline.domain.figures import some
+from rag_eval_pipeline.cli.console import Commands, MapOption, Terminal, field_map
 
 commands = Commands()
 
@@ -76,7 +75,7 @@ def import_cases(
     path: Annotated[
         Path,
         typer.Argument(
-            help="A table of cases (CSV, xlsx, JSON, JSONL, Parquet, a saved Hugging Face "
+            help="A table of cases (CSV, xlsx, JSON, JSONL, YAML, Parquet, a saved Hugging Face "
             "dataset), a .txt list of questions, a BEIR folder or a SQuAD file."
         ),
     ],
@@ -91,18 +90,36 @@ def import_cases(
         bool,
         typer.Option("--skip-faulty", help="Leave out and list cases whose labels do not fit."),
     ] = False,
+    pairs: MapOption = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="The file's encoding, such as cp1251 or gbk.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how the file is read, and add nothing.")
+    ] = False,
 ) -> None:
     """Add cases from a file."""
     done = terminal.project.import_cases(
-        path, verified_by=verified_by, chunks=chunks, skip_faulty=skip_faulty
+        path,
+        verified_by=verified_by,
+        chunks=chunks,
+        skip_faulty=skip_faulty,
+        map=field_map(pairs),
+        encoding=encoding,
+        dry_run=dry_run,
     )
     terminal.data(done)
-    terminal.say(f"Cases added: {done.added}; replaced: {done.replaced}; known: {done.unchanged}.")
-    notes = [f"Skipped {fault}" for fault in done.skipped]
-    if done.conflicts:
-        notes.append(
-            f"It disagrees with a reviewer on {some(done.conflicts)}. Both sides are kept."
-        )
+    terminal.say(*done.notes, style="yellow")
+    if done.layout:
+        terminal.say(f"Read in the layout of {done.layout}.")
+    for name, source in done.mapping.items():
+        terminal.say(f"  {name:<10} ← {source}: {done.sample[name]}")
+    added = "Cases to add" if dry_run else "Cases added"
+    terminal.say(f"{added}: {done.added}; replaced: {done.replaced}; known: {done.unchanged}.")
+    if done.config:
+        are = "would become" if dry_run else "are"
+        terminal.say(f"A system's replies are no labels. They {are} the config '{done.config}'.")
+    notes = [f"{'Fault at' if dry_run else 'Skipped'} {fault}" for fault in done.skipped]
     if done.ignored_columns:
         notes.append(f"Columns that were not read: {', '.join(done.ignored_columns)}.")
     if done.chunk_labels:
@@ -113,7 +130,10 @@ def import_cases(
     if done.unlabelled:
         notes.append(f"Questions with neither a reference nor evidence: {done.unlabelled}.")
     terminal.say(*notes, style="yellow")
-    terminal.next("rag-eval freeze" if verified_by and not done.conflicts else "rag-eval review")
+    if not dry_run:
+        terminal.next(
+            "rag-eval freeze" if verified_by and not done.conflicts else "rag-eval review"
+        )
 
 
 @commands.add()

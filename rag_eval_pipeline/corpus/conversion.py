@@ -1,6 +1,7 @@
-"""HTML, PDF and Word files as text that can be quoted."""
+"""HTML, PDF, Word and notebook files as text that can be quoted."""
 
 import io
+import json
 import logging
 import re
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from rag_eval_pipeline.corpus.equations import with_equations_as_text
 from rag_eval_pipeline.domain.base import Record
 
 _FURNITURE = (
@@ -15,7 +17,7 @@ _FURNITURE = (
     "[role=navigation], [role=banner], [role=contentinfo], a.headerlink"
 )
 _LIBRARIES = ("beautifulsoup4", "mammoth", "markdownify", "pypdf")
-_RULES = 1  # Raise it when the same file would give other text.
+_RULES = 2  # Raise it when the same file would give other text.
 
 
 class Converted(Record):
@@ -58,7 +60,15 @@ def _html(markup: bytes | str) -> Converted:
 def _docx(data: bytes) -> Converted:
     import mammoth
 
-    return _html(mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda image: []).value)
+    file = with_equations_as_text(data)
+    return _html(mammoth.convert_to_html(file, convert_image=lambda image: []).value)
+
+
+def _notebook(data: bytes) -> Converted:
+    """Its Markdown and its code. Outputs change with every run, so they are left out."""
+    cells = ((cell["cell_type"], "".join(cell["source"])) for cell in json.loads(data)["cells"])
+    parts = (f"```\n{text}\n```" if kind == "code" and text else text for kind, text in cells)
+    return Converted(text=_tidy("\n\n".join(parts)))
 
 
 def _pdf(data: bytes) -> Converted:
@@ -86,4 +96,5 @@ CONVERTERS: dict[str, Callable[[bytes], Converted]] = {
     ".xhtml": _html,
     ".docx": _docx,
     ".pdf": _pdf,
+    ".ipynb": _notebook,
 }

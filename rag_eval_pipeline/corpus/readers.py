@@ -2,10 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from rag_eval_pipeline.corpus.conversion import CONVERTERS, Converted, convert, converter_version
 from rag_eval_pipeline.corpus.squad import read_squad
@@ -16,13 +20,15 @@ from rag_eval_pipeline.domain.text import decode
 from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.store.tree import walk
 from rag_eval_pipeline.tables.formats import is_saved_dataset
-from rag_eval_pipeline.tables.reading import read_table
+from rag_eval_pipeline.tables.mapping import columns_of, read_mapped
+from rag_eval_pipeline.tables.reading import Row
 
 MAX_FILE_BYTES = 200_000_000
 MAX_DOCUMENT_CHARS = 20_000_000
 _TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst")
-_ID_COLUMNS = ("id", "_id", "doc_id")
 TEXT_COLUMNS = ("text", "content", "contents", "page_content", "body")
+_USUAL = {"id": ("id", "_id", "doc_id"), "title": ("title",), "text": TEXT_COLUMNS}
+_SAMPLE = 100  # rows
 _TITLE = re.compile(r"\s*(?:---\n(?:.*\n)*?title: *(.+)|(?:---\n(?:.*\n)*?---\s*)?# +(.+))")
 
 
@@ -33,26 +39,26 @@ class Skipped:
 
 
 def read_corpus(
-    path: Path, project: Path, cache: Cache | None = None
+    path: Path, project: Path, cache: Cache | None = None, fields: Mapping[Any, str] | None = None
 ) -> Iterator[Document | Skipped]:
     """Every document at `path`, and whatever was passed over. `cache` keeps converted files."""
     if not path.exists():
         raise UserError(f"There is no corpus at {path}. Check `corpus` in the settings.")
     if path.is_dir() and (path / "corpus.jsonl").is_file():
-        return _read_rows(path / "corpus.jsonl")
-    if is_saved_dataset(path):
-        return _read_rows(path)
+        return _read_rows(path / "corpus.jsonl", fields or {})
+    if fields or is_saved_dataset(path):
+        return _read_rows(path, fields or {})
     if path.is_dir() or path.suffix.lower() in (*_TEXT_SUFFIXES, *CONVERTERS):
         return (_read_file(name, file, cache) for name, file in walk(path, project))
     if (paragraphs := read_squad(path)) is not None:
         return (within_limits(each.id, each.text, each.title) for each, _ in paragraphs)
-    return _read_rows(path)
+    return _read_rows(path, {})
 
 
 def _read_file(name: str, path: str, cache: Cache | None) -> Document | Skipped:
     suffix = name[name.rfind(".") :].lower()  # pathlib would cost more than reading the file
     if suffix not in _TEXT_SUFFIXES and suffix not in CONVERTERS:
-        return Skipped(name, "not a Markdown, text, HTML, PDF or DOCX file")
+        return Skipped(name, "not a Markdown, text, HTML, PDF, DOCX or notebook file")
     with open(path, "rb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
             return Skipped(name, f"over the limit of {MAX_FILE_BYTES // 10**6} MB for a file")
@@ -83,17 +89,41 @@ def _converted(suffix: str, data: bytes, cache: Cache | None) -> Converted:
     return converted
 
 
-def _read_rows(path: Path) -> Iterator[Document | Skipped]:
+def _read_rows(path: Path, given: Mapping[str, str]) -> Iterator[Document | Skipped]:
+    """In a table without ids, a document's id comes from its text, and repeats are one."""
+    rows = read_mapped(path, TEXT_COLUMNS, _USUAL, given)
+    sample = list(islice(rows, _SAMPLE))
+    found = {name for name, usual in _USUAL.items() if any(row.text(*usual) for row in sample)}
+    if sample and "text" not in found and (proposed := _proposed_map(sample, found)):
+        raise UserError(
+            f"{path} has no column `text`. Name the one that holds the documents, as in:\n"
+            f"  corpus: {{path: {path.name}, map: {proposed}}}"
+        )
     seen: dict[str, str] = {}
-    for row in read_table(path, TEXT_COLUMNS):
-        if (doc_id := row.text(*_ID_COLUMNS)) is None:
-            raise row.error("a document needs an `id` or `_id`, for evidence to point at.")
-        if doc_id in seen:
-            raise row.error(f"the id '{doc_id}' is already used at {seen[doc_id]}.")
-        seen[doc_id] = row.where
+    for row in chain(sample, rows):
         title = row.text("title") or ""
         text = row.text(*TEXT_COLUMNS) or title
-        yield within_limits(doc_id, text, title) if text else Skipped(doc_id, "no `text`")
+        if (doc_id := row.text(*_USUAL["id"]) if "id" in found else digest(text)[:12]) is None:
+            raise row.error("a document needs an `id` or `_id`, for evidence to point at.")
+        if doc_id not in seen:
+            seen[doc_id] = row.where
+            yield within_limits(doc_id, text, title) if text else Skipped(doc_id, "no `text`")
+        elif "id" in found:
+            raise row.error(f"the id '{doc_id}' is already used at {seen[doc_id]}.")
+
+
+def _proposed_map(sample: list[Row], found: set[str]) -> str | None:
+    """The longest column as the text, unless that is the title, which then stands for it."""
+    columns = columns_of(sample)
+    longest = max(columns.values(), key=lambda column: column.length, default=None)
+    if longest is None or longest.path == "title":
+        return None
+    answers = [name for name in ("answer", "response") if name in columns]
+    fields = {"text": answers[0] if answers else longest.path}
+    titles = [name for name in ("name", "question", "query", "heading") if name in columns]
+    if "title" not in found and titles and titles[0] != fields["text"]:
+        fields["title"] = titles[0]
+    return yaml.safe_dump(fields, default_flow_style=True, allow_unicode=True).strip()
 
 
 def within_limits(doc_id: str, text: str, title: str) -> Document | Skipped:

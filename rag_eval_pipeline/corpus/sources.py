@@ -11,6 +11,7 @@ from rag_eval_pipeline.domain.base import explain
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.settings.plugins import load_plugin, module_files
+from rag_eval_pipeline.settings.project import CorpusTable
 from rag_eval_pipeline.store.tree import signature
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -28,9 +29,10 @@ def corpus_source(workspace: Workspace) -> CorpusSource:
     root, setting = workspace.root, workspace.settings.corpus
     if setting is None:
         return CorpusSource(lambda: iter(()), [])
-    if isinstance(setting, str):
-        path, cache = workspace.path(setting), workspace.cache.section("documents")
-        return CorpusSource(lambda: read_corpus(path, root, cache), [setting], path)
+    if isinstance(setting, str | CorpusTable):
+        name, fields = (setting, {}) if isinstance(setting, str) else (setting.path, setting.map)
+        path, cache = workspace.path(name), workspace.cache.section("documents")
+        return CorpusSource(lambda: read_corpus(path, root, cache, fields), [name], path)
     watched = [*setting.watch, *module_files(setting.target, root)]
     return CorpusSource(lambda: _from_function(setting.target, root), watched)
 

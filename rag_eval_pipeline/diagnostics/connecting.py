@@ -1,13 +1,10 @@
 """`connect`: one question to a running service, and the config that follows from its reply."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from textwrap import indent
-from typing import cast
 
-import yaml
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from rag_eval_pipeline.corpus.readers import read_corpus
@@ -17,14 +14,12 @@ from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Reply
-from rag_eval_pipeline.domain.text import read_text
 from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.settings.editing import config_lines, with_config
 from rag_eval_pipeline.settings.loading import FILE_NAME
 from rag_eval_pipeline.settings.project import ConfigName
 from rag_eval_pipeline.settings.template import template
 from rag_eval_pipeline.store.files import write_atomically
-
-_WIDE = 1000
 
 
 class Connected(Record):
@@ -71,12 +66,12 @@ def connect(
             f"To {asked!r} it gave an empty `{found.empty_sources}`, which does not show how its "
             "sources look. Ask what it can answer, with --question."
         )
-    lines = yaml.safe_dump(
-        {name: found.config}, sort_keys=False, allow_unicode=True, width=_WIDE
-    ).rstrip()
+    lines = config_lines(name, found.config)
     if not dry_run:
         text = (
-            _added(path, lines) if engine else template(root, corpus, {}, name, indent(lines, "  "))
+            with_config(path, lines)
+            if engine
+            else template(root, corpus, {}, name, indent(lines, "  "))
         )
         root.mkdir(parents=True, exist_ok=True)
         write_atomically(path, text.encode())
@@ -102,23 +97,3 @@ def _a_question(root: Path, engine: Engine | None, corpus: Path | None) -> str:
     template(root, corpus, {})  # refuses a corpus that is not there
     read = read_corpus(corpus, root, None) if corpus else ()
     return stand_ins(islice((item for item in read if isinstance(item, Document)), 1))[0].question
-
-
-def _added(path: Path, lines: str) -> str:
-    """The file with one more config. Its comments and its layout stay as they are."""
-    text = read_text(path)
-    top = cast(yaml.MappingNode, yaml.compose(text, yaml.SafeLoader))
-    configs = next(value for key, value in top.value if key.value == "configs")
-    last = configs.value[-1][1]
-    while isinstance(last, yaml.CollectionNode) and not last.flow_style:
-        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
-    before = text.split("\n")
-    at = last.end_mark.line + bool(last.end_mark.column)
-    added = indent(lines, " " * configs.value[0][0].start_mark.column)
-    changed = "\n".join([*before[:at], added, *before[at:]])
-    wanted = yaml.safe_load(text)
-    wanted["configs"] |= yaml.safe_load(lines)
-    with suppress(yaml.YAMLError):
-        if yaml.safe_load(changed) == wanted:
-            return changed
-    raise UserError(f"{path} was left as it is. Add this under its `configs`:\n{lines}")

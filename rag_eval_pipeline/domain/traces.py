@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator
 
 from rag_eval_pipeline.domain.base import Record, Text
 from rag_eval_pipeline.domain.conversations import History
@@ -23,6 +23,11 @@ def in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _stated(value: object) -> object:
+    """Text without a digit, such as "n/a", says that the figure is not known."""
+    return None if isinstance(value, str) and not any(map(str.isdigit, value)) else value
+
+
 Moment = Annotated[datetime, AfterValidator(in_utc)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 _Amount = Annotated[float, Field(ge=0, le=1e9)]
@@ -37,7 +42,7 @@ class Trace(Reply):
     history: History = ()
     contexts: tuple[Context, ...] = Field(max_length=MAX_CONTEXTS)
     session: str | None = None
-    cost_usd: _Amount | None = None
+    cost_usd: Annotated[_Amount | None, BeforeValidator(_stated)] = None
     latency_ms: dict[Name, _Amount] = Field(default={}, max_length=20)
     """By stage. A bare number is read as the total."""
     source: Source = "jsonl"
@@ -47,7 +52,8 @@ class Trace(Reply):
     @field_validator("latency_ms", mode="before")
     @classmethod
     def _from_total(cls, value: object) -> object:
-        return value if isinstance(value, dict) else {TOTAL: value}
+        stages = value if isinstance(value, dict) else {TOTAL: value}
+        return {name: time for name, time in stages.items() if _stated(time) is not None}
 
 
 class Step(Record):
@@ -67,7 +73,7 @@ class Step(Record):
     session: str | None = None
     corpus_version: str | None = None
     usage: Usage | None = None
-    cost_usd: float | None = Field(default=None, ge=0)
+    cost_usd: Annotated[float | None, BeforeValidator(_stated)] = Field(default=None, ge=0)
 
 
 class Rating(Record):

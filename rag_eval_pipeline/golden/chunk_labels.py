@@ -19,7 +19,7 @@ class ChunkLabels:
         self._corpus, self._path = corpus, chunks
         self._chunks: dict[str, tuple[str, str | None]] = {}
         for row in read_table(chunks, TEXT_COLUMNS) if chunks else ():
-            chunk_id, text = row.text("chunk_id", "id", "_id"), row.text(*TEXT_COLUMNS)
+            chunk_id, text = row.text("chunk_id", "id", "_id", "doc_id"), row.text(*TEXT_COLUMNS)
             if chunk_id is None or text is None:
                 raise row.error("a chunk needs an `id` and a `text`.")
             if self._chunks.setdefault(chunk_id, (text, row.text("doc_id", "source")))[0] != text:
@@ -27,14 +27,22 @@ class ChunkLabels:
 
     def pinned(self, item: Evidence) -> list[Evidence]:
         """Evidence at its place in the corpus. A chunk whose text is not known keeps its id."""
+        if item.alternatives:
+            first, *others = (
+                found
+                for each in (item.model_copy(update={"alternatives": ()}), *item.alternatives)
+                for found in self.pinned(each)
+            )
+            return [first.model_copy(update={"alternatives": (*first.alternatives, *others)})]
         if item.chunk_id and (text := self._chunk(item)):
             item = item.model_copy(update={"chunk_id": None, "quote": text[0], "doc_id": text[1]})
         if item.quote:
             item = item.model_copy(update={"quote": self._as_in_corpus(item.quote)})
         if item.doc_id or not item.quote:
             return [anchor(item, self._corpus)]
-        if item.quote in self._corpus.documents:
-            return [Evidence(doc_id=item.quote, grade=item.grade)]
+        named = item.quote in self._corpus.documents or not self._corpus.holds(item.quote)
+        if named and (doc_id := self._corpus.resolve(item.quote)):
+            return [Evidence(doc_id=doc_id, grade=item.grade)]
         return [self._anywhere(item, text) for text in self._unjoined(item.quote)]
 
     def _chunk(self, item: Evidence) -> tuple[str, str | None] | None:

@@ -17,7 +17,7 @@ from rag_eval_pipeline.store.files import write_atomically, write_lines
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
 from rag_eval_pipeline.store.tree import note_output
 from rag_eval_pipeline.store.workspace import Workspace
-from rag_eval_pipeline.tables.writing import FORMULA, csv_bytes
+from rag_eval_pipeline.tables.writing import ALTERED, FORMULA, csv_bytes
 
 Naming = Literal["rag-eval", "ragas", "deepeval"]
 Line = dict[str, Any]
@@ -78,7 +78,8 @@ def export(
         lines = [case.model_dump(mode="json") | _lists(case) for case in version.cases]
     stamp = {"golden": version.manifest.label, "schema_version": SCHEMA_VERSION}
     names = _THEIR_NAMES[columns]
-    _write(path, [{names.get(k, k): v for k, v in (line | stamp).items()} for line in lines])
+    lines = [{names.get(k, k): v for k, v in (line | stamp).items()} for line in lines]
+    _write(path, lines, columns)
     note_output(workspace, path)
     run_id = run.info.id if run else None
     return Exported(path=path, rows=len(lines), golden=version.manifest.label, run_id=run_id)
@@ -121,13 +122,15 @@ def _result_line(result: CaseResult, case: Case) -> Line:
     return line
 
 
-def _write(path: Path, lines: Sequence[Line]) -> None:
+def _write(path: Path, lines: Sequence[Line], columns: Naming) -> None:
     match path.suffix.lower():
         case ".jsonl":
             write_lines(path, lines)
         case ".csv":
-            flat = ({name: _flat(value) for name, value in line.items()} for line in lines)
-            write_atomically(path, csv_bytes(list(lines[0]), flat, FORMULA))
+            flat = ({name: _flat(name, value) for name, value in line.items()} for line in lines)
+            # Another tool would take the apostrophe before 007 for part of the text.
+            guarded = ALTERED if columns == "rag-eval" else FORMULA
+            write_atomically(path, csv_bytes(list(lines[0]), flat, guarded))
         case ".parquet":
             import pyarrow as pa
             import pyarrow.parquet as pq
@@ -141,5 +144,7 @@ def _write(path: Path, lines: Sequence[Line]) -> None:
             datasets.Dataset.from_list(lines).save_to_disk(str(path))
 
 
-def _flat(value: object) -> object:
+def _flat(name: str, value: Any) -> object:
+    if name in ("context", "retrieval_context"):  # DeepEval splits these at every bar
+        return "|".join(text.replace("|", "¦") for text in value)
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value

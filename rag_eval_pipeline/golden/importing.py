@@ -1,7 +1,7 @@
 """Adding cases from a file to the draft."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from rag_eval_pipeline.corpus.corpus import Corpus
@@ -16,10 +16,13 @@ from rag_eval_pipeline.golden.fields import FIELDS, differing, meaning
 from rag_eval_pipeline.golden.formats import Placed, case_id, read_cases
 from rag_eval_pipeline.golden.history import CaseHistory
 from rag_eval_pipeline.golden.pending import CARRIED, Candidate, append_pending
+from rag_eval_pipeline.golden.results import record_replies
 from rag_eval_pipeline.store.git import current_user
 from rag_eval_pipeline.store.workspace import Workspace
+from rag_eval_pipeline.tables.reading import Row
 
 _FAULTS_SHOWN = 10
+_SAMPLE = 80  # characters
 
 
 class Imported(Record):
@@ -36,6 +39,15 @@ class Imported(Record):
     ignored_columns: tuple[str, ...]
     skipped: tuple[str, ...]
     """Each case that was left out, with its place and its fault."""
+    layout: str | None = None
+    """The tool that wrote the file, where that decided the mapping."""
+    mapping: dict[str, str] = {}
+    """Each field with the column or path that it was read from."""
+    sample: dict[str, str] = {}
+    """Each field's first value."""
+    notes: tuple[str, ...] = ()
+    config: str | None = None
+    """The recorded config, where the file also holds a system's replies."""
 
 
 def import_cases(
@@ -46,6 +58,9 @@ def import_cases(
     *,
     chunks: Path | None = None,
     skip_faulty: bool = False,
+    fields: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    dry_run: bool = False,
 ) -> Imported:
     """Add all the cases of a file, or none. Only `verified_by` makes them count as reviewed."""
     stamp: dict[str, object] = {}
@@ -53,13 +68,15 @@ def import_cases(
         if not verified_by.strip():
             raise UserError("--verified-by needs the name of the person who checked these cases.")
         stamp = {"human_verified": True, "reviewer": verified_by.strip(), "reviewed_at": now()}
-    file, ignored_columns = read_cases(path)
-    cases, faults = _anchored(file, ChunkLabels(corpus, chunks))
-    if faults and not (skip_faulty and cases):
+    file = read_cases(path, corpus, fields, encoding)
+    anchored, faults = _anchored(file.cases, ChunkLabels(corpus, chunks))
+    cases = list(anchored.values())
+    if faults and not (dry_run or (skip_faulty and cases)):
         shown = "".join(f"\n  {fault}" for fault in faults[:_FAULTS_SHOWN])
-        rest = f"\nMend them, or take the other {len(cases)} with --skip-faulty." if cases else ""
+        rest = f"\nFix them, or take the other {len(cases)} with --skip-faulty." if cases else ""
+        rest += "\n--dry-run shows how the columns are read." if file.rows else ""
         raise UserError(f"Nothing was imported. Cases with a fault: {len(faults)}.{shown}{rest}")
-    if not cases:
+    if not (cases or faults):
         raise UserError(f"{path} holds no cases.")
     source = Origin(kind="file", name=path.name)
     cases = [case.model_copy(update={"origin": case.origin or source, **stamp}) for case in cases]
@@ -70,7 +87,10 @@ def import_cases(
             _news_in(c, known.histories.get(c.id), path.name) for c in _labels_first(cases, known)
         )
         news = [candidate.model_copy(update=signed) for candidate in offered if candidate]
-        append_pending(workspace, news)
+        replies = [(anchored[row.where], row) for row in file.rows if row.where in anchored]
+        config = record_replies(workspace, path, replies, dry_run=dry_run)
+        if not dry_run:
+            append_pending(workspace, news)
         conflicts = set(Draft.load(workspace, corpus).conflicts if known.cases and news else ())
     fresh = [candidate.case for candidate in news]
     replaced = sum(case.id in known.cases for case in fresh)
@@ -82,13 +102,23 @@ def import_cases(
         types=Counter(case.type for case in cases),
         unlabelled=sum(case.unlabelled for case in fresh),
         chunk_labels=sum(bool(item.chunk_id) for case in cases for item in case.evidence),
-        ignored_columns=ignored_columns,
+        ignored_columns=file.ignored,
         skipped=tuple(faults),
+        layout=file.tool,
+        mapping=file.mapping,
+        sample={name: _first(name, file.rows) for name in file.mapping},
+        notes=tuple(file.notes),
+        config=config,
     )
 
 
-def _anchored(file: Iterable[Placed], passages: ChunkLabels) -> tuple[list[Case], list[str]]:
-    cases, faults = [], []
+def _first(name: str, rows: Iterable[Row]) -> str:
+    return " ".join(next(filter(None, (row.text(name) for row in rows)), "").split())[:_SAMPLE]
+
+
+def _anchored(file: Iterable[Placed], passages: ChunkLabels) -> tuple[dict[str, Case], list[str]]:
+    """The cases by their place, and the faults."""
+    cases, faults = {}, []
     seen: dict[str, Placed] = {}
     for where, case in file:
         first_at, first = seen.setdefault(case.id, (where, case))
@@ -100,7 +130,7 @@ def _anchored(file: Iterable[Placed], passages: ChunkLabels) -> tuple[list[Case]
             if case.type == ALL_CASES:
                 raise UserError(f"'{ALL_CASES}' names the whole set. Choose another type.")
             pinned = (found for item in case.evidence for found in passages.pinned(item))
-            cases.append(case.model_copy(update={"evidence": tuple(dict.fromkeys(pinned))}))
+            cases[where] = case.model_copy(update={"evidence": tuple(dict.fromkeys(pinned))})
         except UserError as error:
             faults.append(f"{where}: {error}")
     return cases, faults

@@ -9,12 +9,12 @@ from rag_eval_pipeline.domain.cases import UNANSWERABLE, Case
 from rag_eval_pipeline.domain.contributions import named
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.verdicts import ALL_CASES
+from rag_eval_pipeline.golden.columns import slips, type_name
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.drift import lost_quotes, todays_evidence
 from rag_eval_pipeline.golden.fields import INCLUDED, Values, differing, from_plain, to_plain
 from rag_eval_pipeline.golden.history import CaseHistory
 from rag_eval_pipeline.golden.pending import Decision, Undo
-from rag_eval_pipeline.tables.formats import column_name
 
 _NO_ANSWER = {"reference": None, "alternatives": (), "evidence": ()}
 
@@ -85,7 +85,8 @@ class View:
         if case.reference != today.reference and "alternatives" not in edit:
             case = case.model_copy(update={"alternatives": ()})  # other ways to say the old one
         if case.type != today.type:
-            if (kind := column_name(case.type)) == ALL_CASES:
+            kind = type_name(case.type) or today.type
+            if (kind := slips({kind: 1}).get(kind, kind)) == ALL_CASES:
                 raise UserError(f"'{ALL_CASES}' names the whole set. Choose another type.")
             dropped = _NO_ANSWER if kind == UNANSWERABLE else {}
             case = case.model_copy(update={"type": kind, **dropped})

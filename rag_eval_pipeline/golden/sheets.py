@@ -124,6 +124,8 @@ class _Line:
     def view(self) -> View:
         """Of a row without a revision, nothing says that its author saw any decision."""
         draft, case_id = self._draft, self._row.text("id") or ""
+        if not case_id:
+            raise UserError("it has no `id`. Keep that column as `review export` wrote it.")
         if case_id not in draft.cases and (case_id := unguarded(case_id)) not in draft.cases:
             raise UserError(f"there is no case with the id '{case_id}'.")
         if revision := self.cell("revision"):

@@ -1,7 +1,7 @@
 """The top level of `rag-eval.yaml`."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Discriminator, Field, StringConstraints, Tag
 
@@ -31,9 +31,26 @@ class CorpusFunction(PluginSettings):
     """Files and folders whose change makes a sensor call it again."""
 
 
+class CorpusTable(Section):
+    """A table of documents, with headings of its own."""
+
+    path: Text
+    """The file, or a saved Hugging Face dataset."""
+    map: dict[Literal["id", "title", "text"], Text] = {}
+    """Each field's column, or a JMESPath into the row."""
+
+
+def _corpus_kind(value: object) -> str:
+    if not isinstance(value, dict | Section):
+        return "name"
+    return "table" if dict(value).keys() & {"path", "map"} else "python"
+
+
 CorpusSetting = Annotated[
-    Annotated[Text, Tag("path")] | Annotated[CorpusFunction, Tag("python")],
-    Discriminator(lambda value: "python" if isinstance(value, dict | Section) else "path"),
+    Annotated[Text, Tag("name")]
+    | Annotated[CorpusTable, Tag("table")]
+    | Annotated[CorpusFunction, Tag("python")],
+    Discriminator(_corpus_kind),
 ]
 
 

@@ -1,10 +1,13 @@
 """Replies that were saved to a file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.conversations import is_empty
 from rag_eval_pipeline.domain.figures import some
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.store.files import validate
@@ -12,9 +15,21 @@ from rag_eval_pipeline.systems.adapter import Setup, SystemAdapter
 from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES, TOO_LARGE, Respondent
 from rag_eval_pipeline.systems.shapes import as_reply
 from rag_eval_pipeline.tables.formats import column_name
-from rag_eval_pipeline.tables.reading import Row, read_table
+from rag_eval_pipeline.tables.mapping import read_mapped
+from rag_eval_pipeline.tables.reading import Row
 
 _PARTS = ("contexts", "steps", "answer")
+_FIELDS: tuple[str, ...] = (
+    "id",
+    "question",
+    "history",
+    "vars",
+    *_PARTS,
+    "abstained",
+    "error",
+    "usage",
+)
+_FIELDS += ("cost_usd", "latency_ms", "first_token_ms", "corpus_version")
 _NO_ERROR = ("false", "0", "0.0", "no", "none", "null", "nan", "[]", "{}")
 
 
@@ -25,9 +40,11 @@ class RecordedConfig(SystemAdapter):
     kind: Literal["recorded"]
     path: str
     """A table of replies, each with its case's `id` or `question`."""
+    map: dict[str, str] = Field(default={}, exclude_if=is_empty)
+    """Where its headings are its own: each field's column, or a JMESPath into the row."""
 
     def open(self, setup: Setup) -> Respondent:
-        return RecordedRespondent(setup.workspace.path(self.path), setup.cases)
+        return RecordedRespondent(setup.workspace.path(self.path), setup.cases, self.map)
 
     def watched(self, root: Path) -> list[str]:
         return [*self.watch, self.path]
@@ -36,12 +53,14 @@ class RecordedConfig(SystemAdapter):
 class RecordedRespondent(Respondent):
     """A row belongs to the case with its id, or else to each with its question that it fits."""
 
-    def __init__(self, path: Path, golden: Sequence[Case]) -> None:
+    def __init__(
+        self, path: Path, golden: Sequence[Case], given: Mapping[str, str] | None = None
+    ) -> None:
         self._path, self._rows = path, dict[str, list[Row]]()
         ids, by_question = {case.id for case in golden}, dict[str, list[Case]]()
         for case in golden:
             by_question.setdefault(_plain(case.question), []).append(case)
-        rows = list(read_table(path, _PARTS))
+        rows = list(read_mapped(path, _PARTS, _FIELDS, given or {}))
         # A table leaves out an empty cell, which in a column of contexts says that there were none.
         self._lists = {name for row in rows for name in ("contexts", "steps") if name in row.cells}
         for row in rows:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.tables.formats import blank, column_name, either, read_records
+from rag_eval_pipeline.tables.cells import Shown
+from rag_eval_pipeline.tables.formats import Table, blank, column_name, either, read_records
 
 _DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)-?\d+,\d+(?:[eE][-+]?\d+)?")
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -33,10 +34,14 @@ class Row:
         value = self.get(*names)
         if isinstance(value, float) and value.is_integer():
             value = int(value)  # one empty cell makes pandas save the id 7 as 7.0
+        if isinstance(value, Mapping):
+            value = json.dumps(value, ensure_ascii=False, default=str)
         return None if value is None else str(value).strip() or None
 
     def number(self, name: str) -> float | None:
         """A cell as a number. A decimal comma is read where it cannot separate thousands."""
+        if isinstance(cell := self.get(name), Shown):
+            return cell.number
         if (text := self.text(name)) is None or text.lower() in ("nan", "na", "n/a", "null"):
             return None
         try:
@@ -46,9 +51,7 @@ class Row:
 
     def items(self, *names: str) -> list[Any]:
         """A cell as a list, whether it holds one, spells one in JSON or Python, or is one item."""
-        value = self.get(*names)
-        if isinstance(value, str):
-            value = _spelt_list(value.strip())
+        value = spelt(self.get(*names))
         if value is None:
             return []
         items = value if isinstance(value, list | tuple) else [value]
@@ -56,17 +59,21 @@ class Row:
 
     def mapping(self, *names: str) -> dict[str, Any] | None:
         """A cell that holds or spells one, with its keys as they were written."""
-        value = self.get(*names)
-        value = _spelt_list(value.strip()) if isinstance(value, str) else value
+        value = spelt(self.get(*names))
         return dict(value) if isinstance(value, Mapping) else None
 
     def error(self, message: str) -> UserError:
         return UserError(f"{self.where}: {message}")
 
 
-def read_table(path: Path, expected: Collection[str]) -> Iterator[Row]:
-    """The rows that are not empty. The header is the first row to name an `expected` column."""
-    for place, record in read_records(path, expected):
+def read_table(
+    path: Path, expected: Collection[str], *, any_header: bool = False, encoding: str | None = None
+) -> Iterator[Row]:
+    """The rows that are not empty. The header is the first row to name an `expected` column.
+
+    With `any_header`, a table that has none of them takes its first full row.
+    """
+    for place, record in read_records(Table(path, expected, any_header, encoding)):
         where = f"{path}, {place}"
         if not isinstance(record, Mapping):
             raise UserError(f"{where}: expected an object with keys such as {either(expected)}.")
@@ -83,7 +90,11 @@ def _named(record: Mapping[Any, Any]) -> dict[str, Any]:
     }
 
 
-def _spelt_list(text: str) -> object:
+def spelt(cell: object) -> object:
+    """The list or object that a cell spells in JSON or Python, or else the cell."""
+    if not isinstance(cell, str):
+        return cell
+    text = cell.strip()
     if _NUMPY_LIST.fullmatch(text) and len(parts := re.findall(rf"{_STRING}|\d+", text)) > 1:
         text = f"[{','.join(parts)}]"
     if text.startswith(("[", "{")):

@@ -47,6 +47,7 @@ _STRUCTURE = re.compile(
     | <!--(?s:.{{0,5000}}?)-->
     | \{{[ :]*[.\#][A-Za-z][^{{}}\n;]*\}} | \{{:?[ ]?target=[^{{}}\n]*\}}   # a list of attributes
     | &\#?\w{{2,8}};
+    | -(?<=[^\W\d_]-)(?=[ ]?\n[^\W\d_])   # a hyphen that breaks a word at a line's end
     | !(?=\[)""",
     re.VERBOSE | re.MULTILINE,
 )

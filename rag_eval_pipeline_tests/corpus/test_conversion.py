@@ -1,3 +1,4 @@
+import json
 import zipfile
 
 import pypdf
@@ -5,6 +6,7 @@ import pytest
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from rag_eval_pipeline.corpus import readers
+from rag_eval_pipeline.domain.errors import UserError
 
 SENTENCE = "Returns are free within 30 days."
 HTML = """<!doctype html><meta charset="iso-8859-1"><title>Help</title><style>p {}</style>
@@ -69,7 +71,7 @@ def test_each_skipped_file_has_its_reason(shop, docs, monkeypatch):
         "cut.docx": "not a readable .docx file (File is not a zip file)",
         "huge.txt": "over the limit of 1 MB for a file",
         "locked.pdf": "protected by a password",
-        "old.doc": "not a Markdown, text, HTML, PDF or DOCX file",
+        "old.doc": "not a Markdown, text, HTML, PDF, DOCX or notebook file",
         "scan.pdf": "no text, only images: run OCR on it",
     }
 
@@ -81,3 +83,44 @@ def test_a_file_is_converted_again_only_when_it_changes(shop, docs, monkeypatch)
         (docs / "a.html").write_text(f"<p>{text}")
         assert shop.engine().corpus.documents["a.html"].text == text
     assert len(calls) == 2
+
+
+def test_an_equation_and_a_notebook_are_text(shop, docs):
+    def run(text):
+        return f"<m:r><m:t>{text}</m:t></m:r>"
+
+    power = f"<m:sSup><m:e>{run('d')}</m:e><m:sup>{run(2)}</m:sup></m:sSup>"
+    equation = (
+        '<m:oMath xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math">'
+        f"<m:f><m:fPr/><m:num>{power}{run('+1')}</m:num><m:den>{run(4)}</m:den></m:f></m:oMath>"
+    )
+    with zipfile.ZipFile(docs / "a.docx", "w") as archive:
+        archive.writestr(
+            "word/document.xml", WORD.replace(".</w:t></w:r>", f":</w:t></w:r>{equation}")
+        )
+    cells = [
+        {"cell_type": "markdown", "source": ["# Setup\n", "Run this."]},
+        {"cell_type": "code", "source": "go()", "outputs": [{"text": "took 3 s"}]},
+    ]
+    (docs / "b.ipynb").write_text(json.dumps({"cells": cells}))
+    word, notebook = shop.engine().corpus.documents.values()
+    assert word.text.endswith("30 days:(d^2+1)/4")
+    assert (notebook.title, notebook.text) == ("Setup", "# Setup\nRun this.\n\n```\ngo()\n```")
+
+
+def test_a_word_is_found_across_a_hyphen_at_the_end_of_a_line(shop, docs):
+    (docs / "a.txt").write_text("We re-\nfund the ﬁrst order. It’s a well-\nknown rule.")
+    corpus = shop.engine().corpus
+    for quote in ("We refund the first order.", "It's a", "a well-known rule"):
+        assert (corpus.holders(quote), len(corpus.find_in("a.txt", quote))) == (["a.txt"], 1)
+
+
+def test_a_table_with_its_own_headings_names_the_map_that_reads_it(shop):
+    rows = ['"Can I pay later?","Yes, within a long month."'] * 2
+    (shop.root / "faq.csv").write_text("\n".join(["Question,Reply text", *rows]))
+    shop.configure(corpus="faq.csv")
+    with pytest.raises(UserError, match="text: reply_text, title: question"):
+        shop.project.snapshot()
+    shop.configure(corpus={"path": "faq.csv", "map": {"text": "Reply text", "title": "question"}})
+    (only,) = shop.engine().corpus.documents.values()
+    assert (only.title, only.text) == ("Can I pay later?", "Yes, within a long month.")

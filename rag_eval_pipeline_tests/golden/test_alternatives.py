@@ -12,7 +12,8 @@ def test_the_best_reference_counts_and_all_survive_an_export(tmp_path):
     assert [result.scores["correctness"].value for result in run.results] == [1, 1, 0]
     for name in ("out.csv", "out.parquet"):
         assert shop.cli("export", tmp_path / name).exit_code == 0
-        assert [list(read.references) for _, read in read_cases(tmp_path / name)[0]] == lists
+        file = read_cases(tmp_path / name, engine.corpus)
+        assert [list(read.references) for _, read in file.cases] == lists
 
 
 def test_a_case_without_alternatives_is_stored_as_it_always_was():

@@ -101,9 +101,9 @@ def test_what_ragas_saves_is_imported_and_it_reads_what_is_exported(shop):
 
 
 def test_chunk_ids_become_quotes_once_their_text_is_given(shop):
-    row = {"question": "Q", "chunk_ids": ["007", "8"], "Right answer": "R"}
+    row = {"question": "Q", "chunk_ids": ["007", "8"], "Asked by": "R"}
     done = import_csv(shop, row)
-    assert (done.chunk_labels, done.ignored_columns) == (2, ("right_answer",))
+    assert (done.chunk_labels, done.ignored_columns) == (2, ("asked_by",))
     chunks = [{"id": "007", "text": fact(0), "source": "s3://x"}, {"id": 8, "text": fact(1)}]
     with pytest.raises(UserError, match=r"row 2: .* has no chunk '8'"):
         import_csv(shop, row, chunks=write_jsonl(shop.root / "chunks.jsonl", chunks[:1]))
@@ -156,7 +156,7 @@ def test_an_export_imports_as_the_same_cases_and_holds_no_formula(shop):
         assert shop.cli("export", shop.root / name).exit_code == 0
         done = shop.project.import_cases(shop.root / name)
         assert (done.added, done.replaced, done.unchanged) == (0, 0, 3)
-    assert "007,'=1+1?," in (shop.root / "out.csv").read_text()
+    assert "'007,'=1+1?," in (shop.root / "out.csv").read_text()
     assert "exists" in shop.cli("export", shop.root / "out.csv").output
 
 
@@ -173,3 +173,22 @@ def test_exported_results_tell_a_failure_from_a_score(shop):
         (None, 0, "system_error"),
         (fact(1), 1, "scored"),
     ]
+
+
+def test_deepeval_gets_its_contexts_between_bars(shop):
+    (shop.root / "docs/table.md").write_text(row := "Size | Fee")
+    shop.frozen([{**case(0), "evidence": [fact(0), row]}])
+    shop.project.export(shop.root / "d.csv", columns="deepeval")
+    with (shop.root / "d.csv").open(encoding="utf-8-sig") as file:
+        (line,) = csv.DictReader(file)
+    assert line["context"].split("|") == [fact(0), "Size ¦ Fee"]
+
+
+def test_recorded_replies_are_read_through_a_map(shop):
+    shop.frozen([case(0)])
+    write_jsonl(shop.root / "log.jsonl", [{"key": "c0", "out": {"hits": [{"body": fact(0)}]}}])
+    fields = {"id": "key", "contexts": "out.hits[].body"}
+    shop.configure(configs={"app": {"kind": "recorded", "path": "log.jsonl", "map": fields}})
+    engine = shop.engine()
+    (result,) = engine.evaluator("app", engine.golden("app", None)).run().results
+    assert result.scores["recall@5"].value == 1

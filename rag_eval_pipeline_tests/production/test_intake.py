@@ -87,6 +87,10 @@ def test_files_as_they_are_saved(shop, name, save):
     assert [row.time for row in shop.project.traces.find()] == [START] * 3
 
 
+def test_a_figure_that_is_not_known_does_not_cost_the_trace(shop):
+    assert import_traces(shop, [trace(1, cost_usd="n/a", latency_ms="")]).added == 1
+
+
 def test_batches_are_bounded(shop, monkeypatch):
     sizes, add = [], intake.stored.add_traces
     monkeypatch.setattr(intake, "BATCH_BYTES", 10_000)
