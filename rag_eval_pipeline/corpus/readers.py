@@ -120,6 +120,8 @@ def _proposed_map(sample: list[Row], found: set[str]) -> str | None:
         return None
     answers = [name for name in ("answer", "response") if name in columns]
     fields = {"text": answers[0] if answers else longest.path}
+    if "id" in found and len(set(texts := columns[fields["text"]].texts)) < len(texts):
+        fields["id"] = ""  # the ids are those of questions, each with its passage
     titles = [name for name in ("name", "question", "query", "heading") if name in columns]
     if "title" not in found and titles and titles[0] != fields["text"]:
         fields["title"] = titles[0]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from rag_eval_pipeline.corpus.corpus import Corpus
@@ -118,7 +119,7 @@ def _first(name: str, rows: Iterable[Row]) -> str:
 
 def _anchored(file: Iterable[Placed], passages: ChunkLabels) -> tuple[dict[str, Case], list[str]]:
     """The cases by their place, and the faults."""
-    cases, faults = {}, []
+    cases, faults, pin = {}, [], cache(passages.pinned)
     seen: dict[str, Placed] = {}
     for where, case in file:
         first_at, first = seen.setdefault(case.id, (where, case))
@@ -129,7 +130,7 @@ def _anchored(file: Iterable[Placed], passages: ChunkLabels) -> tuple[dict[str, 
                 raise UserError(f"the same id or question as at {first_at}.")
             if case.type == ALL_CASES:
                 raise UserError(f"'{ALL_CASES}' names the whole set. Choose another type.")
-            pinned = (found for item in case.evidence for found in passages.pinned(item))
+            pinned = (found for item in case.evidence for found in pin(item))
             cases[where] = case.model_copy(update={"evidence": tuple(dict.fromkeys(pinned))})
         except UserError as error:
             faults.append(f"{where}: {error}")

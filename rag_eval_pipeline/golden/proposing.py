@@ -7,8 +7,10 @@ What a system said or retrieved is never a label, since that system would then l
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import get_args
 
 from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.domain.cases import GeneratedType
 from rag_eval_pipeline.golden.layouts import HEADINGS, LAYOUTS
 from rag_eval_pipeline.tables.formats import column_name
 from rag_eval_pipeline.tables.mapping import Column, checked, columns_of, mapped
@@ -38,7 +40,7 @@ _SCORE = _words(
     "faithfulness groundedness relevancy correctness hallucination coherence similarity latency"
 )
 _TEXT_KEYS = ("answer", "output", "response", "text", "content", "value", "result")
-_REPLY = ("answer", "contexts")
+_TYPES = frozenset(get_args(GeneratedType))
 _OURS = ("quotes", "golden", "schema_version")
 _PASSAGE = 30  # characters; a shorter text that stands in the corpus may be an answer
 
@@ -48,6 +50,9 @@ class Proposal:
         self._rows, self._corpus, self._columns = rows, corpus, columns_of(rows)
         self.fields = dict(checked(given, HEADINGS, rows))
         self.tool: str | None = None
+        self._replied = False
+        if not corpus.documents:  # nothing to find evidence in
+            self.fields = dict.fromkeys(("quote", "passages", "doc_id"), ()) | self.fields
         self._by_layout()
         self._by_usual_headings()
         self._by_words()
@@ -72,13 +77,16 @@ class Proposal:
     def doubts(self) -> Iterator[str]:
         """Each column that was left out and looks like a label, with the option that reads it."""
         labelled = any(map(self.fields.get, ("evidence", "quote", "passages", "doc_id")))
+        referenced = "reference" in self.fields
         for column in self._left():
             if not column.texts or column.words & (_WRONG | _SCORE) or self._of_a_system(column):
                 continue
             sourced = column.words & _SOURCE or self._are_ids(column) or self._are_passages(column)
-            if sourced and not labelled:
+            if _TYPES.intersection(map(column_name, column.texts)) and "type" not in self.fields:
+                yield _doubt(column, "type")
+            elif sourced and not labelled and self._corpus.documents:
                 yield _doubt(column, "evidence")
-            elif not (sourced or self.fields.get("reference")) and _is_prose(column):
+            elif _is_prose(column) and not (sourced or referenced or "[]" in column.path):
                 yield _doubt(column, "reference")
 
     def _by_layout(self) -> None:
@@ -143,20 +151,22 @@ class Proposal:
         if not results:
             self._take("reference", plain)
         said = [c for c in said if c.path not in self._used and not c.words & (_RIGHT | _WRONG)]
-        if results or self.fields.get("reference"):
-            self._take("answer", [c for c in said if c in plain or self._of_a_system(c)])
+        replies = [c for c in said if c in plain or self._of_a_system(c)]
+        self._take("answer", replies)
         labels = [c for c in context if c.words & _RIGHT]
         if self.fields.get("answer"):
             self._take("contexts", [c for c in context if c not in labels][-1:])
-        context = [c for c in context if c.path not in self._used]
-        self._take("passages", labels or [c for c in context if len(c.keys) == 1], every=True)
+        self._replied = bool(replies or self.fields.get("answer") or self.fields.get("contexts"))
+        if self.fields.get("contexts") or not self._replied:
+            labels = labels or [c for c in context if len(c.keys) == 1 and c.path not in self._used]
+        self._take("passages", labels, every=True)
 
     def _by_content(self) -> None:
         """Beside a system's answers, only a heading can say that its sources are the right ones."""
         if self.fields.get("evidence"):
             return
         unclaimed = [c for c in self._left() if not (self._of_a_system(c) or c.words & _WRONG)]
-        if any(map(self.fields.get, _REPLY)):
+        if self._replied:
             unclaimed = [c for c in unclaimed if c.words & _RIGHT]
         if not self.fields.get("quote"):
             self._take("passages", _likeliest(list(filter(self._are_passages, unclaimed))))

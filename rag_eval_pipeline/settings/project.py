@@ -36,8 +36,8 @@ class CorpusTable(Section):
 
     path: Text
     """The file, or a saved Hugging Face dataset."""
-    map: dict[Literal["id", "title", "text"], Text] = {}
-    """Each field's column, or a JMESPath into the row."""
+    map: dict[Literal["id", "title", "text"], str] = {}
+    """Each field's column, or a JMESPath into the row. With `id: ""`, the text is its id."""
 
 
 def _corpus_kind(value: object) -> str:

@@ -219,3 +219,9 @@ def test_a_review_sheet_without_its_ids_says_so(shop):
     (path := shop.root / "sheet.csv").write_text("question,decision\nWhy?,valid")
     with pytest.raises(UserError, match="row 2: it has no `id`"):
         shop.project.import_review(path, reviewer="a test")
+
+
+@pytest.mark.parametrize("replies", [{"output": A}, {"old_response": A, "new_response": A}])
+def test_a_context_beside_any_systems_answer_is_no_evidence(shop, replies):
+    shop.project.import_cases(saved(shop, [{"question": Q, "context": ONE, **replies}]))
+    assert labels(drafted(shop)[0]) == (Q, None, [])
