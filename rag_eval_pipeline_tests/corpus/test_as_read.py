@@ -130,7 +130,7 @@ def test_links_alone_earn_credit_by_the_setting(shop):
     shop.frozen().reply(
         lambda n: {"id": f"c{n}", "contexts": [{"doc_id": f"https://s.example/?p={n}"}]}, 40
     )
-    assert shop.project.eval("app").metrics["recall@5"].value == 0
+    assert shop.project.eval("app").metrics["recall@5"].value is None
     shop.configure(addresses={"https://s.example/?p=": "item"})
     assert shop.project.eval("app").metrics["recall@5"].value == 1
 
