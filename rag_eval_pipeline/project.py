@@ -232,9 +232,11 @@ class Project:
         """Draw answers of the config's latest run at random, for people to label."""
         return labels.draw_from_run(self._engine().workspace, config, size)
 
-    def calibrate_judge(self, path: StrPath | None = None) -> Calibration:
+    def calibrate_judge(
+        self, path: StrPath | None = None, *, map: Mapping[str, str] | None = None
+    ) -> Calibration:
         """Measure the judge on labelled replies, by default the project's, and keep the result."""
-        return calibrating.calibrate(self._engine().workspace, Path(path) if path else None)
+        return calibrating.calibrate(self._engine().workspace, Path(path) if path else None, map)
 
     def compare_judges(self, other: str, path: StrPath | None = None) -> comparing.Comparison:
         """Put the judge and another, given as YAML or a file of it, on the same replies."""

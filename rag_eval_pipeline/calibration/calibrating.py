@@ -1,5 +1,6 @@
 """`judge calibrate`: how far the project's judge agrees with people."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from rag_eval_pipeline.calibration.consensus import overruled
@@ -16,9 +17,11 @@ from rag_eval_pipeline.store.rulings import load_rulings
 from rag_eval_pipeline.store.workspace import Workspace
 
 
-def calibrate(workspace: Workspace, path: Path | None = None) -> Calibration:
+def calibrate(
+    workspace: Workspace, path: Path | None = None, fields: Mapping[str, str] | None = None
+) -> Calibration:
     """Measure the judge on a file of labelled replies, and store the result."""
-    path, by_metric = replies_in(workspace, path)
+    path, by_metric = replies_in(workspace, path, fields)
     first, *rest = (_measure(workspace, path, replies) for replies in by_metric.values())
     return first.model_copy(update={"correctness": rest[0]}) if rest else first
 
@@ -54,7 +57,7 @@ def _measure(workspace: Workspace, path: Path, replies: list[LabelledReply]) -> 
 
 
 def replies_in(
-    workspace: Workspace, path: Path | None
+    workspace: Workspace, path: Path | None, fields: Mapping[str, str] | None = None
 ) -> tuple[Path, dict[str, list[LabelledReply]]]:
     """The file named, or else the project's own labels, and its replies by metric."""
     file = path or labels_path(workspace)
@@ -63,4 +66,4 @@ def replies_in(
             f"The project has no {file.name} yet. Name a file of labelled replies, or draw some "
             "to label with `rag-eval judge sample CONFIG`."
         )
-    return file, read_replies(file)
+    return file, read_replies(file, fields)

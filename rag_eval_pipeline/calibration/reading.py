@@ -1,7 +1,7 @@
 """Reading a user's file of labelled replies."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import CORRECTNESS, FAITHFULNESS
 from rag_eval_pipeline.store.files import validate
-from rag_eval_pipeline.tables.reading import Row, read_table
+from rag_eval_pipeline.tables.mapping import read_mapped
+from rag_eval_pipeline.tables.reading import Row
 
 _QUESTION = ("question", "user_input")
 _ANSWER = ("answer", "response")
@@ -20,6 +21,7 @@ _CONTEXTS = ("contexts", "retrieved_contexts", "context")
 _REFERENCES = ("references", "ground_truths")
 _REFERENCE = ("reference", "ground_truth")
 _LABEL = {FAITHFULNESS: ("faithful", "label"), CORRECTNESS: ("correct",)}
+_FIELDS = ("id", "group", "question", "answer", "contexts", "references", "faithful", "correct")
 _WORDS = {
     **dict.fromkeys(("true", "yes", "y", "faithful", "supported", "correct"), 1.0),
     **dict.fromkeys(("false", "no", "n", "unfaithful", "unsupported", "incorrect", "wrong"), 0.0),
@@ -36,9 +38,12 @@ class LabelledReply:
     """1 or 0 for yes or no, else a grade where higher is better."""
 
 
-def read_replies(path: Path) -> dict[str, list[LabelledReply]]:
+def read_replies(
+    path: Path, given: Mapping[str, str] | None = None
+) -> dict[str, list[LabelledReply]]:
     """By metric: each that has labels or, in a file without any, the first that can be scored."""
-    rows = _once_each(read_table(path, (*_ANSWER, *_CONTEXTS, *_LABEL[FAITHFULNESS])))
+    expected = (*_ANSWER, *_CONTEXTS, *_LABEL[FAITHFULNESS])
+    rows = _once_each(read_mapped(path, expected, _FIELDS, given or {}))
     if not rows:
         raise UserError(f"{path} holds no replies.")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rag_eval_pipeline.cli.console import Commands, Terminal
+from rag_eval_pipeline.cli.console import Commands, MapOption, Terminal, field_map
 
 commands = Commands()
 judge = Commands(help="Measure a judge against people's labels.", no_args_is_help=True)
@@ -37,11 +37,11 @@ def sample(
 
 
 @judge.add(paid=True)
-def calibrate(terminal: Terminal, file: Replies = None) -> None:
+def calibrate(terminal: Terminal, file: Replies = None, pairs: MapOption = None) -> None:
     """Measure how far the judge agrees with people, and keep the result beside its scores."""
     from rag_eval_pipeline.report.judges import agreement_table, disagreements_table, judge_name
 
-    found = terminal.project.calibrate_judge(file)
+    found = terminal.project.calibrate_judge(file, map=field_map(pairs))
     terminal.data(found)
     for one in filter(None, (found, found.correctness)):
         labels = f"{one.n} labels in {one.groups} groups"

@@ -39,6 +39,7 @@ _SOURCE = _words(
 _SCORE = _words(
     "faithfulness groundedness relevancy correctness hallucination coherence similarity latency"
 )
+_FILLERS = _words("ground standard text value")
 _TEXT_KEYS = ("answer", "output", "response", "text", "content", "value", "result")
 _TYPES = frozenset(get_args(GeneratedType))
 _OURS = ("quotes", "golden", "schema_version")
@@ -130,10 +131,10 @@ class Proposal:
         asking = [c for c in prose if _most(c.texts, lambda text: text.endswith(("?", "？", "؟")))]
         named = [c for c in prose if c.words & _ASKED and not c.words & _SAID]
         self._take("question", [c for c in named if c in asking][:1] or named or asking)
-        right = [c for c in self._left() if c.texts and c.words & _RIGHT]
-        right = [c for c in right if not (c.words & _SOURCE or self._are_ids(c) or _is_flag(c))]
-        said = [c for c in right if set(c.keys[-1].split("_")) & _SAID]
-        self._take("reference", said or [c for c in right if not self._are_passages(c)])
+        right = [c for c in self._left() if c.texts and c.words & _RIGHT and not _is_flag(c)]
+        right = [c for c in right if _heading(c) <= _RIGHT | _SAID | _FILLERS]
+        bare = [c for c in right if not (self._are_ids(c) or self._are_passages(c))]
+        self._take("reference", [c for c in right if _is_answer(c)] or bare)
         given = [c for c in self._left() if self._of_a_system(c) and c.length]
         self._take("contexts", [c for c in given if c.words & _SOURCE and c.length >= _PASSAGE])
 
@@ -141,7 +142,7 @@ class Proposal:
         """`answer` is the reference in a set of cases, and a system's in a file of results."""
         left = [c for c in self._left() if "[]" not in c.path]
         context = [c for c in left if c.keys[-1] in ("context", "contexts") and len(c.keys) < 3]
-        said = [c for c in self._left() if _is_prose(c) and set(c.keys[-1].split("_")) & _SAID]
+        said = [c for c in self._left() if _is_prose(c) and _is_answer(c)]
         plain = [c for c in said if c.path in ("answer", "answers", "output_answer")]
         results = (
             self.fields.get("contexts")
@@ -176,7 +177,7 @@ class Proposal:
     def _of_a_system(self, column: Column) -> bool:
         """Where `outputs` holds the reference, its name says nothing of its other keys."""
         beside = any(p.startswith(f"{column.keys[0]}.") for p in self.fields.get("reference", ()))
-        words = set(column.keys[-1].split("_")) if beside else column.words
+        words = _heading(column) if beside else column.words
         return bool(words & _OF_A_SYSTEM) and not words & _RIGHT
 
     def _are_passages(self, column: Column) -> bool:
@@ -225,8 +226,18 @@ def _most(texts: Sequence[str], test: Callable[[str], object]) -> bool:
     return 2 * sum(bool(test(text)) for text in texts) > len(texts)
 
 
+def _heading(column: Column) -> set[str]:
+    return set(column.keys[-1].split("_"))
+
+
+def _is_answer(column: Column) -> bool:
+    """`bot_answer` and `answer_2` hold one; `answer_format` is about one."""
+    name = re.sub(r"(_(text|.|\w*\d))+$", "", column.keys[-1])
+    return name.rpartition("_")[2] in _SAID
+
+
 def _is_flag(column: Column) -> bool:
-    return {text.lower() for text in column.texts} <= {"true", "false", "0", "1"}
+    return {text.lower() for text in column.texts} <= _words("true false yes no 0 1")
 
 
 def _is_prose(column: Column) -> bool:

@@ -159,3 +159,12 @@ def test_labels_calibrate_the_judge_and_correct_only_the_run_that_they_came_from
     assert "judge alone says 100%" in corrected
     shop.reply(lambda n: good_reply(n) | {"answer": "It is free."}, 1)
     assert len(shop.project.eval("app").judge_notes) == 1
+
+
+def test_labels_under_other_headings_are_read_through_a_map(shop):
+    rows = [
+        {"question": f"{n}?", "answer": fact(n), "contexts": fact(0), "review": {"ok": n == 0}}
+        for n in range(4)
+    ]
+    path = write_jsonl(shop.root / "theirs.jsonl", rows)
+    assert shop.project.calibrate_judge(path, map={"faithful": "review.ok"}).n == 4

@@ -225,3 +225,10 @@ def test_a_review_sheet_without_its_ids_says_so(shop):
 def test_a_context_beside_any_systems_answer_is_no_evidence(shop, replies):
     shop.project.import_cases(saved(shop, [{"question": Q, "context": ONE, **replies}]))
     assert labels(drafted(shop)[0]) == (Q, None, [])
+
+
+def test_a_column_about_the_answer_is_neither_a_reference_nor_a_reply(shop):
+    asides = {"target_audience": "New buyers", "output_format": "One line", "correct": "yes"}
+    done = shop.project.import_cases(saved(shop, [{"question": Q, "answer": R, **asides}]))
+    assert (labels(drafted(shop)[0]), done.config) == ((Q, R, []), None)
+    assert done.ignored_columns == tuple(asides)
