@@ -53,7 +53,7 @@ def connect(
         dry_run=dry_run,
     )
     terminal.data(found)
-    terminal.heading(found.question)
+    terminal.heading(f"Asked: {found.question}")
     terminal.say(*connection_lines(found), "", *found.yaml.splitlines(), "")
     terminal.say(*found.notes, style="yellow")
     if found.written:

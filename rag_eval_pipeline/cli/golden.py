@@ -52,7 +52,7 @@ def freeze(
 
     frozen = terminal.project.freeze(provisional=provisional)
     golden, manifest = frozen.golden, frozen.golden.manifest
-    warnings = [f"Warning, a check is not met: {warning}." for warning in frozen.warnings]
+    warnings = [f"Advised, but not so yet: {warning}." for warning in frozen.warnings]
     figures = {"cases": len(golden.cases), "types": golden.types, "splits": golden.splits}
     terminal.data({**manifest.model_dump(mode="json"), **figures, "warnings": warnings})
     terminal.heading(f"Froze golden {manifest.label}: {len(golden.cases):,} cases.")

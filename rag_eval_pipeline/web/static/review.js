@@ -96,7 +96,7 @@ const freeze = leaving(async () => {
   const { label, cases, warnings } = await post("freeze", { name: next, revision });
   await reload();
   await show();
-  const doubts = warnings.map((warning) => ` Warning, a check is not met: ${warning}.`).join("");
+  const doubts = warnings.map((warning) => ` Advised, but not so yet: ${warning}.`).join("");
   notice(`Froze ${label} with ${count(cases, "case")}.${doubts}`, doubts && "warning");
 });
 
