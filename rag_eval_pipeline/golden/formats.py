@@ -17,7 +17,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.text import encoding_taken, read_text
 from rag_eval_pipeline.golden.columns import case_record, slips
 from rag_eval_pipeline.golden.layouts import HEADINGS
-from rag_eval_pipeline.golden.proposing import Proposal
+from rag_eval_pipeline.golden.proposing import ColumnChoice
 from rag_eval_pipeline.store.files import validate
 from rag_eval_pipeline.tables.formats import column_name, is_saved_dataset, is_text
 from rag_eval_pipeline.tables.mapping import Fields, columns_of, mapped
@@ -34,7 +34,7 @@ Placed = tuple[str, Case]
 
 
 @dataclass(frozen=True)
-class CaseFile:
+class FileOfCases:
     cases: Iterable[Placed]
     rows: Sequence[Row] = ()
     """The table's rows as fields, one for each case."""
@@ -46,21 +46,21 @@ class CaseFile:
 
 def read_cases(
     path: Path, corpus: Corpus, given: Mapping[str, str] | None = None, encoding: str | None = None
-) -> CaseFile:
+) -> FileOfCases:
     """`given` maps fields to paths, where the table's own headings and content do not."""
     if not path.exists():
         raise UserError(f"There is nothing at {path} to import.")
     if (published := read_published(path)) is not None:
         if given:
             raise UserError(f"--map is for tables, and {path} is in BEIR's or SQuAD's own format.")
-        return CaseFile(published)
+        return FileOfCases(published)
     expected = (*QUESTION, *map(column_name, filter(None, (given or {}).values())))
     if _is_list(path, expected, encoding):
         rows = list(_listed(path, encoding))
     else:
         rows = list(read_table(path, expected, any_header=True, encoding=encoding))
     rows = [_as_exported(row) for row in rows]
-    proposal = Proposal(rows, corpus, given or {})
+    proposal = ColumnChoice(rows, corpus, given or {})
     unsure = [] if encoding else _encoding_note(path)
     if rows and "question" not in proposal.paths:
         raise rows[0].error(
@@ -74,7 +74,7 @@ def read_cases(
     notes += [f"The type '{slip}' was read as '{meant}'." for slip, meant in slipped.items()]
     cases = [(at, c.model_copy(update={"type": slipped.get(c.type, c.type)})) for at, c in cases]
     rows = [mapped(row, proposal.fields) for row in rows]
-    return CaseFile(cases, rows, proposal.paths, proposal.tool, proposal.ignored, notes)
+    return FileOfCases(cases, rows, proposal.paths, proposal.tool, proposal.ignored, notes)
 
 
 def read_published(path: Path) -> Iterator[Placed] | None:

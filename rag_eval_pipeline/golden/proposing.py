@@ -46,7 +46,7 @@ _OURS = ("quotes", "golden", "schema_version")
 _PASSAGE = 30  # characters; a shorter text that stands in the corpus may be an answer
 
 
-class Proposal:
+class ColumnChoice:
     def __init__(self, rows: Sequence[Row], corpus: Corpus, given: Mapping[str, str]) -> None:
         self._rows, self._corpus, self._columns = rows, corpus, columns_of(rows)
         self.fields = dict(checked(given, HEADINGS, rows))

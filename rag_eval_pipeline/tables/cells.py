@@ -13,7 +13,7 @@ _DATE_PARTS = {"yy": "%y", "yyyy": "%Y", "mm": "%m", "mmm": "%b", "mmmm": "%B", 
 _DATE_PARTS |= {"ddd": "%a", "dddd": "%A", "hh": "%H", "ss": "%S", "am/pm": "%p"}
 
 
-class Shown(str):
+class ShownNumber(str):
     """The text of a number, which may be rounded, with the number itself."""
 
     number: float
@@ -32,7 +32,7 @@ def shown(value: object, number_format: str | None) -> object:
     tokens = _tokens(sections[negative])
     if not set(tokens) & set(_DIGITS) or "/" in tokens:  # General, or a fraction
         return value
-    text = Shown(("-" * (value < 0 and not negative) + _number(abs(value), tokens)).strip())
+    text = ShownNumber(("-" * (value < 0 and not negative) + _number(abs(value), tokens)).strip())
     text.number = value
     return text
 

@@ -31,7 +31,7 @@ Grid = Iterable[Sequence[Any]]
 
 
 @dataclass(frozen=True)
-class Table:
+class TableFile:
     path: Path
     expected: Collection[str]
     any_header: bool
@@ -47,7 +47,7 @@ class Table:
         return UserError(f"{self.path}: found no header row with a column such as {such}.")
 
 
-def read_records(table: Table) -> Records:
+def read_records(table: TableFile) -> Records:
     if is_saved_dataset(table.path):
         return _saved_dataset(table.path)
     if (reader := _READERS.get(table.path.suffix.lower())) is None:
@@ -87,7 +87,7 @@ def load_json(text: str, where: object) -> Any:
         raise UserError(f"{where}: not valid JSON ({error}).") from None
 
 
-def _json(table: Table) -> Records:
+def _json(table: TableFile) -> Records:
     """Either ending may hold either form: `Dataset.to_json`, for one, writes a record a line."""
     path, text = table.path, table.text
     whole = path.suffix.lower() == ".json" and not re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text)
@@ -106,7 +106,7 @@ class _Typed(yaml.SafeLoader):
     }
 
 
-def _yaml(table: Table) -> Records:
+def _yaml(table: TableFile) -> Records:
     text = table.text
     try:
         content = yaml.load(text, _Typed)
@@ -137,7 +137,7 @@ def _json_items(content: Any, expected: Collection[str], path: Path) -> list[Any
     return [dict(zip(content, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _parquet(table: Table) -> Records:
+def _parquet(table: TableFile) -> Records:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -160,7 +160,7 @@ def _saved_dataset(path: Path) -> Records:
     return chain.from_iterable(splits)
 
 
-def _workbook(table: Table) -> Records:
+def _workbook(table: TableFile) -> Records:
     """Every sheet that has the header. A formula is read as the value that was last shown."""
     import openpyxl
 
@@ -186,7 +186,7 @@ def _workbook(table: Table) -> Records:
             yield (f"sheet '{title}', {place}" if len(grids) > 1 else place), record
 
 
-def _delimited(table: Table) -> Records:
+def _delimited(table: TableFile) -> Records:
     text = table.text
     top = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
 
@@ -205,7 +205,7 @@ def _delimited(table: Table) -> Records:
         raise UserError(f"{where}: {error}. Check its quotes.") from None
 
 
-def _header_at(grid: Sequence[Sequence[Any]], table: Table) -> int | None:
+def _header_at(grid: Sequence[Sequence[Any]], table: TableFile) -> int | None:
     """The header's row, from 1. Unknown headings are short, and none is a question."""
     if (named := _named_header(grid, table.expected)) or not table.any_header:
         return named
@@ -223,7 +223,7 @@ def _named_header(grid: Sequence[Sequence[Any]], expected: Collection[str]) -> i
     return next((number for number, _ in fuller or headers), None)
 
 
-def _under_header(table: Table, grid: Grid) -> Records:
+def _under_header(table: TableFile, grid: Grid) -> Records:
     path, rows = table.path, iter(grid)
     top = list(islice(rows, _HEADER_WITHIN))
     if (start := _header_at(top, table)) is None:
@@ -251,7 +251,7 @@ def _names_any(row: Sequence[object], expected: Collection[str]) -> bool:
     return any(column_name(cell) in expected for cell in row)
 
 
-_READERS: dict[str, Callable[[Table], Records]] = {
+_READERS: dict[str, Callable[[TableFile], Records]] = {
     ".jsonl": _json,
     ".ndjson": _json,
     ".json": _json,

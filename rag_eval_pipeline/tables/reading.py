@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.tables.cells import Shown
-from rag_eval_pipeline.tables.formats import Table, blank, column_name, either, read_records
+from rag_eval_pipeline.tables.cells import ShownNumber
+from rag_eval_pipeline.tables.formats import TableFile, blank, column_name, either, read_records
 
 _DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)-?\d+,\d+(?:[eE][-+]?\d+)?")
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -40,7 +40,7 @@ class Row:
 
     def number(self, name: str) -> float | None:
         """A cell as a number. A decimal comma is read where it cannot separate thousands."""
-        if isinstance(cell := self.get(name), Shown):
+        if isinstance(cell := self.get(name), ShownNumber):
             return cell.number
         if (text := self.text(name)) is None or text.lower() in ("nan", "na", "n/a", "null"):
             return None
@@ -73,7 +73,7 @@ def read_table(
 
     With `any_header`, a table that has none of them takes its first full row.
     """
-    for place, record in read_records(Table(path, expected, any_header, encoding)):
+    for place, record in read_records(TableFile(path, expected, any_header, encoding)):
         where = f"{path}, {place}"
         if not isinstance(record, Mapping):
             raise UserError(f"{where}: expected an object with keys such as {either(expected)}.")
