@@ -3,6 +3,7 @@
 import functools
 import gc
 import inspect
+import io
 import json
 import os
 import shlex
@@ -153,6 +154,8 @@ def progress_bar(label: str, total: int) -> Iterator[Advance]:
 
 
 def _console(file: Any, *, quiet: bool = False) -> Console:
+    if isinstance(file, io.TextIOWrapper):  # a terminal may lack a letter of a user's text
+        file.reconfigure(errors="backslashreplace")
     width = None if file.isatty() else _LOG_WIDTH
     return Console(file=file, quiet=quiet, width=width, markup=False, emoji=False, highlight=False)
 

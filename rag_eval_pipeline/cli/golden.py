@@ -113,7 +113,7 @@ def import_cases(
     if done.layout:
         terminal.say(f"Read in the layout of {done.layout}.")
     for name, source in done.mapping.items():
-        terminal.say(f"  {name:<10} ← {source}: {done.sample[name]}")
+        terminal.say(f"  {name:<12} from {source}: {done.sample[name]}")
     added = "Cases to add" if dry_run else "Cases added"
     terminal.say(f"{added}: {done.added}; replaced: {done.replaced}; known: {done.unchanged}.")
     if done.config:
