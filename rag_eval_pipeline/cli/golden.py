@@ -21,7 +21,7 @@ def generate(
     ] = None,
 ) -> None:
     """Write candidate cases from the corpus."""
-    from rag_eval_pipeline.report.golden import ease_table, yield_table
+    from rag_eval_pipeline.report.golden import EASE, ease_table, yield_table
 
     made = terminal.project.generate(count)
     terminal.data(made)
@@ -32,7 +32,7 @@ def generate(
     terminal.say(f"{made.model} wrote {made.written} of {made.wanted} cases for {made.scope}.")
     terminal.say(yield_table(made))
     if made.ease:
-        terminal.say("How easy the set is for a search by words alone:", ease_table(made.ease))
+        terminal.say(EASE, ease_table(made.ease))
     skipped = [f"Skipped {name}: {why}." for name, why in made.skipped.items()]
     terminal.say(*skipped[:_SKIPPED_SHOWN], style="yellow")
     if len(skipped) > _SKIPPED_SHOWN:
@@ -48,7 +48,7 @@ def freeze(
     ] = False,
 ) -> None:
     """Write the next golden version."""
-    from rag_eval_pipeline.report.golden import ease_table, review_table
+    from rag_eval_pipeline.report.golden import EASE, REVIEW, ease_table, review_table
 
     frozen = terminal.project.freeze(provisional=provisional)
     golden, manifest = frozen.golden, frozen.golden.manifest
@@ -61,12 +61,13 @@ def freeze(
     if golden.splits:
         splits = ", ".join(f"{count} {name}" for name, count in golden.splits.items())
         terminal.say(f"Splits: {splits}. The gate reads {len(golden.gated.cases):,} cases.")
-    terminal.say(review_table(golden), *([ease_table(manifest.ease)] if manifest.ease else []))
+    terminal.say(REVIEW, review_table(golden))
+    if manifest.ease:
+        terminal.say(EASE, ease_table(manifest.ease))
     terminal.say(*warnings, style="yellow")
     terminal.say("Commit the golden/ folder.")
-    terminal.next(
-        "rag-eval promote CONFIG" + (f" --golden {manifest.name}" if manifest.parent else "")
-    )
+    version = f" --golden {manifest.name}" if manifest.parent else ""
+    terminal.next(*(f"rag-eval promote {config}{version}" for config in frozen.to_promote))
 
 
 @commands.add("import")

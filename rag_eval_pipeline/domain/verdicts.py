@@ -7,7 +7,7 @@ from typing import Literal
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import EvidenceState
 from rag_eval_pipeline.domain.causes import CauseCount
-from rag_eval_pipeline.domain.figures import interval, show
+from rag_eval_pipeline.domain.figures import Notation, apart
 from rag_eval_pipeline.domain.provenance import (
     BASELINE,
     CORPUS,
@@ -22,7 +22,11 @@ from rag_eval_pipeline.domain.rulings import Ruling
 from rag_eval_pipeline.domain.runs import FULL, RETRIEVAL_ONLY
 
 ALL_CASES = "all"
-COLUMNS = ("metric", "baseline", "now", "change", "95% interval", "detects", "outcome")
+COLUMNS = ("metric", "baseline", "now", "change", "95% interval", "limit", "detects", "outcome")
+LEGEND = (
+    "limit: how much worse it may get, and any min or max. "
+    "detects: the smallest loss that these cases would find, four times in five."
+)
 Decision = Literal["pass", "undecided", "blocked"]
 Severity = Literal["block", "warn"]
 
@@ -52,6 +56,13 @@ class Outcome(StrEnum):
         return "undecided" if self in (Outcome.INCONCLUSIVE, Outcome.INCOMPLETE) else "pass"
 
 
+def notation_of(
+    baseline: float, delta: float, tolerance: float | None, *bounds: float | None
+) -> Notation:
+    """For a check's reason and its row, so that they agree to the digit."""
+    return apart(baseline, baseline + delta, abs(delta), tolerance, *bounds)
+
+
 class Check(Record):
     """One metric, on all cases or on one type of case, held against its rule."""
 
@@ -69,6 +80,8 @@ class Check(Record):
     p_value: float | None = None
     """Two-sided. On one type of case, corrected for the number of such checks."""
     tolerance: float | None = None
+    floor: float | None = None
+    ceiling: float | None = None
     pairs: int = 0
     detectable: float | None = None
     """The smallest change for the worse that these cases would detect, four times in five."""
@@ -99,15 +112,25 @@ class Check(Record):
         return self.metric if self.slice == ALL_CASES else f"{self.metric} ({self.slice})"
 
     @property
+    def notation(self) -> Notation:
+        if self.baseline is None or self.delta is None:
+            return apart(self.candidate, self.floor, self.ceiling)
+        return notation_of(self.baseline, self.delta, self.tolerance, self.floor, self.ceiling)
+
+    @property
     def cells(self) -> tuple[str, ...]:
         """Its row in a table of `COLUMNS`."""
+        write = self.notation
+        tolerance = None if self.delta is None else self.tolerance
+        limits = {"": tolerance, "min ": self.floor, "max ": self.ceiling}
         return (
             self.label,
-            show(self.baseline),
-            show(self.candidate),
-            show(self.delta, signed=True),
-            interval(self.ci, signed=True),
-            show(self.detectable),
+            write(self.baseline),
+            write(self.candidate),
+            write(self.delta, signed=True),
+            write.interval(self.ci, signed=True),
+            ", ".join(kind + write(x) for kind, x in limits.items() if x is not None) or "-",
+            write(self.detectable),
             "warning" if self.warns else self.outcome.value,
         )
 
@@ -204,7 +227,7 @@ class Verdict(Record):
         table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         others = [c.reason for c in self.checks if c.decision != "pass" and c.reason != self.reason]
         top = [self.accepted, f"{self.verdict.upper()}: {self.reason}", self.headline]
-        lines = [*filter(None, top), "", *table, "", *others, *self.notes]
+        lines = [*filter(None, top), "", *table, LEGEND, "", *others, *self.notes]
         if self.worse_cases:
             lines.append(f"Got worse: {', '.join(case.id for case in self.worse_cases)}.")
         if self.differences:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from rag_eval_pipeline.domain.figures import show
+from rag_eval_pipeline.domain.figures import apart, move, show
 from rag_eval_pipeline.domain.runs import CaseResult
-from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Outcome
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Outcome, notation_of
 from rag_eval_pipeline.gates.pairs import Pairs, pair_flawless, pair_up
 from rag_eval_pipeline.gates.policy import Rule
 from rag_eval_pipeline.metrics.summaries import value_of
@@ -33,11 +33,12 @@ def compare(rule: Rule, baseline: Sequence[CaseResult], candidate: Sequence[Case
             reason=f"{metric.name} is {show(overall)}.",
             candidate=overall,
         )
+    check = check.model_copy(update={"floor": rule.limits.floor, "ceiling": rule.limits.ceiling})
     if (found := breach(rule, overall)) is None:
         return check
     outcome, reason = found
     if breach(rule, before := value_of(metric, baseline)):
-        reason += f" So is the baseline, at {show(before)}. {breach_remedy(rule)}"
+        reason += f" So is the baseline, at {check.notation(before)}. {breach_remedy(rule)}"
     return check.model_copy(update={"outcome": outcome, "reason": reason, "cases_needed": None})
 
 
@@ -51,10 +52,11 @@ def paired_check(
     worst = max(pairs.loss_sign * end for end in change.ci) if change.ci else float("inf")
     name = metric.name if part == ALL_CASES else f"{metric.name} on {part} cases"
     verb = "fell" if change.value < 0 else "rose"
-    moved = f"{name} {verb} from {show(old)} to {show(old + change.value)}"
+    write = notation_of(old, change.value, tolerance, rule.limits.floor, rule.limits.ceiling)
+    moved = f"{name} {verb} from {write(old)} to {write(old + change.value)}"
     needed = None
     if tolerance is not None and loss > tolerance + ROUNDING:
-        outcome, reason = Outcome.REGRESSION, f"{moved}, past its tolerance of {show(tolerance)}"
+        outcome, reason = Outcome.REGRESSION, f"{moved}, past its tolerance of {write(tolerance)}"
         if not change.significant:
             outcome, needed = (
                 Outcome.INCONCLUSIVE,
@@ -65,11 +67,12 @@ def paired_check(
         outcome = Outcome.INCONCLUSIVE
         needed = power.cases_to_rule_out(change, len(pairs), tolerance - loss)
         reason = (
-            f"{name} is {show(old + change.value)}, but its gate is strict and the interval allows "
-            f"a loss past its tolerance of {show(tolerance)}. {_remedy(needed, len(pairs))}"
+            f"{name} is {write(old + change.value)}, but its gate is strict and the interval "
+            f"allows a loss past its tolerance of {write(tolerance)}. "
+            f"{_remedy(needed, len(pairs))}"
         )
     elif not change.significant or abs(loss) <= ROUNDING:
-        outcome, reason = Outcome.UNCHANGED, f"{name} held at {show(old + change.value)}"
+        outcome, reason = Outcome.UNCHANGED, f"{name} held at {write(old + change.value)}"
     elif loss > 0:
         outcome = Outcome.MARGINAL
         reason = f"{moved}: a real change for the worse, but within its limits"
@@ -113,7 +116,7 @@ def _undiluted(rule: Rule, check: Check, flawless: Pairs) -> Check:
         return check
     reason = (
         f"{rule.metric.name} is {show(check.candidate)}, but the share of answers without an "
-        f"unsupported claim fell from {show(old)} to {show(old + change.value)}"
+        f"unsupported claim fell from {' to '.join(move(old, old + change.value))}"
     )
     found: dict[str, object] = {
         "outcome": Outcome.REGRESSION,
@@ -131,11 +134,13 @@ def breach(rule: Rule, value: float | None) -> tuple[Outcome, str] | None:
     """The outcome and its reason, if a value is past the rule's floor or ceiling."""
     if value is None:
         return None
-    found, limits = f"{rule.metric.name} is {show(value)}", rule.limits
+    limits = rule.limits
+    write = apart(value, limits.floor, limits.ceiling)
+    found = f"{rule.metric.name} is {write(value)}"
     if limits.floor is not None and value < limits.floor - ROUNDING:
-        return Outcome.BELOW_FLOOR, f"{found}, below its floor of {show(limits.floor)}."
+        return Outcome.BELOW_FLOOR, f"{found}, below its floor of {write(limits.floor)}."
     if limits.ceiling is not None and value > limits.ceiling + ROUNDING:
-        return Outcome.ABOVE_CEILING, f"{found}, above its ceiling of {show(limits.ceiling)}."
+        return Outcome.ABOVE_CEILING, f"{found}, above its ceiling of {write(limits.ceiling)}."
     return None
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from rag_eval_pipeline.domain.figures import percents
 from rag_eval_pipeline.domain.runs import CaseResult, Run, sources_shown
 from rag_eval_pipeline.domain.scores import Status
 from rag_eval_pipeline.domain.verdicts import Check, Gate, Outcome
@@ -116,7 +117,8 @@ def text_checks(baseline: Run, run: Run, settings: Settings) -> list[Check]:
     }
     if (share := sum(rises.values()) / len(rises)) <= ROUNDING:
         return []
-    found = f"{share:.0%} more contexts than the baseline's have an id but none of its text"
+    more, _ = percents(share, settings.max_error_rate)
+    found = f"{more} more contexts than the baseline's have an id but none of its text"
     remedy = f"`rag-eval check {run.info.config}` shows how they are read."
     check = _share("context_text", share, settings.max_error_rate, found, remedy)
     return [check.model_copy(update={"worse_cases": tuple(c for c in rises if rises[c] > 0)[:10]})]
@@ -149,12 +151,13 @@ def _stale_contexts(run: Run, behind: Sequence[str], settings: Settings) -> Chec
 
 
 def _share(name: str, share: float, limit: float, found: str, remedy: str) -> Check:
-    over = share > limit + ROUNDING
+    over, (_, most) = share > limit + ROUNDING, percents(share, limit)
     return Check(
         metric=name,
         gate=Gate.COVERAGE,
         outcome=Outcome.INCOMPLETE if over else Outcome.UNCHANGED,
-        reason=f"{found}, over the limit of {limit:.0%}. {remedy}" if over else f"{found}.",
+        reason=f"{found}, over the limit of {most}. {remedy}" if over else f"{found}.",
         candidate=share,
         tolerance=limit,
+        ceiling=limit,
     )

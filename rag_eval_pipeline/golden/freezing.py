@@ -24,6 +24,8 @@ from rag_eval_pipeline.store.workspace import Workspace
 class Frozen(Record):
     golden: GoldenSet
     warnings: tuple[Expectation, ...]
+    to_promote: tuple[str, ...] = ()
+    """The configs that are gated against a baseline of their own."""
 
 
 def freeze(
@@ -61,7 +63,9 @@ def freeze(
         append_pending(workspace, _taken_in(draft, golden.manifest))
         versions.write_version(workspace, golden)
     record_golden(workspace.store, golden)
-    return Frozen(golden=golden, warnings=tuple(failed))
+    configs = workspace.settings.configs
+    own = (name for name, config in configs.items() if config.compare_to in (None, name))
+    return Frozen(golden=golden, warnings=tuple(failed), to_promote=tuple(own))
 
 
 def _next_version(draft: Draft) -> GoldenSet:

@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from rag_eval_pipeline.domain.verdicts import ALL_CASES, Verdict
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, LEGEND, Verdict
 from rag_eval_pipeline.report import verdicts
 from rag_eval_pipeline.report.table import Table, escape, printable
 
@@ -20,6 +20,7 @@ def as_markdown(verdict: Verdict) -> str:
         f"### {verdict.verdict.upper()}: {escape(verdict.headline)}",
         escape(verdict.reason),
         verdicts.checks_table(verdicts.notable(verdict.checks)[:_MOST_ROWS]).markdown(),
+        f"<sub>{LEGEND}</sub>",
         "\n".join(f"- {escape(remark)}" for remark in verdicts.remarks(verdict)[-_MOST_ROWS:]),
     ]
     if verdict.causes:

@@ -6,11 +6,11 @@ from rag_eval_pipeline.diagnostics.connecting import Connected
 from rag_eval_pipeline.diagnostics.drill import DamageResult, Drill
 from rag_eval_pipeline.diagnostics.forecast import Forecast
 from rag_eval_pipeline.diagnostics.spread import Repeated
-from rag_eval_pipeline.domain.figures import show
+from rag_eval_pipeline.domain.figures import shortened, show
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.spending import Spending
 from rag_eval_pipeline.gates.caveats import provisional_note
-from rag_eval_pipeline.report.table import Rows, columns, shortened
+from rag_eval_pipeline.report.table import Rows, columns
 
 _IN_CORPUS = {"current": "yes", "stale": "no longer", "unknown": "no"}
 _SHOWN_CONTEXTS = 10

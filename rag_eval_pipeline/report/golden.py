@@ -3,10 +3,19 @@
 from collections.abc import Sequence
 
 from rag_eval_pipeline.domain.cases import Ease, GoldenSet, ReviewTally
-from rag_eval_pipeline.domain.figures import show
+from rag_eval_pipeline.domain.figures import apart, percents
 from rag_eval_pipeline.generation.generating import Generated
 from rag_eval_pipeline.release.promotion import Shift
 from rag_eval_pipeline.report.table import Rows, columns
+
+EASE = (
+    "How easy the set is for a search by words alone: the share of a question's words that stand "
+    "in its evidence, and how often BM25 puts that first. Near 100%, it hardly tests a retriever."
+)
+REVIEW = (
+    "What review found: the share of the random sample that was corrected or invalid, and so, at "
+    "95%, the most that is wrong among the cases that nobody reviewed."
+)
 
 
 @columns("type", "written", "thrown away", "shortfall")
@@ -35,7 +44,7 @@ def review_table(golden: GoldenSet) -> Rows:
 
 
 def _share(value: float | None) -> str:
-    return "-" if value is None else f"{value:.0%}"
+    return "-" if value is None else percents(value)[0]
 
 
 @columns("metric", "old baseline", "from the system", "from the set", "new baseline")
@@ -43,8 +52,9 @@ def shifts_table(shifts: Sequence[Shift]) -> Rows:
     """A move to another golden version, taken apart."""
     for shift in shifts:
         old, between, new = shift.baseline, shift.on_old_cases, shift.on_new_cases
-        yield shift.metric, show(old), _step(old, between), _step(between, new), show(new)
-
-
-def _step(start: float | None, end: float | None) -> str:
-    return "-" if start is None or end is None else show(end - start, signed=True)
+        write = apart(old, between, new)
+        steps = (
+            write(None if start is None or end is None else end - start, signed=True)
+            for start, end in ((old, between), (between, new))
+        )
+        yield shift.metric, write(old), *steps, write(new)

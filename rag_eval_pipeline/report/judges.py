@@ -6,8 +6,8 @@ from pydantic import JsonValue
 
 from rag_eval_pipeline.calibration.comparing import Comparison, Contender
 from rag_eval_pipeline.domain.calibration import LABELS, Agreement, Calibration
-from rag_eval_pipeline.domain.figures import interval, show
-from rag_eval_pipeline.report.table import Rows, columns, shortened
+from rag_eval_pipeline.domain.figures import interval, shortened, show
+from rag_eval_pipeline.report.table import Rows, columns
 
 _FIGURES = {
     "auc": "AUC",

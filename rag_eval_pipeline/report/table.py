@@ -55,11 +55,5 @@ def printable(text: str) -> str:
     return _CONTROL.sub("", text)
 
 
-def shortened(text: str, limit: int) -> str:
-    """Users' text as one line of at most `limit` characters."""
-    line = " ".join(text.split())
-    return line if len(line) <= limit else f"{line[: limit - 1]}…"
-
-
 def style_of(word: str) -> str:
     return next((style for style, words in _STYLES.items() if word in words), "")

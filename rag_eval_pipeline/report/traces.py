@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from rag_eval_pipeline.domain.figures import interval, show, when
+from rag_eval_pipeline.domain.figures import interval, shortened, show, when
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import Alert, TraceRow
 from rag_eval_pipeline.production.feedback import Queued
@@ -11,7 +11,7 @@ from rag_eval_pipeline.production.intake import Received
 from rag_eval_pipeline.production.pushing import Pushed
 from rag_eval_pipeline.production.scoring import UTILISATION, Scored
 from rag_eval_pipeline.production.trends import Period, RatingLink
-from rag_eval_pipeline.report.table import Rows, Table, columns, shortened
+from rag_eval_pipeline.report.table import Rows, Table, columns
 from rag_eval_pipeline.store.trace_figures import COST, NEGATIVE, REFUSALS
 
 _COLUMNS = {"utilisation": UTILISATION, "refused": REFUSALS, "rated down": NEGATIVE, "USD": COST}

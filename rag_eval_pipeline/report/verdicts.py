@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from rag_eval_pipeline.domain.causes import CauseCount
-from rag_eval_pipeline.domain.figures import show
-from rag_eval_pipeline.domain.verdicts import COLUMNS, Check, Verdict, WorseCase
+from rag_eval_pipeline.domain.figures import move
+from rag_eval_pipeline.domain.verdicts import COLUMNS, LEGEND, Check, Verdict, WorseCase
 from rag_eval_pipeline.report.table import Rows, Table, columns, style_of
 
 _CASES_SHOWN = 5
@@ -18,6 +18,7 @@ def sections(verdict: Verdict) -> list[tuple[str | Table, str]]:
     if verdict.accepted:
         parts.append((verdict.accepted, "bold yellow"))
     parts += [(verdict.headline, "bold"), (checks_table(notable(verdict.checks)), "")]
+    parts.append((LEGEND, "dim"))
     if verdict.worse_cases and not verdict.passed:
         parts.append((worse_cases_table(verdict.worse_cases[:_CASES_SHOWN]), ""))
     if verdict.causes and not verdict.passed:
@@ -43,8 +44,8 @@ def worse_cases_table(cases: Sequence[WorseCase]) -> Rows:
 def _moves(case: WorseCase) -> str:
     moves: dict[str, list[str]] = {}
     for name, (old, new) in case.values.items():
-        moves.setdefault(f"{round(old, 3):g} to {round(new, 3):g}", []).append(name)
-    return "; ".join(f"{', '.join(names)}: {move}" for move, names in moves.items())
+        moves.setdefault(" to ".join(move(old, new)), []).append(name)
+    return "; ".join(f"{', '.join(names)}: {step}" for step, names in moves.items())
 
 
 def remarks(verdict: Verdict) -> list[str]:
@@ -80,7 +81,8 @@ def _doubtful_types(checks: Sequence[Check]) -> str:
     for check in sorted(doubtful, key=lambda check: -abs(check.delta or 0)):
         worst.setdefault(check.slice, check)
     return ", ".join(
-        f"{name} ({check.metric} {show(check.delta, signed=True)})" for name, check in worst.items()
+        f"{name} ({check.metric} {check.notation(check.delta, signed=True)})"
+        for name, check in worst.items()
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import hypot, sqrt
+from math import hypot, inf, sqrt
 from typing import Literal
 
 import numpy as np
@@ -39,11 +39,16 @@ class Estimate:
 def estimate(
     values: Numbers, weights: Numbers, percentile: float | None = None, *, bounded: bool = False
 ) -> Estimate:
-    """The weighted mean of `values`, or their `percentile`. `bounded` values lie in [0, 1]."""
+    """The weighted mean of `values`, or their `percentile`. `bounded` values lie in [0, 1].
+
+    Others are taken for amounts, such as a size or a cost, unless one is below zero.
+    """
     x, w = np.asarray(values, float), np.asarray(weights, float)
     if percentile is not None:
         return _bootstrap(np.zeros_like(x), x, w, percentile)
-    return _within(0, 1, _mean(x, w, 1.0)) if bounded else _mean(x, w, float(np.ptp(x)))
+    if bounded:
+        return _within(0, 1, _mean(x, w, 1.0))
+    return _within(0 if x.min() >= 0 else -inf, inf, _mean(x, w, float(np.ptp(x))))
 
 
 def difference(
