@@ -69,7 +69,7 @@ def word_vector(text):
 
 
 class ModelServer:
-    def __init__(self, respond=word_model, latency=0.0, port=0):
+    def __init__(self, respond=word_model, latency=0.0, port=0, tls=None):
         self.respond, self.latency = respond, latency
         self.served = "test-model-2025-01"
         self.requests = []
@@ -77,7 +77,10 @@ class ModelServer:
         self._lock = threading.Lock()
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.owner = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.port = self._server.server_port
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

@@ -9,9 +9,6 @@ from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.models.structured import schema_of
 from rag_eval_pipeline.settings.endpoints import EndpointSettings
 
-TOO_LONG = re.compile(r"too (large|long|many)|context.(length|size|window)|exceed", re.IGNORECASE)
-FILTERED = re.compile(r"content.(filter|policy|management)|ResponsibleAI", re.IGNORECASE)
-
 
 class Dialect(Record):
     """The parameters that are really sent. None stands for one that the server refused."""

@@ -15,7 +15,8 @@ from rag_eval_pipeline.domain.replies import Usage
 from rag_eval_pipeline.domain.spending import Spending
 from rag_eval_pipeline.models import wire
 from rag_eval_pipeline.models.connection import BlankError, Connection, ModelError, RejectedError
-from rag_eval_pipeline.models.dialects import FILTERED, TOO_LONG, Dialect, Served
+from rag_eval_pipeline.models.dialects import Dialect, Served
+from rag_eval_pipeline.models.providers import ending_of, prompt_was_cut, words_of
 from rag_eval_pipeline.models.structured import (
     InvalidReplyError,
     Shape,
@@ -32,14 +33,19 @@ Body = TypeVar("Body", bound=wire.Billed)
 _ATTEMPTS = 3
 _MORE_ROOM = 4
 _TYPICAL_REPLY_TOKENS = 150
+_PLAINEST = chat("", (), "Say yes.")
 
 
 class DryRunError(ModelError):
     """The call was counted, and not made."""
 
 
-class _GarbledError(ModelError):
-    """A 200 that holds no completion, as some gateways send for a passing fault."""
+class _BrokenError(ModelError):
+    """A 200 that holds no whole completion, as some gateways send for a passing fault."""
+
+
+class _CutOffError(ModelError):
+    """The reply ran out of room."""
 
 
 class Completion(Record):
@@ -73,7 +79,7 @@ class Endpoint:
         self._role = role
         self._meter = workspace.meter
         self._cache = workspace.cache.section("endpoint")
-        self._connection = Connection(settings, role)
+        self._connection = Connection(settings, role, workspace.root)
         self._id = digest(
             self._connection.address,
             settings.api_version,
@@ -124,7 +130,10 @@ class Endpoint:
         key = digest(self._id, model, texts)
         if (reply := self._cache.get(key, wire.Vectors)) is None:
             body = {"model": model, "input": list(texts), "encoding_format": "float"}
-            reply, _, _ = self._post("/embeddings", body, wire.Vectors, room=0)
+            try:
+                reply, _, _ = self._post("/embeddings", body, wire.Vectors, room=0)
+            except _BrokenError as error:
+                raise ModelError(f"the server's reply {error}") from None
             if len(reply.data) != len(texts):
                 raise ModelError(f"{len(reply.data)} embeddings came for {len(texts)} texts")
             self._cache.put(key, reply)
@@ -142,23 +151,20 @@ class Endpoint:
         for _ in range(_ATTEMPTS):
             try:
                 with self._alone_if_first():
-                    completion, finish = self._chat(request, advice, room)
-            except _GarbledError:
-                fault = f"was not in OpenAI's format; check `{self._role}.base_url`"
-                continue
-            if finish == "length":
+                    completion = self._chat(request, advice, room)
+                value = read(completion.text)
+            except _BrokenError as error:
+                fault = str(error)
+            except _CutOffError:
                 fault = f"was truncated at {room} tokens; raise `{self._role}.max_tokens`"
                 room *= _MORE_ROOM
-                continue
-            try:
-                value = read(completion.text)
             except InvalidReplyError as error:
                 fault = f"was not valid: {error}"
                 advice = f"Your last reply to this {fault}. Reply again, in the form asked for."
-                continue
-            if cache:
-                self._cache.put(self._key(request, completion.served), completion)
-            return value, completion
+            else:
+                if cache:
+                    self._cache.put(self._key(request, completion.served), completion)
+                return value, completion
         raise ModelError(f"after {_ATTEMPTS} attempts, the model's reply {fault}")
 
     def _key(self, request: _Request, served: Served) -> str:
@@ -176,7 +182,7 @@ class Endpoint:
                 return
         yield
 
-    def _chat(self, request: _Request, advice: str, room: int) -> tuple[Completion, str | None]:
+    def _chat(self, request: _Request, advice: str, room: int) -> Completion:
         known = self.served
         dialect = known.parameters if known else Dialect.of(self.settings)
         messages = chat(f"{request.system}\n{advice}".strip(), request.examples, request.prompt)
@@ -188,23 +194,51 @@ class Endpoint:
                 reply, spent, seconds = self._post("/chat/completions", body, wire.Chat, room)
                 break
             except RejectedError as error:
-                dialect, limit = _conceded(error, dialect, limit)
+                dialect, limit = self._conceded(error, dialect, limit)
         served = Served(model=reply.model or self.settings.model, parameters=dialect)
         if served != known:  # a late reply from before a change is no news, and must not undo it
             self.served = served
             self._cache.put(self._id, served)
-        choice = reply.choices[0] if reply.choices else wire.Choice()
-        text, finish = choice.message.content or "", choice.finish_reason
-        if finish == "content_filter":
-            raise ModelError("the server's content filter withheld the reply")
-        if not text.strip() and finish != "length":
-            why = choice.message.refusal or "a content filter may have withheld it"
-            raise BlankError(f"the model's reply has no content: {why[:200]}")
+        sent = "".join(message["content"] for message in messages)
+        if reply.usage and prompt_was_cut(sent, reply.usage.prompt_tokens or 0):
+            raise ModelError(
+                f"the server read only {spent.input_tokens:,} tokens of a prompt of {len(sent):,} "
+                "characters; widen its context window, which in Ollama is OLLAMA_CONTEXT_LENGTH "
+                "or the model's `num_ctx`"
+            )
+        text = _whole_text(reply.choices[0] if reply.choices else wire.Choice(), request)
         usage = Usage(input_tokens=spent.input_tokens, output_tokens=spent.output_tokens)
-        made = Completion(
+        return Completion(
             text=text, served=served, usage=usage, cost_usd=spent.cost_usd, seconds=seconds
         )
-        return made, finish
+
+    def _conceded(
+        self, error: RejectedError, dialect: Dialect, room: int | None
+    ) -> tuple[Dialect, int | None]:
+        """What to try after a refusal, which is raised if nothing is left to give up."""
+        match error.cause:
+            case "filtered":
+                raise ModelError(f"stopped by a content filter ({error})") from None
+            case "cut_off":
+                raise _CutOffError from None
+            case "too_long" if room is not None:
+                return dialect, None  # the prompt may fit, where the prompt and our room do not
+            case "rejected" if simpler := dialect.adapted_to(str(error)):
+                return simpler, room
+        if self._refuses_the_plainest(dialect):
+            raise self._connection.stop(f"refuses every request ({error}).") from None
+        raise error
+
+    def _refuses_the_plainest(self, dialect: Dialect) -> bool:
+        """No table lists every way to say that an account is closed, so we ask."""
+        body = {"model": self.settings.model, "messages": _PLAINEST, **dialect.parameters(16, None)}
+        try:
+            self._post("/chat/completions", body, wire.Chat, 16)
+        except RejectedError as error:
+            return error.cause != "cut_off" and not dialect.adapted_to(str(error))
+        except ModelError:
+            pass
+        return False
 
     def _post(
         self, path: str, body: dict[str, Any], kind: type[Body], room: int
@@ -220,10 +254,11 @@ class Endpoint:
             try:
                 reply = kind.model_validate_json(raw)
             except ValidationError:
-                raise _GarbledError("the server's reply is not in OpenAI's format") from None
+                fault = f"was not in OpenAI's format; check `{self._role}.base_url`"
+                raise _BrokenError(fault) from None
             used = reply.usage or wire.Tokens()
-            written = min(room, _tokens(raw)) if reply.usage is None else used.completion_tokens
-            record(spent := self._spending(used.prompt_tokens or asked, written or 0, room))
+            written = min(room, _tokens(raw)) if reply.usage is None else used.written
+            record(spent := self._spending(used.prompt_tokens or asked, written, room))
         return reply, spent, seconds
 
     def _spending(self, read: int, written: int, room: int) -> Spending:
@@ -232,19 +267,21 @@ class Endpoint:
         return Spending(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost)
 
 
-def _conceded(
-    error: RejectedError, dialect: Dialect, room: int | None
-) -> tuple[Dialect, int | None]:
-    """What to try after a refusal, which is raised if nothing is left to give up."""
-    complaint = str(error)
-    if FILTERED.search(complaint):
-        raise ModelError(f"stopped by a content filter ({complaint})") from None
-    if TOO_LONG.search(complaint):
-        if room is not None:
-            return dialect, None  # the prompt may fit, where the prompt and our room do not
-    elif simpler := dialect.adapted_to(complaint):
-        return simpler, room
-    raise error
+def _whole_text(choice: wire.Choice, request: _Request) -> str:
+    # JSON shows by itself whether it is whole.
+    reason = choice.finish_reason or ("stop" if request.shape else None)
+    match "failed" if choice.error else ending_of(reason):
+        case "cut_off":
+            raise _CutOffError
+        case "filtered":
+            raise ModelError("the server's content filter withheld the reply")
+        case "failed":
+            why = words_of(choice.error) if choice.error else f"finish_reason: {json.dumps(reason)}"
+            raise _BrokenError(f"broke off ({why[:200]})")
+    if not (text := choice.message.content or "").strip():
+        why = choice.message.refusal or "a content filter may have withheld it"
+        raise BlankError(f"the model's reply has no content: {why[:200]}")
+    return text
 
 
 def _read_text(text: str) -> str:

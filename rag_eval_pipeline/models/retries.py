@@ -28,6 +28,8 @@ class RequestError(Exception):
     patience: float = 1
     """Times the usual backoff."""
     unreachable: bool = False
+    remedy: str = ""
+    """For one that is unreachable, where starting the server would not help."""
 
 
 class Retrier:

@@ -10,6 +10,7 @@ from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.domain.traces import Source, TraceScore
+from rag_eval_pipeline.models.network import DIRECT, reading_environment, remedy
 from rag_eval_pipeline.production.pushing import UnavailableError, explanation
 from rag_eval_pipeline.settings.production import OtlpSettings
 
@@ -45,15 +46,14 @@ class Events:
         scope.log_records.extend(map(_event, scores))
         receiver = "The receiver at `production.otlp.logs_url`"
         try:
-            response = httpx2.post(
-                self._address,
-                content=request.SerializeToString(),
-                headers=self._headers,
-                timeout=_TIMEOUT_SECONDS,
-            )
+            with reading_environment():
+                client = httpx2.Client(timeout=_TIMEOUT_SECONDS, mounts=DIRECT)
+            with client:
+                content = request.SerializeToString()
+                response = client.post(self._address, content=content, headers=self._headers)
         except httpx2.HTTPError as error:
-            cause = type(error).__name__
-            raise UnavailableError(f"{receiver} could not be reached ({cause}).") from None
+            fault = f"({type(error).__name__}). {remedy(error, self._address)}".strip()
+            raise UnavailableError(f"{receiver} could not be reached {fault}") from None
         if not response.is_success:
             raise UnavailableError(f"{receiver} answered {response.status_code}.")
         body = response.content if response.headers.get("Content-Type") == _PROTOBUF else b""

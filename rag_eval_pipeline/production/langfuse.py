@@ -15,6 +15,7 @@ from rag_eval_pipeline.domain.base import Record, digest, now
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.domain.traces import Rating, Source, Step, TraceScore
+from rag_eval_pipeline.models.network import DIRECT, reading_environment, remedy
 from rag_eval_pipeline.production import payloads
 from rag_eval_pipeline.production.intake import Intake
 from rag_eval_pipeline.production.pushing import UnavailableError, explanation
@@ -45,13 +46,16 @@ class Langfuse:
 
     def __init__(self, settings: LangfuseSettings) -> None:
         require_extra("langfuse", "`production.langfuse`")
+        import httpx
         from langfuse.api import LangfuseAPI
 
         public, secret = map(_credential, (settings.public_key_env, settings.secret_key_env))
         self._settings, self._address = settings, str(settings.base_url).rstrip("/")
         self.key = f"langfuse {digest(self._address, public, settings.environment)}"
+        with reading_environment():
+            client = httpx.Client(mounts=DIRECT)
         self._api = LangfuseAPI(
-            base_url=self._address, username=public, password=secret, follow_redirects=False
+            base_url=self._address, username=public, password=secret, httpx_client=client
         )
 
     def pull(self, intake: Intake, since: datetime | None = None) -> None:
@@ -158,8 +162,8 @@ class Langfuse:
             failure = _TooWideError if status == 422 else UnavailableError
             raise failure(f"{server} answered {status}. {advice}") from None
         except httpx.HTTPError as error:
-            cause = type(error).__name__
-            raise UnavailableError(f"{server} could not be reached ({cause}). {address}") from None
+            cause, fix = type(error).__name__, remedy(error, self._address) or address
+            raise UnavailableError(f"{server} could not be reached ({cause}). {fix}") from None
         except ValueError:
             raise UnavailableError(f"{server} gave an unreadable answer. {address}") from None
 

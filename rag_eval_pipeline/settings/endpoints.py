@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rag_eval_pipeline.domain.base import Text
-from rag_eval_pipeline.settings.base import Section
+from rag_eval_pipeline.settings.base import Command, Section
 
 OPENAI = "https://api.openai.com/v1"
 
@@ -62,6 +62,8 @@ class EndpointSettings(Section):
     """Azure's API version. Setting it selects Azure, with `base_url` as the resource's address."""
     entra_token_env: Variable | None = None
     """The variable that holds a Microsoft Entra ID token, in place of a key."""
+    token_command: Command | None = None
+    """Prints a bearer token, such as Entra ID's, and is run again when that expires."""
     price: Price | None = None
     """Without it, cost is shown as unknown and no spending cap can be set."""
     temperature: float = Field(default=0, ge=0, le=2)
@@ -80,6 +82,8 @@ class EndpointSettings(Section):
     @property
     def secret_variable(self) -> str | None:
         """The variable with the secret. A key for OpenAI is never sent elsewhere unasked."""
+        if self.token_command:
+            return None
         if named := self.entra_token_env or self.api_key_env:
             return named
         if self.api_version:
@@ -88,8 +92,8 @@ class EndpointSettings(Section):
 
     @model_validator(mode="after")
     def _signs_in_one_way(self) -> Self:
-        if self.api_key_env and self.entra_token_env:
-            raise ValueError("set `api_key_env` or `entra_token_env`, not both")
+        if sum(map(bool, (self.api_key_env, self.entra_token_env, self.token_command))) > 1:
+            raise ValueError("set only one of `api_key_env`, `entra_token_env` and `token_command`")
         if (self.api_version or self.entra_token_env) and not self.base_url:
             raise ValueError("Azure needs `base_url`, such as https://NAME.openai.azure.com")
         return self

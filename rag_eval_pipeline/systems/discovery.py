@@ -161,7 +161,7 @@ class Scout:
         try:
             return service.probe(self.case)
         except RequestError as error:
-            fix = " Start it, or fix the address." if error.unreachable else ""
+            fix = f" {error.remedy or 'Start it, or fix the address.'}" if error.unreachable else ""
             raise UserError(
                 f"Cannot ask {self.url}: {service.excerpt(error.reason)}.{fix}"
             ) from None

@@ -13,13 +13,26 @@ from pydantic import JsonValue
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.replies import Attempt
+from rag_eval_pipeline.models.network import (
+    DIRECT,
+    FROM_PROXIES,
+    proxy_advice,
+    reading_environment,
+    remedy,
+)
 from rag_eval_pipeline.models.parallel import in_parallel
 from rag_eval_pipeline.models.retries import RequestError, Retrier, retry_after
 from rag_eval_pipeline.systems.asking import MAX_REPLY_BYTES, TOO_LARGE, Respondent, read_reply
 from rag_eval_pipeline.systems.http import HttpConfig
 from rag_eval_pipeline.systems.requests import RequestTemplate
 from rag_eval_pipeline.systems.responses import Response
-from rag_eval_pipeline.systems.streams import BrokenStreamError, is_finished, is_stream, read_events
+from rag_eval_pipeline.systems.streams import (
+    BrokenStreamError,
+    failure_in,
+    is_finished,
+    is_stream,
+    read_events,
+)
 
 _LONGEST_WAIT_SECONDS = 60
 _SET_UP = {401: "`headers`", 405: "`method` and `url`"}  # no question can be the cause of these
@@ -51,13 +64,14 @@ class HttpRespondent(Respondent):
         self._config = config
         self._paths = config.paths.model_dump(exclude_none=True)
         self._template = RequestTemplate(config)
-        self._client = httpx2.Client(
-            timeout=config.timeout_seconds,
-            limits=httpx2.Limits(
-                max_connections=None, max_keepalive_connections=config.concurrency
-            ),
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-        )
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=config.concurrency)
+        with reading_environment():
+            self._client = httpx2.Client(
+                timeout=config.timeout_seconds,
+                limits=limits,
+                mounts=DIRECT,
+                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            )
         self._retrier = Retrier(config.retries)
         self._reached = self._closes_streams = False
 
@@ -92,7 +106,10 @@ class HttpRespondent(Respondent):
         kind, retries = received.content_type, self._config.retries
         try:
             if not is_stream(kind):
-                return Response.of_document(kind, received.body, self._paths)
+                whole = Response.of_document(kind, received.body, self._paths)
+                if said := failure_in(whole.document):
+                    raise BrokenStreamError(f"the reply broke off: {said}")
+                return whole
             events = read_events(kind, received.body, received.arrivals)
         except ValueError as error:
             again = retries if isinstance(error, BrokenStreamError) else 0
@@ -138,9 +155,8 @@ class HttpRespondent(Respondent):
             reason, url = self._template.redact(error.reason), self._config.url
             if error.unreachable:
                 fix = " again, and add --resume" if self._reached else ", or fix `url`"
-                raise UserError(
-                    f"Cannot reach the service at {url}: {reason}. Start it{fix}."
-                ) from None
+                fix = self._template.redact(error.remedy) or f"Start it{fix}."
+                raise UserError(f"Cannot reach the service at {url}: {reason}. {fix}") from None
             attempt, ended = Attempt(case_id=case.id, error=reason), True
         return attempt.model_copy(update={"retries": len(seconds) - 1}), ended
 
@@ -168,9 +184,9 @@ class HttpRespondent(Respondent):
         conversation.cookies.set_cookie_header(request)
         try:
             received = self._download(request)
-        except httpx2.ConnectError as error:
-            retries = config.retries if self._reached else 0
-            raise RequestError(str(error), retries, unreachable=True) from None
+        except (httpx2.ConnectError, httpx2.ProxyError) as error:
+            retries, fix = config.retries if self._reached else 0, remedy(error, str(request.url))
+            raise RequestError(str(error), retries, unreachable=True, remedy=fix) from None
         except httpx2.TimeoutException:
             reason = f"no reply within {config.timeout_seconds:g} seconds"
             raise RequestError(reason, retries=1) from None
@@ -217,6 +233,8 @@ class HttpRespondent(Respondent):
         if status in _SET_UP:
             raise UserError(f"{config.url} answers HTTP {status}: {said} Check {_SET_UP[status]}.")
         hint = f" Check {_HINTS[status]}." if status in _HINTS else ""
+        if status in FROM_PROXIES and (advice := proxy_advice(str(response.url))):
+            hint += f" {advice}"
         retries = config.retries if status in (408, 429) or status >= 500 else 0
         wait = min(retry_after(response.headers), _LONGEST_WAIT_SECONDS)
         raise RequestError(f"HTTP {status}: {said}{hint}", retries, wait)

@@ -45,8 +45,18 @@ class Event(NamedTuple):
 
     @property
     def error(self) -> object:
+        if failure := failure_in(self.value):
+            return failure
         named = "error" in (self.value.get("event"), self.value.get("type"))
         return self.value.get("error") or (self.value if named else None)
+
+
+def failure_in(completion: object) -> object:
+    """Why a chat completion, or a piece of one, broke off. Its text is then only a part."""
+    match completion:
+        case {"choices": [{"finish_reason": "error", **choice}, *_], **rest}:
+            return choice.get("error") or rest.get("error") or "finish_reason is `error`"
+    return None
 
 
 class _Sent(NamedTuple):

@@ -3,47 +3,16 @@
 import time
 
 import pytest
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import Prompt
 from rag_eval_pipeline.domain.spending import Meter, OverBudgetError
-from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.models.connection import ModelError
-from rag_eval_pipeline.models.endpoint import Endpoint
 from rag_eval_pipeline.models.generators import EndpointGenerator
-from rag_eval_pipeline.models.parallel import in_parallel
 from rag_eval_pipeline.settings.endpoints import EndpointSettings
-from testbed.model_server import ModelServer, Response, failure
-from testbed.shop import Shop
-
-PRICE = {"input": 1000, "output": 2000}
-
-
-class Answer(BaseModel):
-    euros: int
-
-
-@pytest.fixture
-def server():
-    with ModelServer(lambda request: "Forty euros.") as server:
-        yield server
-
-
-@pytest.fixture
-def endpoint(tmp_path, server):
-    root = Shop(tmp_path / "shop", size=1).root
-
-    def make(meter=None, **settings):
-        workspace = Engine.open(root, meter=meter).workspace
-        return Endpoint(EndpointSettings(**server.settings(**settings)), workspace, "judge")
-
-    return make
-
-
-def complete_all(client, count):
-    prompts = [f"Question {n:03}" for n in range(count)]
-    return dict(in_parallel(client.complete, prompts, count))
+from rag_eval_pipeline_tests.support.endpoints import PRICE, Answer, complete_all
+from testbed.model_server import Response, failure
 
 
 @pytest.mark.parametrize(
@@ -155,10 +124,9 @@ def test_structured_output_falls_back_step_by_step(endpoint, server):
 
 def test_an_error_that_only_repeats_the_request_teaches_nothing(endpoint, server):
     client = endpoint()
-    server.respond = lambda request: failure(422, f"bad text in {request.body}")
+    server.respond = lambda r: failure(422, f"bad text in {r.body}") if r.prompt == "!" else "Yes."
     with pytest.raises(ModelError):
-        client.complete("?")
-    server.respond = lambda request: "Yes."
+        client.complete("!")
     assert client.complete("?").served.parameters.temperature == 0
 
 
@@ -197,7 +165,8 @@ def test_a_generator_keeps_order_and_survives_one_failure(endpoint, server):
     prompts = [Prompt(instruction="Ask.", text=str(n), examples=[("x", "x?")]) for n in range(5)]
     generator = EndpointGenerator(endpoint())
     assert generator.complete(prompts) == ["0?", "1?", "", "3?", "4?"]
-    assert all(r.body["messages"] == prompts[int(r.prompt)].messages for r in server.requests)
+    sent = [request.body["messages"] for request in server.requests]
+    assert all(prompt.messages in sent for prompt in prompts)
     server.respond = lambda request: failure(400, "no chat template")
     with pytest.raises(UserError, match="no chat template"):
         EndpointGenerator(endpoint(model="base")).complete(prompts)
