@@ -63,7 +63,7 @@ class Step(Record):
     id: Name
     parent: str | None = None
     source: Source
-    kind: Literal["retrieval", "rerank", "generation", "other"]
+    kind: Literal["retrieval", "rerank", "generation", "tool", "other"]
     start: Moment
     end: Moment
     input: str | None = None

@@ -17,6 +17,7 @@ from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.domain.traces import Rating, Source, Step, TraceScore
 from rag_eval_pipeline.models.network import DIRECT, reading_environment, remedy
 from rag_eval_pipeline.production import payloads
+from rag_eval_pipeline.production.conventions import TEXTS, read_attributes
 from rag_eval_pipeline.production.intake import Intake
 from rag_eval_pipeline.production.pushing import UnavailableError, explanation
 from rag_eval_pipeline.settings.production import LangfuseSettings
@@ -26,7 +27,10 @@ if TYPE_CHECKING:
     from langfuse.api import ObservationV2, ScoreV3
     from langfuse.api.core import RequestOptions
 
-_KINDS = {"RETRIEVER": "retrieval", "GENERATION": "generation"}
+_METADATA_CUT = 200
+"""The characters that are given of a value whose key was not asked for."""
+_MOST_KEYS = 120
+"""As many as fit in an address."""
 _OPTIONS: "RequestOptions" = {"max_retries": 4, "timeout_in_seconds": 60}
 _WIDEST, _NARROWEST = timedelta(days=1), timedelta(minutes=1)
 
@@ -52,6 +56,7 @@ class Langfuse:
         public, secret = map(_credential, (settings.public_key_env, settings.secret_key_env))
         self._settings, self._address = settings, str(settings.base_url).rstrip("/")
         self.key = f"langfuse {digest(self._address, public, settings.environment)}"
+        self._whole = ["attributes"]
         with reading_environment():
             client = httpx.Client(mounts=DIRECT)
         self._api = LangfuseAPI(
@@ -109,7 +114,7 @@ class Langfuse:
     def _pull_between(self, intake: Intake, start: datetime, end: datetime) -> None:
         settings = self._settings
         observations = partial(
-            self._api.observations.get_many,
+            self._observations,
             fields="core,basic,io,metadata,usage",
             from_start_time=start,
             to_start_time=end,
@@ -117,6 +122,8 @@ class Langfuse:
         )
         for observation in self._all(observations):
             with intake.reading(f"observation {observation.id}"):
+                if set(_shortened(observation)).difference(self._whole):
+                    raise ValueError("it has more documents than Langfuse can be asked for whole")
                 intake.take(_step(observation))
         ratings = partial(
             self._api.scores.get_many,
@@ -129,6 +136,16 @@ class Langfuse:
         for score in self._all(ratings):
             with intake.reading(f"score {score.id}"):
                 intake.take(*_ratings(score, settings.neutral_rating))
+
+    def _observations(self, **query: Any) -> Any:
+        """A page. It is read again if it shows that more keys must be asked for whole."""
+        while True:
+            asked = self._whole
+            page = self._api.observations.get_many(**query, expand_metadata=",".join(asked))
+            cut = (key for observation in page.data for key in _shortened(observation))
+            self._whole = list(dict.fromkeys((*asked, *cut)))[:_MOST_KEYS]
+            if self._whole == asked:
+                return page
 
     def _all(self, get_page: Callable[..., Any]) -> Iterator[Any]:
         """A page may be empty with more to come. Only one without a cursor is the last."""
@@ -175,30 +192,43 @@ def _credential(variable: str) -> str:
 
 
 def _step(observation: "ObservationV2") -> Step:
-    kind, usage = _KINDS.get(observation.type, "other"), observation.usage_details or {}
-    tokens = {f"{side}_tokens": usage[side] for side in ("input", "output") if side in usage}
-    return Step.model_validate(
-        {
-            "trace_id": observation.trace_id,
-            "id": observation.id,
-            "parent": observation.parent_observation_id,
-            "source": "langfuse",
-            "kind": kind,
-            "start": observation.start_time,
-            "end": observation.end_time or observation.start_time,
-            "input": payloads.question_in(observation.input),
-            "history": payloads.history_in(observation.input),
-            "output": None if kind == "retrieval" else payloads.answer_in(observation.output),
-            "contexts": payloads.contexts_in(observation.output) if kind == "retrieval" else None,
-            "session": observation.session_id or None,
-            "corpus_version": payloads.structured(
-                (observation.metadata or {}).get("corpus_version")
-            ),
-            "usage": tokens or None,
-            # A model that Langfuse has no price for costs 0 there.
-            "cost_usd": observation.total_cost or None,
-        }
+    """Langfuse moves a span's input and output to fields, and the rest to its metadata."""
+    own = {name.removeprefix("attributes."): v for name, v in _metadata(observation).items()}
+    fields = {
+        "type": observation.type.lower(),
+        "input": observation.input,
+        "output": observation.output,
+        "usage_details": observation.usage_details,
+        "cost": observation.total_cost or None,  # a model that it has no price for costs 0
+    }
+    own |= {f"langfuse.observation.{name}": value for name, value in fields.items()}
+    own |= {"name": observation.name, "session.id": observation.session_id or None}
+    return Step(
+        trace_id=observation.trace_id or "",
+        id=observation.id,
+        parent=observation.parent_observation_id,
+        source="langfuse",
+        start=observation.start_time,
+        end=observation.end_time or observation.start_time,
+        **read_attributes(own, {}),
     )
+
+
+def _metadata(observation: "ObservationV2") -> dict[str, Any]:
+    """With the span's attributes as `attributes.NAME`, whether or not the server nests them."""
+    metadata = observation.metadata if isinstance(observation.metadata, dict) else {}
+    nested = payloads.structured(metadata.get("attributes"))
+    inner = nested.items() if isinstance(nested, dict) else ()
+    return metadata | {f"attributes.{name}": value for name, value in inner}
+
+
+def _shortened(observation: "ObservationV2") -> list[str]:
+    """The keys of texts that may have been cut."""
+    return [
+        key
+        for key, value in _metadata(observation).items()
+        if len(str(value)) == _METADATA_CUT and key.removeprefix("attributes.").startswith(TEXTS)
+    ]
 
 
 def _ratings(score: "ScoreV3", neutral: float) -> list[Rating]:

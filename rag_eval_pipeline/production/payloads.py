@@ -2,20 +2,39 @@
 
 import json
 import re
+from ast import literal_eval
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from rag_eval_pipeline.domain.conversations import MAX_TURNS
 from rag_eval_pipeline.domain.replies import Context
 from rag_eval_pipeline.systems.shapes import TEXT_KEYS, as_context, first_of
 
-_QUESTION = ("question", "query", "query_str", "input", "prompt", "message", "messages")
-_ANSWER = ("answer", "response", "result", "output", "choices", "message", "messages")
-# `args` and `kwargs` are how Langfuse's `@observe` records a call, and `data` is LangChain's.
-_WRAPPED = ("content", "parts", "text", "args", "kwargs", "data")
-_DOCUMENTS = ("contexts", "documents", "docs", "results", "nodes", "chunks")
+_ASKING = ("question", "query", "query_str", "user_msg", "query_bundle", "str_or_query_bundle")
+_QUESTION = (*_ASKING, "input", "prompt", "message", "messages")
+_ANSWER = (
+    *("answer", "response", "generation", "result", "output"),
+    *("choices", "replies", "message", "messages"),
+)
+# How Langfuse's `@observe` and OpenLLMetry record a call, and Haystack a pipeline's input.
+_CALL = ("inputs", "outputs", "args", "kwargs", "data")
+_CONTENT = ("content", "parts", "blocks", "text")
+_DOCUMENTS = ("contexts", "documents", "docs", "results", "nodes", "chunks", "output")
 _CHATS = ("messages", "history", "chat_history")
-_ROLES = {"user": ("user", "human"), "assistant": ("assistant", "ai", "model")}
+_ROLES = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "AIMessageChunk", "model"), "assistant"),
+    **dict.fromkeys(("system", "developer", "tool", "reasoning", "thinking"), "other"),
+}
+# Where an object has no JSON, instrumentation records its repr, mostly without its whole text.
+_REPR = re.compile(
+    r"<?(NodeWithScore|TextNode|Document|ChatMessage|GeneratedAnswer|\w+(Event|Output|Template))"
+    r"\((?:\w+=|\))"
+)
+_REPR_OF_MESSAGE = re.compile(
+    r"""ChatMessage\(_?role=<[\w.]+: '(\w+)'>.*?\btext=('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _WORDS = {
     -1.0: ("down", "thumbs down", "thumbsdown", "bad", "negative", "dislike", "no", "false", "👎"),
@@ -46,23 +65,22 @@ def question_in(value: Any) -> str | None:
     return _text(structured(value), _QUESTION, "user")
 
 
+def answer_in(value: Any) -> str | None:
+    text = _text(structured(value), _ANSWER, "assistant")
+    return text and text.removeprefix("assistant: ")  # how LlamaIndex prints a reply
+
+
 def history_in(value: Any) -> list[dict[str, str]]:
     """What the user and the app said before the question, where a span's input is a chat."""
     value = structured(value)
-    if isinstance(value, Mapping):
-        value = next((value[key] for key in _CHATS if isinstance(value.get(key), list)), None)
     turns = [
         {"role": role, "content": text}
-        for message in (value if isinstance(value, list) else ())
-        for role, names in _ROLES.items()
-        if isinstance(message, Mapping) and first_of(message, ("role", "type")) in names
-        if (text := _text(message, (), role))
+        for message in map(_plain, _chat(value))
+        if (role := _role(message)) in ("user", "assistant") and (text := _text(message, (), role))
     ]
-    return (turns[:-1] if turns and turns[-1]["role"] == "user" else turns)[-MAX_TURNS:]
-
-
-def answer_in(value: Any) -> str | None:
-    return _text(structured(value), _ANSWER, "assistant")
+    asked = {"role": "user", "content": question_in(value)}
+    end = max((at for at, turn in enumerate(turns) if turn == asked), default=len(turns))
+    return turns[:end][-MAX_TURNS:]
 
 
 def contexts_in(value: Any) -> tuple[Context, ...] | None:
@@ -72,12 +90,54 @@ def contexts_in(value: Any) -> tuple[Context, ...] | None:
         value = first_of(value, _DOCUMENTS)
     if isinstance(value, str):
         value = [value]
-    return tuple(map(context_in, value)) if isinstance(value, list) else None
+    if not isinstance(value, list) or any(map(_is_repr, value)):
+        return None
+    return tuple(map(_context, value))
 
 
-def context_in(document: Any) -> Context:
-    if isinstance(document, Mapping):
-        document = {**document, "metadata": structured(document.get("metadata"))}
+def tool_results_in(value: Any) -> tuple[Context, ...] | None:
+    """The documents that a tool gave; failing that, all that it gave as one passage."""
+    match value := _plain(structured(value)):
+        case None:
+            return None
+        case {"artifact": [*found]} if documents := _documents(found):
+            return documents
+        case {"output": result} | {"type": "tool", "content": result}:
+            return tool_results_in(result)
+        case {"blocks": blocks}:
+            return tool_results_in(_text(blocks, (), "other"))
+        case str():
+            return (Context(text=value),)
+    documents = _documents(value)
+    return (
+        (Context(text=json.dumps(value, ensure_ascii=False)),) if documents is None else documents
+    )
+
+
+def sources_in(value: Any) -> tuple[Context, ...] | None:
+    """The documents that a whole pipeline gave back, as Haystack's do by component."""
+    parts = value.values() if isinstance(value := structured(value), Mapping) else ()
+    for part in parts:
+        match part:
+            case {"documents": found} | {"answers": [{"documents": found}, *_]}:
+                return _documents(found)
+    return None
+
+
+def _documents(value: Any) -> tuple[Context, ...] | None:
+    """For a value that need not hold any."""
+    try:
+        found = contexts_in(value)
+    except ValueError:
+        return None
+    return found if all(context.text for context in found or ()) else None
+
+
+def _context(document: Any) -> Context:
+    if isinstance(document, str) and document.startswith('{"node":'):
+        document = structured(document)
+    if isinstance(document := _plain(document), Mapping):
+        document = {**document, "metadata": structured(first_of(document, ("metadata", "meta")))}
     return Context.model_validate(as_context(document, (*TEXT_KEYS, "content")))
 
 
@@ -92,21 +152,59 @@ def rating_in(value: object, neutral: float = 0.0) -> float:
         raise ValueError("rating: expected a number, true or false, or `up` or `down`") from None
 
 
-def _text(value: Any, keys: Sequence[str], role: str) -> str | None:
-    """Of a conversation, the last message of `role`. Of other fields, the first of `keys`."""
-    if isinstance(value, str):
-        return value
+def _plain(value: Any) -> Any:
+    """A message or a document, out of the forms in which frameworks serialise one."""
+    match value:
+        case {"lc": 1, "kwargs": dict() as fields}:
+            return fields
+        case {"type": str() as kind, "data": dict() as fields}:
+            return {"type": kind, **fields}
+        case [str() as role, content] | {"_role": str() as role, "_content": content} if (
+            role in _ROLES
+        ):
+            return {"role": role, "content": content}
+        case str() if message := _REPR_OF_MESSAGE.match(value):
+            with suppress(SyntaxError):
+                return {"role": message[1], "content": literal_eval(message[2])}
+    return value
+
+
+def _is_repr(value: Any) -> bool:
+    return isinstance(value, str) and _REPR.match(value) is not None
+
+
+def _role(message: Any) -> str | None:
+    if not isinstance(message, Mapping):
+        return None
+    if message.get("role") is not None:
+        return _ROLES.get(str(message["role"]), "other")
+    return _ROLES.get(str(message.get("type")))
+
+
+def _chat(value: Any) -> list[Any]:
     if isinstance(value, Mapping):
-        if value.get("role", role) not in _ROLES[role] or value.get("type") == "reasoning":
+        return next(filter(None, (_chat(value.get(key)) for key in (*_CHATS, *_CALL))), [])
+    return value if isinstance(value, list) else []
+
+
+def _text(value: Any, keys: Sequence[str], role: str) -> str | None:
+    """Of a chat, the last turn's message of `role`. Of other fields, the first of `keys`."""
+    if isinstance(value := _plain(value), str):
+        return None if _is_repr(value) else value
+    if isinstance(value, Mapping):
+        if _role(value) not in (None, role):
             return None
-        inner = (_text(value[key], keys, role) for key in (*keys, *_WRAPPED) if key in value)
-        return next((text for text in inner if text is not None), None)
+        inner = [value.get(key) for key in (*keys, *_CONTENT, *_CALL)]
+        if role == "user":  # under the name of one of a pipeline's components
+            inner += [first_of(v, _ASKING) for v in value.values() if isinstance(v, Mapping)]
+        return next((text for v in inner if (text := _text(v, keys, role)) is not None), None)
     if not isinstance(value, list):
         return None
-    messages = [item for item in value if isinstance(item, Mapping)]
-    if own := [m for m in messages if first_of(m, ("role", "type")) in _ROLES[role]]:
-        return _text(own[-1], keys, role)
-    texts = [text for item in value if (text := _text(item, keys, role)) is not None]
-    if messages and all("type" in part for part in messages):  # the parts of one message
-        return "\n".join(texts) if texts else None
+    items = [_plain(item) for item in value]
+    if spoken := [item for item in items if _role(item) in ("user", "assistant")]:
+        # A user's message may hold only a tool's result. An earlier answer is never the answer.
+        items = spoken[::-1] if role == "user" else spoken[-1:]
+    texts = [text for item in items if (text := _text(item, keys, role)) is not None]
+    if not spoken and all(isinstance(part, Mapping) and "type" in part for part in items):
+        return "\n".join(texts) if texts else None  # the parts of one message
     return texts[0] if texts else None

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from datetime import UTC, datetime
 
 from langfuse import api
@@ -20,6 +21,23 @@ _FIELDS = {
 _SCORE_FIELDS = {"details": ("comment", "metadata"), "subject": ("subject",), "annotation": ()}
 USD_PER_TOKEN = 1e-6
 
+# How the server reads a span, after its OtelIngestionProcessor and ObservationTypeMapper.
+_TYPES = {
+    "openinference.span.kind": {"LLM": "GENERATION"}
+    | {kind: kind for kind in ("CHAIN", "RETRIEVER", "EMBEDDING", "AGENT", "TOOL")},
+    "gen_ai.operation.name": {"chat": "GENERATION", "embeddings": "EMBEDDING"}
+    | {"invoke_agent": "AGENT", "create_agent": "AGENT", "execute_tool": "TOOL"},
+}
+_SIDES = ("langfuse.observation.{}", "traceloop.entity.{}", "{}.value", "gen_ai.{}.messages")
+_DROPPED = re.compile(
+    r"langfuse\.|traceloop.entity.(in|out)put|(in|out)put.value|llm.(in|out)put_messages"
+    r"|gen_ai.((in|out)put.messages|prompt|completion|tool.call.(arguments|result))"
+)
+_COUNTS = re.compile(r"(?:gen_ai\.usage|llm\.token_count)\.(.+)")
+_COUNT_NAMES = {"prompt": "input", "completion": "output"} | {
+    f"{name}_tokens": name for name in ("input", "output", "total")
+}
+
 
 class LangfuseServer(Receiver):
     """Pages hold at most `page_size` rows, the newest first, and every other page is empty."""
@@ -33,15 +51,16 @@ class LangfuseServer(Receiver):
     def scores_named(self, name):
         return [score for score in self.scores.values() if score["name"] == name]
 
+    def take(self, spans):
+        self.observations |= {span["spanId"]: _observation(span) for span in spans}
+
     def respond(self, path, query, headers, body):
         scheme, _, token = headers.get("Authorization", "").partition(" ")
         if scheme != "Basic" or not base64.b64decode(token).decode().endswith(f":{SECRET}"):
             return 401, {"message": "Invalid credentials"}
         match path.removeprefix("/api/public/"):
             case "otel/v1/traces":
-                self.observations |= {
-                    s["spanId"]: _observation(s) for s in spans_of(otlp_json(body))
-                }
+                self.take(spans_of(otlp_json(body)))
                 return 200, b""
             case "v2/observations":
                 return self._get_observations(query)
@@ -63,6 +82,9 @@ class LangfuseServer(Receiver):
             for row in sorted(self.observations.values(), key=lambda row: row["startTime"])[::-1]
             if start <= datetime.fromisoformat(row["startTime"]) < end and _shares(query, row)
         ]
+        whole = query.get("expandMetadata", "").split(",")
+        for row in (row for row in rows if "metadata" in row):
+            row["metadata"] = {k: v if k in whole else v[:200] for k, v in row["metadata"].items()}
         return self._page(rows, query, api.ObservationsV2Response)
 
     def _get_scores(self, query):
@@ -124,9 +146,13 @@ def _shares(query, row):
 
 
 def _observation(span):
-    fields = {a["key"]: next(iter(a["value"].values()), None) for a in span["attributes"]}
-    usage = json.loads(fields.get("langfuse.observation.usage_details", "{}"))
+    fields = {a["key"]: next(iter(a["value"].values()), None) for a in span.get("attributes", ())}
+    counts = {m[1]: int(n) for key, n in fields.items() if (m := _COUNTS.fullmatch(key))}
+    usage = {_COUNT_NAMES.get(name, name): n for name, n in counts.items()}
+    usage = json.loads(fields.get("langfuse.observation.usage_details", "{}")) or usage
+    types = (names[fields[key]] for key, names in _TYPES.items() if fields.get(key) in names)
     metadata = {k.partition(".metadata.")[2]: v for k, v in fields.items() if ".metadata." in k}
+    metadata |= {f"attributes.{k}": v for k, v in fields.items() if not _DROPPED.match(k)}
     start, end = (int(span[f"{side}TimeUnixNano"]) / 1e9 for side in ("start", "end"))
     return {
         "id": span["spanId"],
@@ -136,13 +162,15 @@ def _observation(span):
         "isRootObservation": "parentSpanId" not in span,
         "startTime": datetime.fromtimestamp(start, UTC).isoformat(timespec="milliseconds"),
         "endTime": datetime.fromtimestamp(end, UTC).isoformat(timespec="milliseconds"),
-        "type": fields["langfuse.observation.type"].upper(),
+        "type": fields.get("langfuse.observation.type", "").upper() or next(types, "SPAN"),
         "name": span["name"],
         "environment": fields.get("langfuse.environment", "default"),
         "sessionId": fields.get("session.id"),
-        "input": fields.get("langfuse.observation.input"),
-        "output": fields.get("langfuse.observation.output"),
-        "metadata": {key: str(value)[:200] for key, value in metadata.items()},
+        **{
+            side: next(filter(None, (fields.get(name.format(side)) for name in _SIDES)), None)
+            for side in ("input", "output")
+        },
+        "metadata": {key: str(value) for key, value in metadata.items()},
         "usageDetails": usage,
-        "totalCost": sum(usage.values()) * USD_PER_TOKEN,
+        "totalCost": usage.get("total", sum(usage.values())) * USD_PER_TOKEN,
     }
