@@ -39,13 +39,15 @@ def write_workflow(workspace: Workspace) -> Path:
     project, configs = workspace.root.relative_to(top), _gated_configs(workspace)
     filters = [_LOCATION.as_posix(), *_filters(workspace, configs, top)]
     secrets = {name: f"${{{{ secrets.{name} }}}}" for name in _secrets(workspace, configs)}
-    template = _Workflow(Path(__file__).with_suffix(".yml").read_text(encoding="utf-8"))
+    parts = Path(__file__).with_suffix(".yml").read_text(encoding="utf-8").split("\n\n")
+    template = _Workflow("\n\n".join(part for part in parts if secrets or "@@names" not in part))
     text = template.substitute(
         paths="".join(f"\n      - {_quoted(item)}" for item in dict.fromkeys(filters)),
         configs=_quoted(configs),
         project=_quoted(project.as_posix()),
         install=_install(f"{_PACKAGE}{_extras(workspace, configs)}"),
-        cached=f"|\n            {(project / STATE).as_posix()}\n            ~/.cache/huggingface",
+        cached=_quoted((project / STATE).as_posix()),
+        names=" ".join(secrets),
         secrets="env:" + "".join(f"\n          {k}: {v}" for k, v in secrets.items())
         if secrets
         else "# Give keys to this step with `env`.",

@@ -29,7 +29,7 @@ jobs:
     env:
       CONFIG: ${{ matrix.config }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0 # --against reads the base branch
           persist-credentials: false
@@ -43,9 +43,17 @@ jobs:
         run: |
           @@install
 
-      - name: Restore verdicts, scores and models
+      - name: Restore the models
+        id: models
+        uses: actions/cache/restore@v5
+        with:
+          path: ~/.cache/huggingface/hub
+          key: rag-eval-models/newest
+          restore-keys: rag-eval-models/
+
+      - name: Restore verdicts and scores
         id: cache
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: @@cached
           key: rag-eval/${{ matrix.config }}/${{ github.run_id }}-${{ github.run_attempt }}
@@ -66,6 +74,29 @@ jobs:
         run: >-
           rag-eval gate "$CONFIG"
           --out "$RUNNER_TEMP/gate/verdict.json" --junit "$RUNNER_TEMP/gate/junit.xml"
+
+      # A gate that finds all it needs in the cache has no use for keys, so it is tried first.
+      - name: Say which secrets are missing
+        if: failure()
+        @@secrets
+          FORK: ${{ github.event.pull_request && github.event.pull_request.head.repo.full_name != github.repository }}
+        run: |
+          [ ! -e "$RUNNER_TEMP/gate/junit.xml" ] || exit 0 # the gate reached a verdict
+          missing=""
+          for name in @@names; do [ -n "${!name}" ] || missing="$missing $name"; done
+          [ -n "$missing" ] || exit 0
+          if [ "$GITHUB_ACTOR" = "dependabot[bot]" ]; then
+            why="Dependabot has secrets of its own. Add these under Settings > Secrets and variables > Dependabot."
+          elif [ "$FORK" = true ]; then
+            why="GitHub gives a fork's pull request none. Review the change, then push it to a branch of this repository."
+          else
+            why="Add them under Settings > Secrets and variables > Actions."
+          fi
+          said="The gate of $CONFIG gave no verdict, and lacks these secrets:$missing. $why"
+          echo "::error::$said"
+          mkdir -p "$RUNNER_TEMP/gate"
+          printf '<!-- rag-eval/verdict %s -->\n\n%s\n' "$CONFIG" "$said" |
+            tee "$RUNNER_TEMP/gate/comment.md" >> "$GITHUB_STEP_SUMMARY"
 
       - name: Write the report
         if: ${{ !cancelled() }}
@@ -96,7 +127,7 @@ jobs:
 
       - name: Keep the reports
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: gate-${{ matrix.config }}
           path: ${{ runner.temp }}/gate
@@ -104,9 +135,25 @@ jobs:
           overwrite: true
 
       # Also after a stop, so that the next run pays only for what changed, and shows this one.
-      - name: Save verdicts, scores and models
+      - name: Save verdicts and scores
         if: ${{ !cancelled() && steps.cache.outcome == 'success' }}
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: @@cached
           key: ${{ steps.cache.outputs.cache-primary-key }}
+
+      # The key follows the files, so the weights are saved again only when a model is new.
+      - name: List the models
+        id: listed
+        if: ${{ !cancelled() && steps.models.outcome == 'success' }}
+        run: |
+          cd ~/.cache/huggingface/hub 2> /dev/null || exit 0
+          files=$(find . -path '*/snapshots/*' | sort | sha256sum)
+          echo "key=rag-eval-models/${files%% *}" >> "$GITHUB_OUTPUT"
+
+      - name: Save the models
+        if: ${{ !cancelled() && steps.listed.outputs.key && steps.listed.outputs.key != steps.models.outputs.cache-matched-key }}
+        uses: actions/cache/save@v5
+        with:
+          path: ~/.cache/huggingface/hub
+          key: ${{ steps.listed.outputs.key }}

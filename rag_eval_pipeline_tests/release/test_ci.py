@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 from types import SimpleNamespace
@@ -76,8 +77,46 @@ def test_the_workflow_fits_the_project(shop, workflow):
     assert "already exists" in shop.cli("init", "--github").stderr
 
 
+def run_step(workflow, name, folder, **variables):
+    """As a runner would. It gives the log, and what was written to the summary or the outputs."""
+    steps = yaml.safe_load(workflow.read_text())["jobs"]["gate"]["steps"]
+    script = next(step["run"] for step in steps if step.get("name") == name)
+    (written := folder / "written").write_text("")
+    runner = dict.fromkeys(("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT"), written)
+    runner |= {"HOME": folder, "RUNNER_TEMP": folder, "CONFIG": "app", "PATH": os.environ["PATH"]}
+    log = subprocess.check_output(["bash", "-ec", script], env=runner | variables, text=True)
+    return log, written.read_text()
+
+
+def test_a_run_without_secrets_says_why(workflow, tmp_path):
+    def said(**variables):
+        return run_step(workflow, "Say which secrets are missing", tmp_path, **variables)
+
+    log, summary = said(FORK="true", APP_TOKEN="sesame")
+    assert log.startswith("::error::")
+    assert "secrets: OPENAI_API_KEY. GitHub gives a fork's pull request none" in summary
+    assert (tmp_path / "gate/comment.md").read_text() == summary
+    assert "> Dependabot." in said(GITHUB_ACTOR="dependabot[bot]")[0]
+    assert "> Actions." in said(FORK="false")[0]
+    assert said(APP_TOKEN="sesame", OPENAI_API_KEY="sesame") == ("", "")
+    (tmp_path / "gate/junit.xml").touch()
+    assert said(FORK="true") == ("", "")
+
+
+def test_models_get_a_new_cache_key_only_when_they_change(workflow, tmp_path):
+    def key(*models):
+        for model in models:
+            (tmp_path / ".cache/huggingface/hub" / model / "snapshots/4f2a").mkdir(parents=True)
+        return run_step(workflow, "List the models", tmp_path)[1]
+
+    assert key() == ""
+    assert key("models--a") == key() != key("models--b")
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="install actionlint")
-def test_the_workflow_passes_actionlint(workflow):
+@pytest.mark.parametrize("secrets", [True, False])
+def test_the_workflow_passes_actionlint(shop, request, secrets):
+    workflow = request.getfixturevalue("workflow") if secrets else shop.project.init_github()
     result = subprocess.run(["actionlint", workflow], capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout) == (0, "")
 
