@@ -1,25 +1,31 @@
 """One case in full: the candidate's reply beside the baseline's, each marked and diagnosed."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 from rag_eval_pipeline.analysis.marking import find_claim, find_quote, merged
 from rag_eval_pipeline.analysis.run_summary import RunSummary
 from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case
-from rag_eval_pipeline.domain.causes import Diagnosis
+from rag_eval_pipeline.domain.causes import CaseOutcome, Change, Diagnosis
 from rag_eval_pipeline.domain.documents import Span
+from rag_eval_pipeline.domain.replies import Reply
+from rag_eval_pipeline.domain.rulings import Ruling, content_of
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Claim, Finding, Score, Status
-from rag_eval_pipeline.gates.diagnosis import diagnose
+from rag_eval_pipeline.metrics.metric import Metric
+from rag_eval_pipeline.metrics.summaries import case_values
+from rag_eval_pipeline.text.answers import cites, read_answer
 
-Change = Literal["worse", "same", "better"]
+_OF_REFERENCE = ("answer", "reference")
 
 
 class ShownContext(Record):
     """One context. `marks` are where evidence stands in it; a label on a document has none."""
 
+    number: int
+    """Its place among all the reply's contexts, by which an answer cites it."""
     rank: int
+    cited: bool
     source: str | None
     text: str
     holds_evidence: bool
@@ -29,8 +35,17 @@ class ShownContext(Record):
     """The words of a stale one that have left the corpus."""
 
 
+class ShownStep(Record):
+    name: str | None
+    contexts: tuple[int, ...]
+    """The numbers of those that it found, in its own order."""
+
+
 class Side(Record):
-    """What one run made of a case. `marks` are where the answer's unsupported claims stand."""
+    """What one run made of a case: of repeats, the worst reply, with the mean of their scores.
+
+    `marks` are where the answer's unsupported claims stand.
+    """
 
     diagnosis: Diagnosis | None
     answer: str | None
@@ -40,9 +55,12 @@ class Side(Record):
     unsupported: tuple[Claim, ...]
     unstated: tuple[Claim, ...]
     """The claims of the reference that the answer does not make."""
+    miscited: tuple[Claim, ...]
     findings: tuple[Finding, ...]
     contexts: tuple[ShownContext, ...]
+    steps: tuple[ShownStep, ...]
     scores: dict[str, Score]
+    rulings: tuple[Ruling, ...]
 
 
 class CaseFile(Record):
@@ -50,68 +68,90 @@ class CaseFile(Record):
     change: Change | None
     """None without a baseline."""
     worse_on: tuple[str, ...]
+    stops: tuple[str, ...]
+    """The checks that stop the release, and that it counts against."""
+    values: dict[str, tuple[float | None, float | None]]
+    """By metric, the baseline's value and the candidate's, as the gate paired them."""
     candidate: Side
     baseline: Side | None
 
 
-def case_file(summary: RunSummary, result: CaseResult) -> CaseFile:
-    case, old = summary.cases[result.case_id], summary.baseline_results.get(result.case_id)
-    candidate = _side(summary, case, result)
-    baseline = _side(summary, case, old) if old else None
-    losses = summary.losses.get(result.case_id, {})
-    change: Change | None = None
-    if baseline:
-        change = "better" if baseline.diagnosis and not candidate.diagnosis else "same"
-        if losses or (candidate.diagnosis and not baseline.diagnosis):
-            change = "worse"
+def case_file(summary: RunSummary, case_id: str) -> CaseFile:
+    case, repeats = summary.cases[case_id], summary.results[case_id]
+    old = summary.baseline_results.get(case_id)
+    outcome = summary.outcomes.get(case_id) or CaseOutcome(
+        id=case_id, change="same" if old else None
+    )
+    now = _side(summary, case, repeats, outcome.repeat, outcome.diagnosis)
+    then = _side(summary, case, [old], 0, outcome.baseline) if old else None
+    names = dict.fromkeys(name for side in (now, then) if side for name in side.scores)
     return CaseFile(
-        case=case, change=change, worse_on=tuple(losses), candidate=candidate, baseline=baseline
+        case=case,
+        change=outcome.change,
+        worse_on=tuple(outcome.lost),
+        stops=outcome.stops,
+        values={n: outcome.lost.get(n) or (_value(then, n), _value(now, n)) for n in names},
+        candidate=now,
+        baseline=then,
     )
 
 
 def case_files(summary: RunSummary) -> list[CaseFile]:
-    """Those that fail in either run, or lost marks. Must-pass cases and the worst come first."""
-    ranked = []
-    for result in summary.run.results:
-        losses = summary.losses.get(result.case_id, {})
-        old = summary.baseline_results.get(result.case_id)
-        if losses or any(side and diagnose(side, summary.gated) for side in (result, old)):
-            file = case_file(summary, result)
-            fails = file.candidate.diagnosis is not None
-            urgency = (fails and file.case.must_pass, file.change == "worse", fails)
-            lost = sum(loss.size for loss in losses.values())
-            ranked.append(((*urgency, lost, _shortfall(summary, result)), file))
-    return [file for _, file in sorted(ranked, key=lambda item: item[0], reverse=True)]
+    """Those that the verdict lists, in its order, and then any other that a person ruled on."""
+    ruled = dict.fromkeys(r.case_id for r in summary.rulings.all if r.case_id in summary.results)
+    files = (case_file(summary, case_id) for case_id in summary.outcomes | ruled)
+    return [f for f in files if f.case.id in summary.outcomes or f.candidate.rulings]
 
 
-def _shortfall(summary: RunSummary, result: CaseResult) -> float:
-    scores = result.scores
-    values = ((m, scores[m.name].value) for m in summary.gated if m.bounded and m.name in scores)
-    return sum(1 - v if m.higher_is_better else v for m, v in values if v is not None)
+def _value(side: Side | None, metric: str) -> float | None:
+    return side.scores[metric].value if side and metric in side.scores else None
 
 
-def _side(summary: RunSummary, case: Case, result: CaseResult) -> Side:
+def _side(
+    summary: RunSummary,
+    case: Case,
+    repeats: Sequence[CaseResult],
+    shown: int,
+    diagnosis: Diagnosis | None,
+) -> Side:
+    result, metrics = repeats[shown], summary.metrics
     reply = result.attempt.reply
     answer = reply.answer if reply else None
-    of_reference = (m.name for m in summary.metrics if m.judge_reads == ("answer", "reference"))
     unsupported = _lacking(result, [FAITHFULNESS])
+    scores = {m.name: score for m in metrics if (score := _over(repeats, shown, m))}
+    replies = [r.attempt.reply for r in repeats if r.attempt.reply and summary.rulings.all]
+    contents = dict.fromkeys(content_of(case, own) for own in replies)
     return Side(
-        diagnosis=diagnose(result, summary.gated),
+        diagnosis=diagnosis,
         answer=answer,
         refused=result.abstained,
         error=result.attempt.error,
         marks=merged(find_claim(answer or "", claim.text) for claim in unsupported),
         unsupported=unsupported,
-        unstated=_lacking(result, list(of_reference)),
+        unstated=_lacking(result, [m.name for m in metrics if m.judge_reads == _OF_REFERENCE]),
+        miscited=_lacking(result, [m.name for m in metrics if m.of_citations]),
         findings=result.findings,
         contexts=tuple(_passages(case, result)),
-        scores={
-            metric.name: score
-            for metric in summary.metrics
-            if (score := result.scores.get(metric.name))
-            and score.status is not Status.NOT_APPLICABLE
-        },
+        steps=tuple(_steps(reply)) if reply else (),
+        scores=scores,
+        rulings=tuple(r for c in contents for m in metrics for r in summary.rulings.on(c, m.name)),
     )
+
+
+def _over(repeats: Sequence[CaseResult], shown: int, metric: Metric) -> Score | None:
+    """The score of the repeat that is shown, with the value of them all."""
+    score = repeats[shown].scores.get(metric.name)
+    if score and len(repeats) > 1 and (means := case_values(metric, repeats)):
+        [(mean, _)] = means.values()
+        status = Status.SCORED if score.value is None else score.status
+        return score.model_copy(update={"value": mean, "status": status})
+    return score if score and score.status is not Status.NOT_APPLICABLE else None
+
+
+def _steps(reply: Reply) -> Iterator[ShownStep]:
+    numbers = {context: number for number, context in enumerate(reply.retrieved, 1)}
+    for step in reply.steps or ():
+        yield ShownStep(name=step.name, contexts=tuple(numbers[c] for c in step.contexts))
 
 
 def _lacking(result: CaseResult, names: Sequence[str]) -> tuple[Claim, ...]:
@@ -122,12 +162,16 @@ def _lacking(result: CaseResult, names: Sequence[str]) -> tuple[Claim, ...]:
 def _passages(case: Case, result: CaseResult) -> Iterator[ShownContext]:
     """Only what earned credit is marked, so a twin of the quote on another page is not."""
     labelled = list(zip(case.relevant_evidence, result.findings, strict=True))
-    ranks = result.attempt.reply.ranks if result.attempt.reply else ()
+    reply = result.attempt.reply
+    ranks, answer = (reply.ranks, reply.answer or "") if reply else ((), "")
+    cited = {n for part in read_answer(answer) for n in part.cites} if cites(answer) else set()
     for place, (rank, context) in enumerate(zip(ranks, result.attempt.contexts, strict=True), 1):
         text = context.text or ""
         held = [(evidence, found) for evidence, found in labelled if place in found.holders]
         yield ShownContext(
+            number=place,
             rank=rank,
+            cited=place in cited,
             source=context.doc_id or context.id,
             text=text,
             holds_evidence=bool(held),

@@ -9,7 +9,7 @@ from rag_eval_pipeline.domain.runs import FULL, Run, RunInfo
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.summaries import value_of
-from rag_eval_pipeline.store.history import PastRun, means_of
+from rag_eval_pipeline.store.history import PastRun, figures_of
 
 MOST_RUNS = 60
 
@@ -34,7 +34,9 @@ class History:
 def history_of(engine: Engine, past: Sequence[PastRun]) -> History:
     """A baseline's file stands in for a run that this store never saw, as on a fresh clone."""
     configs = engine.settings.configs
-    runs = {r.info.id: r for r in past if r.info.scope == FULL and r.info.config in configs}
+    absorbed = {earlier for run in past for earlier in run.repeats[:-1]}
+    full = (r for r in past if r.info.scope == FULL and r.info.config in configs)
+    runs = {run.info.id: run for run in full if run.info.id not in absorbed}
     filed: dict[str, Run] = {}
     for baseline in filter(None, map(engine.baseline, configs)):
         info = baseline.run.info
@@ -45,7 +47,7 @@ def history_of(engine: Engine, past: Sequence[PastRun]) -> History:
     shown = list(zip(ordered, _events(ordered), strict=True))[-MOST_RUNS:]
     names = dict.fromkeys(name for run, _ in reversed(shown) for name in run.info.metrics)
     metrics = [metric for metric in known_metrics(engine, names) if metric.percentile is None]
-    means = means_of(engine.store, [run.info.id for run, _ in shown])
+    means = figures_of(engine.store, [run for run, _ in shown])
     for run_id, run in filed.items():
         for metric in metrics:
             if (value := value_of(metric, run.results)) is not None:
@@ -60,20 +62,24 @@ def history_of(engine: Engine, past: Sequence[PastRun]) -> History:
 
 
 def _events(runs: Sequence[PastRun]) -> Iterator[tuple[Event, ...]]:
-    """A golden version is marked at its first run only, since two may run side by side."""
+    """A golden version or a judge is marked once, however many configs then meet it."""
     latest: dict[str, RunInfo] = {}
     versions: set[str] = set()
-    previous = None
+    previous = judge = None
     for run in runs:
         info = run.info
         previous = previous or info
+        judge = judge or info.scoring
         versions = versions or {info.golden.hash}
         changed: dict[Event, bool] = {
             "corpus": info.snapshot != previous.snapshot,
             "golden": info.golden.hash not in versions,
-            "judge": not info.scoring.is_like(latest.get(info.config, previous).scoring),
+            "judge": not any(
+                map(info.scoring.is_like, (judge, latest.get(info.config, previous).scoring))
+            ),
             "baseline": run.promoted,
         }
         yield tuple(event for event, happened in changed.items() if happened)
         versions.add(info.golden.hash)
+        judge = info.scoring if changed["judge"] else judge
         previous = latest[info.config] = info

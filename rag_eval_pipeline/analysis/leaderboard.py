@@ -1,50 +1,143 @@
 """Configs side by side. There is no blended score: one is ahead only if it gives up nothing."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations, permutations
 from typing import Literal
 
-from rag_eval_pipeline.analysis.run_summary import RunSummary, known_metrics
-from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run, RunInfo
+from rag_eval_pipeline.analysis.run_summary import RunSummary, known_metrics, summary_of
+from rag_eval_pipeline.domain.runs import CaseResult, RunInfo
 from rag_eval_pipeline.domain.scores import Score, Summary
-from rag_eval_pipeline.domain.verdicts import Gate
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, Gate, Outcome
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.coverage import too_many_errors
 from rag_eval_pipeline.gates.pairs import pair_up
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.metrics.summaries import case_values, summarise
+from rag_eval_pipeline.stats.significance import ALPHA
 
 Group = Literal["Quality", "Safety", "Latency", "Cost"]
 GROUPS: tuple[Group, ...] = ("Quality", "Safety", "Latency", "Cost")
 
 
-@dataclass(frozen=True)
-class Cell:
-    summary: Summary
-    place: Literal["best", "tied", "behind"] | None = None
-    """`tied` is no worse than the best, as far as these cases can tell."""
-
-
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Entry:
-    """A config's latest run, or with no `summary`, its baseline."""
+    """A config's latest full run, or a baseline, whose `role` says which."""
 
-    info: RunInfo
-    summary: RunSummary | None
-    cells: list[Cell]
-    cached: bool
-    rank: int | None
-    """None for a run with too many errors to be ranked."""
-    tied: bool = False
+    summary: RunSummary
+    role: str | None = None
+    held_to: "Entry | None" = None
+    """The entry that the gate compared it with."""
+
+    @property
+    def info(self) -> RunInfo:
+        return self.summary.run.info
+
+    @property
+    def name(self) -> str:
+        return f"{self.info.config} ({self.role})" if self.role else self.info.config
+
+    @cached_property
+    def budgets(self) -> list[Metric]:
+        return [row for row in self.summary.engine.policy.table.rows if row.gate is Gate.BUDGET]
+
+    @cached_property
+    def results(self) -> list[CaseResult]:
+        return [_with_budgets(result, self.budgets) for result in self.summary.run.results]
+
+    @property
+    def cached(self) -> bool:
+        return any(result.attempt.cached for result in self.results)
+
+    def repeats(self, other: "Entry") -> bool:
+        """The same config with the same values, apart from times, which never recur."""
+        metrics = (m for m in (*self.summary.metrics, *self.budgets) if not m.timing)
+        return self.info.config == other.info.config and all(
+            case_values(m, self.results) == case_values(m, other.results) for m in metrics
+        )
 
 
-@dataclass(frozen=True)
+@dataclass
+class Column:
+    """One metric, and which of the `rivals` beat which on it significantly."""
+
+    metric: Metric
+    summaries: dict[Entry, Summary]
+    rivals: list[Entry]
+    beats: set[tuple[Entry, Entry]] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.rivals = [entry for entry in self.rivals if self.summaries[entry].value is not None]
+        for pair in combinations(self.rivals, 2):
+            one, other = reversed(pair) if pair[0].held_to is pair[1] else pair
+            if rise := self._rise(one, other):
+                gains = (rise > 0) == self.metric.higher_is_better
+                self.beats.add((other, one) if gains else (one, other))
+
+    def place(self, entry: Entry) -> Literal["best", "tied", "behind"] | None:
+        """`tied` is no worse than the best, as far as these cases can tell."""
+        if entry not in self.rivals or len(self.rivals) < 2:
+            return None
+        leaders = set(self.rivals) - {loser for _, loser in self.beats}
+        return "behind" if entry not in leaders else "tied" if leaders - {entry} else "best"
+
+    def _rise(self, one: Entry, other: Entry) -> float:
+        """From the first to the second, where that is significant. The gate has the last word."""
+        metric = self.metric
+        check = other.summary.checks.get((metric.name, ALL_CASES))
+        if other.held_to is one and check and check.delta is not None and not metric.timing:
+            if check.outcome is Outcome.REGRESSION:
+                return -1 if metric.higher_is_better else 1
+            return check.delta if check.p_value is not None and check.p_value < ALPHA else 0
+        shared = case_values(metric, one.results)
+        pairs = pair_up(metric, one.results, [r for r in other.results if r.case_id in shared])
+        if pairs and (change := pairs.change()).significant:
+            return change.value
+        # Pairs miss the cases that one of them refused, and there the other may do its worst.
+        first, second = self.summaries[one].ci, self.summaries[other].ci
+        if not (first and second):
+            return 0
+        return max(0, second[0] - first[1]) - max(0, first[0] - second[1])
+
+
+@dataclass
 class Board:
-    """Runs on one golden version, scored by one judge."""
+    """Runs on one golden version, scored by one judge. Those with too many errors have no rank."""
 
-    metrics: list[Metric]
     entries: list[Entry]
+    columns: list[Column]
+    ranks: dict[Entry, int] = field(default_factory=dict)
+
+    @property
+    def qualities(self) -> list[Column]:
+        return [column for column in self.columns if column.metric.gate is not Gate.BUDGET]
+
+    def wins(self, one: Entry, other: Entry) -> list[str]:
+        """The quality and safety metrics on which the first is significantly better."""
+        return [column.metric.name for column in self.qualities if (one, other) in column.beats]
+
+    def is_ahead(self, one: Entry, other: Entry) -> bool:
+        """Having no value at all on a stage, as a retriever has none on answers, is a loss."""
+        own, theirs = (
+            {c.metric.gate for c in self.qualities if e in c.rivals} for e in (one, other)
+        )
+        return bool(self.wins(one, other)) and not self.wins(other, one) and theirs <= own
+
+    def is_tied(self, entry: Entry) -> bool:
+        return list(self.ranks.values()).count(self.ranks.get(entry, 0)) > 1
+
+    def rank(self, sound: Sequence[Entry]) -> "Board":
+        """Being ahead is not transitive, so whoever is ahead of one's better counts too."""
+        above = {
+            entry: {rival for rival in sound if self.is_ahead(rival, entry)} for entry in sound
+        }
+        for through, entry in permutations(sound, 2):
+            if through in above[entry]:
+                above[entry] |= above[through]
+        self.ranks = {e: 1 + sum(e not in above[rival] for rival in above[e]) for e in sound}
+        self.entries.sort(key=lambda entry: self.ranks.get(entry, len(sound) + 1))
+        return self
 
 
 def group_of(metric: Metric) -> Group:
@@ -53,62 +146,53 @@ def group_of(metric: Metric) -> Group:
     return "Safety" if metric.gate is Gate.ABSTENTION or not metric.higher_is_better else "Quality"
 
 
-def boards_of(engine: Engine, summaries: Sequence[RunSummary]) -> list[Board]:
-    """Full runs only. Those that cannot be compared stand on boards of their own."""
-    runs = [(s.run, s) for s in summaries if s.run.info.scope == FULL]
-    groups: dict[tuple[str, str], list[tuple[Run, RunSummary | None]]] = {}
-    for run, summary in [*runs, *((run, None) for run in _baselines(engine, summaries))]:
-        group = groups.setdefault((run.info.golden.hash, run.info.scoring.id), [])
-        if summary or all(_system(run) != _system(other) for other, _ in group):
-            group.append((run, summary))
+def boards_of(engine: Engine, full_runs: Sequence[RunSummary]) -> list[Board]:
+    """Runs that cannot be compared stand on boards of their own."""
+    groups: dict[tuple[str, str], list[Entry]] = {}
+
+    def seated(entry: Entry) -> Entry:
+        group = groups.setdefault((entry.info.golden.hash, entry.info.scoring.id), [])
+        if twin := next(filter(entry.repeats, group), None):
+            return twin
+        group.append(entry)
+        return entry
+
+    entries = [seated(Entry(summary)) for summary in full_runs]
+    filed = {b.run.info.id: b.run for b in map(engine.baseline, engine.settings.configs) if b}
+    # As a gate used them where one did, since it scores them by today's judge.
+    for entry in entries:
+        if before := entry.summary.before:
+            ref = entry.summary.verdict and entry.summary.verdict.against
+            other = f"baseline at {ref}" if ref else "former baseline"
+            role = "baseline" if before.info.id in filed else other
+            used = RunSummary(engine, entry.summary.golden, before, entry.summary.rulings)
+            entry.held_to = seated(Entry(used, role))
+    for run_id in sorted(filed.keys() - {s.before.info.id for s in full_runs if s.before}):
+        seated(Entry(summary_of(engine, filed[run_id]), "baseline"))
     return [_board(engine, group) for group in groups.values()]
 
 
-def _baselines(engine: Engine, summaries: Sequence[RunSummary]) -> list[Run]:
-    """As a gate used them where one did, since it scores them by today's judge."""
-    runs = {
-        found.run.info.id: found.run
-        for config in engine.settings.configs
-        if (found := engine.baseline(config))
-    }
-    runs |= {s.before.info.id: s.before for s in summaries if s.before and s.run.info.scope == FULL}
-    return list(runs.values())
-
-
-def _system(run: Run) -> tuple[str, str, str]:
-    return run.info.config, run.info.fingerprint.id, run.info.snapshot
-
-
-def _board(engine: Engine, runs: Sequence[tuple[Run, RunSummary | None]]) -> Board:
-    budgets = [row for row in engine.policy.table.rows if row.gate is Gate.BUDGET]
-    named = known_metrics(engine, dict.fromkeys(n for run, _ in runs for n in run.info.metrics))
-    metrics = [metric for metric in named if metric.gate is not Gate.BUDGET] + budgets
-    results = [[_with_budgets(result, budgets) for result in run.results] for run, _ in runs]
-    summaries = {m.name: [summarise(m, own) for own in results] for m in metrics}
-    metrics = [m for m in metrics if any(s.value is not None for s in summaries[m.name])]
-    metrics.sort(key=lambda metric: GROUPS.index(group_of(metric)))
+def _board(engine: Engine, entries: list[Entry]) -> Board:
+    named = known_metrics(engine, dict.fromkeys(n for e in entries for n in e.info.metrics))
     limit = engine.settings.max_error_rate
     sound = [
-        row
-        for row, (run, _) in enumerate(runs)
+        entry
+        for entry in entries
         if not any(
-            too_many_errors(m, run.results, limit) for m in metrics if m.name in run.info.metrics
+            too_many_errors(m, entry.summary.run.results, limit) for m in entry.summary.metrics
         )
     ]
-    cached = [any(result.attempt.cached for result in own) for own in results]
-    timed_alike = len({runs[row][0].info.machine for row in sound}) == 1 and not any(cached)
-    columns = [
-        _Column(m, results, summaries[m.name], sound if timed_alike or not m.timing else [])
-        for m in metrics
-    ]
-    ranks = _ranks([c for c in columns if c.metric.gate is not Gate.BUDGET], sound)
-    entries = [
-        Entry(run.info, summary, [c.cell(row) for c in columns], cached[row], ranks.get(row))
-        for row, (run, summary) in enumerate(runs)
-    ]
-    places = list(ranks.values())
-    entries = [replace(e, tied=e.rank is not None and places.count(e.rank) > 1) for e in entries]
-    return Board(metrics, sorted(entries, key=lambda entry: entry.rank or len(entries) + 1))
+    timed = [entry for entry in sound if not entry.cached]
+    timed = [entry for entry in timed if entry.info.machine == timed[0].info.machine]
+
+    def columns() -> Iterator[Column]:
+        for metric in [m for m in named if m.gate is not Gate.BUDGET] + entries[0].budgets:
+            summaries = {entry: summarise(metric, entry.results) for entry in entries}
+            if any(summary.value is not None for summary in summaries.values()):
+                yield Column(metric, summaries, timed if metric.timing else sound)
+
+    ordered = sorted(columns(), key=lambda column: GROUPS.index(group_of(column.metric)))
+    return Board(entries, ordered).rank(sound)
 
 
 def _with_budgets(result: CaseResult, budgets: Sequence[Metric]) -> CaseResult:
@@ -119,59 +203,3 @@ def _with_budgets(result: CaseResult, budgets: Sequence[Metric]) -> CaseResult:
         if result.attempt.reply and metric.observe and (value := metric.observe(result)) is not None
     }
     return result.model_copy(update={"scores": observed | result.scores})
-
-
-class _Column:
-    """One metric, with the rows that beat each other on it significantly."""
-
-    def __init__(
-        self,
-        metric: Metric,
-        results: Sequence[Sequence[CaseResult]],
-        summaries: Sequence[Summary],
-        rows: Sequence[int],
-    ) -> None:
-        self.metric, self._summaries = metric, summaries
-        self.rows = [row for row in rows if summaries[row].value is not None]
-        self.beats: set[tuple[int, int]] = set()
-        for one, other in combinations(self.rows, 2):
-            shared = case_values(metric, results[one])
-            pairs = pair_up(
-                metric, results[one], [r for r in results[other] if r.case_id in shared]
-            )
-            # Pairs miss the cases that one of them refused, and there the other may do its worst.
-            rise = _gap(summaries[one], summaries[other])
-            if pairs and (change := pairs.change()).significant:
-                rise = change.value
-            if rise:
-                self.beats.add((one, other) if pairs.loss_sign * rise > 0 else (other, one))
-
-    def cell(self, row: int) -> Cell:
-        summary = self._summaries[row]
-        if row not in self.rows or len(self.rows) < 2:
-            return Cell(summary)
-        leaders = set(self.rows) - {loser for _, loser in self.beats}
-        return Cell(
-            summary, "behind" if row not in leaders else "tied" if leaders - {row} else "best"
-        )
-
-
-def _gap(one: Summary, other: Summary) -> float:
-    """How far the second interval lies above the first, or below it; 0 if they overlap."""
-    if not (one.ci and other.ci):
-        return 0.0
-    return max(0.0, other.ci[0] - one.ci[1]) - max(0.0, one.ci[0] - other.ci[1])
-
-
-def _ranks(columns: Sequence[_Column], rows: Sequence[int]) -> dict[int, int]:
-    """One more than the number of rows ahead: better on some metric, and worse on none."""
-
-    def ahead(one: int, other: int) -> bool:
-        wins = any((one, other) in column.beats for column in columns)
-        # Having no value, as a retriever has none on answers, is no way to stay ahead.
-        return wins and not any(
-            (other, one) in column.beats or (other in column.rows and one not in column.rows)
-            for column in columns
-        )
-
-    return {row: 1 + sum(ahead(other, row) for other in rows) for row in rows}

@@ -49,8 +49,8 @@ def show_case(engine: Engine, case_id: str, config: str | None = None) -> ShownC
     for runs in ([run for run in past if run.info.config == config][-1:], past):
         if config and (summary := latest_summary(engine, config, runs)):
             cases |= summary.cases
-            if result := next((r for r in summary.run.results if r.case_id == case_id), None):
-                file = case_file(summary, result)
+            if case_id in summary.results:
+                file = case_file(summary, case_id)
                 note_test_use(engine.workspace, "show", summary.golden, [file.case], config)
                 return ShownCase(case=file.case, run=_described(summary), result=file)
     if case_id not in cases:

@@ -1,5 +1,6 @@
 """Everything that the report shows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,15 +10,17 @@ from rag_eval_pipeline.analysis.leaderboard import Board, boards_of
 from rag_eval_pipeline.analysis.run_summary import RunSummary, latest_summary
 from rag_eval_pipeline.analysis.types import TypeRow, type_rows
 from rag_eval_pipeline.calibration.correction import corrected_rate
+from rag_eval_pipeline.calibration.labels import read_labels
 from rag_eval_pipeline.calibration.records import calibration_note
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.causes import CauseCount
 from rag_eval_pipeline.domain.runs import FULL
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.gates.diagnosis import count_causes
+from rag_eval_pipeline.gates.outcomes import count_causes
 from rag_eval_pipeline.production.scoring import RECENT
 from rag_eval_pipeline.production.trends import Trends, trends_of
-from rag_eval_pipeline.store.history import past_runs
+from rag_eval_pipeline.store.history import PastRun, past_runs
+from rag_eval_pipeline.store.runs import load_run
 
 
 @dataclass(frozen=True)
@@ -70,22 +73,29 @@ def report_of(engine: Engine) -> Report:
         made_at=now(),
         configs=[_config_report(summary) for summary in summaries],
         not_run=[config for config, summary in latest.items() if summary is None],
-        boards=boards_of(engine, summaries),
+        boards=boards_of(engine, [full for s in summaries if (full := _latest_full(s, past))]),
         history=history_of(engine, past),
         trends=trends,
         on_live_judge=calibration_note(workspace, judges.get(trends.judge or "", {})),
     )
 
 
+def _latest_full(summary: RunSummary, past: Sequence[PastRun]) -> RunSummary | None:
+    if summary.run.info.scope == FULL:
+        return summary
+    return latest_summary(summary.engine, summary.config, [r for r in past if r.info.scope == FULL])
+
+
 def _config_report(summary: RunSummary) -> ConfigReport:
-    run, workspace = summary.run, summary.engine.workspace
-    before = summary.before.results if summary.before else None
-    note = calibration_note(workspace, run.info.scoring.judge)
-    own_cases = run.info.scope == FULL and not (summary.verdict and summary.verdict.against)
-    corrected = corrected_rate(workspace, run) if own_cases else None
+    info, workspace = summary.run.info, summary.engine.workspace
+    note, corrected = calibration_note(workspace, info.scoring.judge), None
+    own_cases = info.scope == FULL and not (summary.verdict and summary.verdict.against)
+    if own_cases and read_labels(workspace):
+        # Labels are drawn from one stored run, and measure the judge's scores without rulings.
+        corrected = corrected_rate(workspace, load_run(workspace.store, info))
     return ConfigReport(
         summary=summary,
-        causes=count_causes(run.results, before, summary.gated),
+        causes=count_causes(list(summary.outcomes.values()), compared=bool(summary.before)),
         cases=case_files(summary),
         types=type_rows(summary),
         on_judge=[text for text in (note, corrected and corrected.summary) if text],

@@ -5,20 +5,23 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rag_eval_pipeline.domain.cases import Case, GoldenSet
+from rag_eval_pipeline.domain.cases import Case, GoldenSet, Manifest
+from rag_eval_pipeline.domain.causes import CaseOutcome
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.provenance import BASELINE, GATES, GOLDEN, JUDGE, METRICS
-from rag_eval_pipeline.domain.runs import FAST, FULL, RETRIEVAL_ONLY, CaseResult, Run
-from rag_eval_pipeline.domain.verdicts import Verdict
+from rag_eval_pipeline.domain.rulings import Rulings
+from rag_eval_pipeline.domain.runs import FAST, FULL, RETRIEVAL_ONLY, CaseResult, Run, together
+from rag_eval_pipeline.domain.verdicts import Check, Verdict
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.caveats import provisional_note, scope_notes
-from rag_eval_pipeline.gates.pairs import Loss, losses_by_case
+from rag_eval_pipeline.gates.outcomes import by_case, outcomes_of
+from rag_eval_pipeline.gates.overruling import Overruling
 from rag_eval_pipeline.golden.versions import version_of
 from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.store.golden import stored_cases
 from rag_eval_pipeline.store.history import PastRun
 from rag_eval_pipeline.store.releases import compared_with, verdict_of
-from rag_eval_pipeline.store.runs import load_run
+from rag_eval_pipeline.store.runs import load_run, run_info
 
 Doubt = tuple[str, str]
 """A few words that go wherever the result does, and a sentence that explains them."""
@@ -27,9 +30,12 @@ Doubt = tuple[str, str]
 @dataclass(frozen=True)
 class RunSummary:
     engine: Engine
+    golden: GoldenSet
     run: Run
-    verdict: Verdict | None
-    before: Run | None
+    """As the gate read it: with all its repeats, and with people's rulings applied."""
+    rulings: Rulings
+    verdict: Verdict | None = None
+    before: Run | None = None
     """The baseline, on the same cases and by the same judge; None where there is no such one."""
     earlier: PastRun | None = None
     """The last run with a verdict, where this one has none."""
@@ -41,6 +47,10 @@ class RunSummary:
     @cached_property
     def cases(self) -> dict[str, Case]:
         return {case.id: case for case in self.golden.cases}
+
+    @cached_property
+    def results(self) -> dict[str, list[CaseResult]]:
+        return by_case(self.run.results)
 
     @cached_property
     def baseline_results(self) -> dict[str, CaseResult]:
@@ -75,9 +85,17 @@ class RunSummary:
         return f"This no longer holds, as {'; '.join(changes)}." if changes else None
 
     @cached_property
-    def losses(self) -> dict[str, dict[str, Loss]]:
-        checks, before = self.verdict.checks if self.verdict else (), self.baseline_results
-        return losses_by_case(self.gated, checks, list(before.values()), self.run.results)
+    def outcomes(self) -> dict[str, CaseOutcome]:
+        """The verdict's own. A run without them is put through the gate's reckoning."""
+        found = self.verdict.cases if self.verdict else ()
+        old = list(self.baseline_results.values())
+        found = found or outcomes_of(self.run.results, old, self.gated, list(self.checks.values()))
+        return {outcome.id: outcome for outcome in found}
+
+    @cached_property
+    def checks(self) -> dict[tuple[str, str], Check]:
+        """By metric and slice."""
+        return {(c.metric, c.slice): c for c in self.verdict.checks} if self.verdict else {}
 
     @property
     def doubts(self) -> list[Doubt]:
@@ -97,21 +115,12 @@ class RunSummary:
     def caveats(self) -> list[str]:
         """The verdict's notes that `doubts` already covers."""
         info, total = self.run.info, len(self.golden.gated.cases)
-        notes = scope_notes(info.scope, len(self.run.results), total)
+        notes = scope_notes(info.scope, len(self.results), total)
         return [provisional_note(info.golden.name), *notes] if info.golden.provisional else notes
-
-    @cached_property
-    def golden(self) -> GoldenSet:
-        """The store's copy serves where the version came from a git ref, or its file is gone."""
-        workspace, manifest = self.engine.workspace, self.run.info.golden
-        with suppress(UserError):
-            if (golden := version_of(workspace, manifest)).manifest.hash == manifest.hash:
-                return golden
-        return GoldenSet(manifest=manifest, cases=stored_cases(workspace.store, manifest.hash))
 
     @property
     def _extent(self) -> str:
-        used, total = len(self.run.results), len(self.golden.gated.cases)
+        used, total = len(self.results), len(self.golden.gated.cases)
         parts = {
             FAST: f"This was a fast run, on {used:,} of {total:,} cases.",
             RETRIEVAL_ONLY: "Answers were not checked.",
@@ -130,11 +139,26 @@ def latest_summary(engine: Engine, config: str, past: Sequence[PastRun]) -> RunS
     if not (own := [run for run in past if run.info.config == config]):
         return None
     gateable = [r for r in own if r.verdict or (r.info.golden.hash, r.info.scope) == (pinned, FULL)]
-    run = load_run(store, (gateable or own)[-1].info)
+    last = (gateable or own)[-1]
+    repeats = filter(None, (run_info(store, name) for name in last.repeats or [last.info.id]))
+    run = together([load_run(store, info) for info in repeats])
     if verdict := verdict_of(store, run.info.id):
-        return RunSummary(engine, run, verdict, compared_with(store, run.info.id))
+        return summary_of(engine, run, verdict, compared_with(store, run.info.id))
     before = baseline.run if baseline and _comparable(baseline.run, run) else None
-    return RunSummary(engine, run, None, before, next((r for r in own[::-1] if r.verdict), None))
+    earlier = next((run for run in reversed(own) if run.verdict), None)
+    return replace(summary_of(engine, run, None, before), earlier=earlier)
+
+
+def summary_of(
+    engine: Engine, run: Run, verdict: Verdict | None = None, before: Run | None = None
+) -> RunSummary:
+    """Under the rulings that the verdict met; without one, under today's."""
+    golden = _golden(engine, run.info.golden)
+    rulings = Rulings(verdict.rulings) if verdict else engine.rulings
+    people = Overruling(rulings, golden.cases, known_metrics(engine, run.info.metrics))
+    return RunSummary(
+        engine, golden, people.run(run), rulings, verdict, before and people.run(before)
+    )
 
 
 def known_metrics(engine: Engine, names: Iterable[str]) -> list[Metric]:
@@ -144,6 +168,14 @@ def known_metrics(engine: Engine, names: Iterable[str]) -> list[Metric]:
         with suppress(UserError):
             metrics.append(engine.policy.table[name])
     return metrics
+
+
+def _golden(engine: Engine, manifest: Manifest) -> GoldenSet:
+    """The store's copy serves where the version came from a git ref, or its file is gone."""
+    with suppress(UserError):
+        if (golden := version_of(engine.workspace, manifest)).manifest.hash == manifest.hash:
+            return golden
+    return GoldenSet(manifest=manifest, cases=stored_cases(engine.store, manifest.hash))
 
 
 def _comparable(baseline: Run, run: Run) -> bool:

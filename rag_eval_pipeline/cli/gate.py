@@ -110,12 +110,10 @@ def _next_commands(verdict: "Verdict") -> list[str]:
     config, report = verdict.config, "rag-eval report"
     if verdict.passed:
         return [f"rag-eval {'deploy' if verdict.scope == 'full' else 'gate'} {config}", report]
-    examples = [case.id for case in verdict.worse_cases]
-    examples += [count.example for count in verdict.causes if count.example]
     judged = any(c.gate == "generation_gate" and c.decision != "pass" for c in verdict.checks)
     return [
         report,
-        *(f"rag-eval show {shlex.quote(id_)} --config {config}" for id_ in examples[:1]),
+        *(f"rag-eval show {shlex.quote(o.id)} --config {config}" for o in verdict.cases[:1]),
         *(["rag-eval review"] if judged else []),
     ]
 

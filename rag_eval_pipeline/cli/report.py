@@ -33,7 +33,7 @@ def report(
             "run_id": config.summary.run.info.id,
             "verdict": config.summary.verdict.verdict if config.summary.verdict else None,
             "doubts": dict(config.summary.doubts),
-            "cases": len(config.summary.run.results),
+            "cases": len(config.summary.results),
             "causes": [count.model_dump(mode="json") for count in config.causes],
         }
         for config in found.configs

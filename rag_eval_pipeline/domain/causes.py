@@ -1,8 +1,13 @@
 """Why a case fails, and what usually fixes that."""
 
 from enum import StrEnum
+from typing import Literal
 
 from rag_eval_pipeline.domain.base import Record
+from rag_eval_pipeline.domain.conversations import Turn
+from rag_eval_pipeline.domain.scores import Claim
+
+Change = Literal["worse", "same", "better"]
 
 
 class Cause(StrEnum):
@@ -12,6 +17,7 @@ class Cause(StrEnum):
     SPLIT = "split_by_chunking"
     UNSUPPORTED = "unsupported_answer"
     WRONG_ANSWER = "wrong_answer"
+    MISCITED = "wrong_citation"
     REFUSED = "wrongly_refused"
     ANSWERED = "answered_unanswerable"
     OUTDATED = "outdated_label"
@@ -53,6 +59,10 @@ _WORDS = {
         "The answer is wrong",
         "Have the prompt answer the question asked, in full, and check what it is given to read.",
     ),
+    Cause.MISCITED: (
+        "A citation is wrong",
+        "Number the contexts in the prompt as the reply lists them, and cite only what was used.",
+    ),
     Cause.REFUSED: (
         "Wrongly refused",
         "Loosen the instruction or the score threshold by which the system declines.",
@@ -78,6 +88,44 @@ class Diagnosis(Record):
 
     cause: Cause
     detail: str
+
+
+class CaseOutcome(Record):
+    """What the gate found on one case."""
+
+    id: str
+    change: Change | None = None
+    """None without a baseline."""
+    diagnosis: Diagnosis | None = None
+    baseline: Diagnosis | None = None
+    lost: dict[str, tuple[float, float]] = {}
+    """Each gated metric on which it got worse, with its value before and after."""
+    stops: tuple[str, ...] = ()
+    """The labels of the checks that stop the release, and that this case counts against."""
+    repeat: int = 0
+    """Which of its repeats, from 0, the diagnosis is of."""
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.diagnosis.cause if self.diagnosis else None
+
+
+class TellingCase(Record):
+    """The texts of a case behind a stop, each cut to a paragraph."""
+
+    id: str
+    history: tuple[Turn, ...]
+    question: str
+    reference: str | None
+    baseline_answer: str | None
+    answer: str | None
+    metric: str | None
+    claim: Claim | None
+    """The first that failed, on `metric`."""
+    missed: str | None
+    """Evidence that was not retrieved."""
+    nearest: str | None
+    """Where the judge names no passage: the retrieved one that is most like what was sought."""
 
 
 class CauseCount(Record):

@@ -160,6 +160,11 @@ class Run(Record):
     results: tuple[CaseResult, ...]
 
 
+def together(repeats: Sequence[Run]) -> Run:
+    """Repeats as one run, under the name of the last."""
+    return Run(info=repeats[-1].info, results=tuple(r for run in repeats for r in run.results))
+
+
 class Promotion(Record):
     by: str
     at: datetime

@@ -6,7 +6,7 @@ from typing import Literal
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import EvidenceState
-from rag_eval_pipeline.domain.causes import CauseCount
+from rag_eval_pipeline.domain.causes import CaseOutcome, CauseCount, TellingCase
 from rag_eval_pipeline.domain.figures import Notation, apart
 from rag_eval_pipeline.domain.provenance import (
     BASELINE,
@@ -175,6 +175,8 @@ class Verdict(Record):
     config: str
     compared_to: str
     run_id: str
+    repeats: tuple[str, ...] = ()
+    """With `--repeat`, the ids of all the runs that it rests on. `run_id` is the last."""
     evaluated_at: datetime
     scope: str = FULL
     golden: str
@@ -194,6 +196,9 @@ class Verdict(Record):
     worse_cases: tuple[WorseCase, ...] = ()
     causes: tuple[CauseCount, ...] = ()
     """Why cases fail, with the cause that grew most first."""
+    cases: tuple[CaseOutcome, ...] = ()
+    """All that fail in either run, lost marks or stop the release, the most telling first."""
+    examples: tuple[TellingCase, ...] = ()
     earlier_runs: tuple[EarlierRun, ...] = ()
     """Oldest first, so that running again until it passes shows."""
     basis: Basis

@@ -1,11 +1,10 @@
 """One cause for each failed case, from its findings and its scores on the gated metrics."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rag_eval_pipeline.corpus.matching import FOUND_AT
-from rag_eval_pipeline.domain.causes import Cause, CauseCount, Diagnosis
-from rag_eval_pipeline.domain.figures import show
+from rag_eval_pipeline.domain.causes import Cause, Diagnosis
+from rag_eval_pipeline.domain.figures import percents, show
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Finding, Score, Status
 from rag_eval_pipeline.domain.verdicts import Gate
@@ -21,40 +20,17 @@ _STALE = " A context holds text that has left the corpus, so the index is stale.
 Faults = Iterator[tuple[Cause, str]]
 
 
-def diagnose(result: CaseResult, metrics: Sequence[Metric]) -> Diagnosis | None:
-    """None for a case that is sound on all of `metrics`."""
+def diagnose(
+    result: CaseResult, metrics: Sequence[Metric], *, answer_first: bool = False
+) -> Diagnosis | None:
+    """None for a case that is sound on all of `metrics`.
+
+    `answer_first` is for one whose ranking is not in question, as when only its answer got worse.
+    """
     scores = [(m, result.scores[m.name]) for m in metrics if m.name in result.scores]
-    for cause, detail in _Examination(result, scores).faults():
+    for cause, detail in _Examination(result, scores).faults(answer_first):
         return Diagnosis(cause=cause, detail=detail + _STALE * result.stale)
     return None
-
-
-def count_causes(
-    results: Iterable[CaseResult], baseline: Iterable[CaseResult] | None, metrics: Sequence[Metric]
-) -> tuple[CauseCount, ...]:
-    """The cause that grew most comes first. Of a case's repeats, the last one counts."""
-    latest = {result.case_id: result for result in results}
-    now = _causes(latest.values(), metrics)
-    then = _causes((old for old in baseline or () if old.case_id in latest), metrics)
-    before, counts = Counter(then.values()), []
-    for cause in Cause:
-        own = [name for name, found in now.items() if found is cause]
-        new = [name for name in own if name not in then]
-        if own or before[cause]:
-            counts.append(
-                CauseCount(
-                    cause=cause,
-                    cases=len(own),
-                    baseline=None if baseline is None else before[cause],
-                    new=None if baseline is None else len(new),
-                    example=next(iter(new or own), None),
-                )
-            )
-    return tuple(sorted(counts, key=lambda c: (min(0, (c.baseline or 0) - c.cases), -c.cases)))
-
-
-def _causes(results: Iterable[CaseResult], metrics: Sequence[Metric]) -> dict[str, Cause]:
-    return {r.case_id: found.cause for r in results if (found := diagnose(r, metrics))}
 
 
 class _Examination:
@@ -62,7 +38,7 @@ class _Examination:
         self.result, self.scores = result, scores
         self.findings = result.findings if result.ranks_known else ()
 
-    def faults(self) -> Faults:
+    def faults(self, answer_first: bool) -> Faults:
         """All that is wrong, in the order of blame: a stage cannot do well on bad input.
 
         Evidence that is merely not first excuses no refusal and no invented claim, since the
@@ -72,6 +48,8 @@ class _Examination:
         yield from self._missing()
         yield from self._ungrounded()
         wrong = list(self._wrong())
+        if answer_first:
+            yield from wrong
         if wrong and (pieces := [item for item in self.findings if len(item.sources) > 1]):
             yield Cause.SPLIT, f"The evidence came in pieces, at {_ranks(pieces[0].sources)}."
         yield from self._outranked()
@@ -97,8 +75,8 @@ class _Examination:
             what = "the evidence" if total == 1 else f"{len(absent)} of its {total} passages"
             yield Cause.NOT_RETRIEVED, f"No context holds {what}."
         for item in missed:
-            held = f"Only {item.coverage:.0%} of the evidence came, at {_ranks(item.sources)}"
-            yield Cause.SPLIT, f"{held}; the rest is in another chunk."
+            held = f"Only {percents(item.coverage)[0]} of the evidence came"
+            yield Cause.SPLIT, f"{held}, at {_ranks(item.sources)}; the rest is in another chunk."
         for metric, score in self.scores:
             for item in self.findings:
                 if metric.depth and item.rank and item.rank > metric.depth:
@@ -124,9 +102,10 @@ class _Examination:
                 yield Cause.UNSUPPORTED, _shortfall(metric, score)
 
     def _wrong(self) -> Faults:
-        for metric, score in self.scores:
+        for metric, score in sorted(self.scores, key=lambda pair: pair[0].of_citations):
             if metric.gate is Gate.GENERATION and falls_short(metric, score):
-                yield Cause.WRONG_ANSWER, _shortfall(metric, score)
+                cause = Cause.MISCITED if metric.of_citations else Cause.WRONG_ANSWER
+                yield cause, _shortfall(metric, score)
 
     def _outranked(self) -> Faults:
         """Only where the order of the contexts costs marks on a gated metric."""
@@ -162,7 +141,7 @@ def _moved_up(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _shortfall(metric: Metric, score: Score) -> str:
-    if not score.claims:
+    if not score.claims or metric.of_citations:
         return f"{_value(metric, score)}{f': {score.reason}' if score.reason else '.'}"
     lacking = sum(not claim.supported for claim in score.claims)
     holder = "answer lacks" if "contexts" not in metric.judge_reads else "contexts lack"

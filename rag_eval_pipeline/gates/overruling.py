@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from rag_eval_pipeline.domain.cases import Case
+from rag_eval_pipeline.domain.figures import show
 from rag_eval_pipeline.domain.rulings import Ruling, Rulings, content_of
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.domain.scores import Score, Status
@@ -55,7 +56,7 @@ class Overruling:
                     f"Rulings on {whose} reply disagree, so the judge's score stands. {said}"
                 )
             elif ruled_score(metric, score, good) != score:
-                was = "no score" if score.value is None else f"{score.value:.2f}"
+                was = "no score" if score.value is None else show(score.value)
                 lines.append(f"Ruling on {whose} reply, where the judge gave {was}. {said}")
         return list(dict.fromkeys(lines))
 

@@ -8,10 +8,10 @@ from rag_eval_pipeline.domain.rulings import Rulings
 from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Run, gives_answers
 from rag_eval_pipeline.domain.verdicts import Basis, Check, Verdict, WorseCase
 from rag_eval_pipeline.gates.caveats import provisional_note
-from rag_eval_pipeline.gates.diagnosis import count_causes
+from rag_eval_pipeline.gates.examples import telling_cases
 from rag_eval_pipeline.gates.must_pass import must_pass_check
+from rag_eval_pipeline.gates.outcomes import count_causes, outcomes_of
 from rag_eval_pipeline.gates.overruling import Overruling
-from rag_eval_pipeline.gates.pairs import losses_by_case
 from rag_eval_pipeline.gates.policy import Policy, Rule
 from rag_eval_pipeline.gates.rule import decide, run_gate
 
@@ -29,6 +29,9 @@ def verdict_on(
     checks = [*run_gate(policy, before, run), *must_pass_checks(rules, cases, run.results)]
     decision, reason = decide(checks)
     results = tuple({result.case_id: result for result in run.results}.values())
+    gated, questions = [rule.metric for rule in rules], {case.id: case.question for case in cases}
+    outcomes = outcomes_of(run.results, before.results, gated, checks)
+    worse = [outcome for outcome in outcomes if outcome.lost][:_WORSE_CASES]
     return Verdict(
         verdict=decision,
         reason=reason,
@@ -44,8 +47,12 @@ def verdict_on(
         checks=tuple(checks),
         rulings=people.met(run, before),
         notes=(*told, *_notes(run, baseline, policy, rules)),
-        worse_cases=_worse_cases(run, before, cases, rules, checks),
-        causes=count_causes(results, before.results, [rule.metric for rule in rules]),
+        worse_cases=tuple(
+            WorseCase(id=o.id, question=questions[o.id], values=o.lost) for o in worse
+        ),
+        causes=count_causes(outcomes, compared=True),
+        cases=outcomes,
+        examples=telling_cases(outcomes, run, before, cases, gated),
         basis=Basis(
             fingerprint=info.fingerprint.id,
             corpus=info.snapshot,
@@ -80,17 +87,3 @@ def _notes(run: Run, baseline: Baseline, policy: Policy, rules: Sequence[Rule]) 
             "No gate read this system's answers, since the baseline has none. Look at their "
             f"scores with `rag-eval eval {info.config}`, and promote it to have them gated."
         )
-
-
-def _worse_cases(
-    run: Run, before: Run, cases: Sequence[Case], rules: Sequence[Rule], checks: Sequence[Check]
-) -> tuple[WorseCase, ...]:
-    """Those behind a stop come first; then those that lost most, over all the scores."""
-    culprits = {name for check in checks if check.decision != "pass" for name in check.worse_cases}
-    lost = losses_by_case((rule.metric for rule in rules), checks, before.results, run.results)
-    order = sorted(lost, key=lambda n: (n not in culprits, -sum(x.size for x in lost[n].values())))
-    questions = {case.id: case.question for case in cases}
-    return tuple(
-        WorseCase(id=n, question=questions[n], values={m: x[:2] for m, x in lost[n].items()})
-        for n in order[:_WORSE_CASES]
-    )

@@ -8,7 +8,15 @@ from typing import Literal
 from rag_eval_pipeline.calibration.correction import judge_notes
 from rag_eval_pipeline.domain.errors import Refused, UserError
 from rag_eval_pipeline.domain.figures import some
-from rag_eval_pipeline.domain.runs import FAST, FULL, RETRIEVAL_ONLY, Baseline, CaseResult, Run
+from rag_eval_pipeline.domain.runs import (
+    FAST,
+    FULL,
+    RETRIEVAL_ONLY,
+    Baseline,
+    CaseResult,
+    Run,
+    together,
+)
 from rag_eval_pipeline.domain.verdicts import Gate, Verdict
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.caveats import scope_notes
@@ -53,11 +61,12 @@ def gate(engine: Engine, config: str, options: GateOptions) -> Verdict:
             engine = Engine(engine.workspace, RetrievalPolicy(engine.policy))
         gate_run = GateRun(engine, config, engine.reference(config))
         with gate_run.evaluator:
-            run = gate_run.sample(options) if options.fast else gate_run.whole(options)
-        verdict = gate_run.verdict(run)
+            runs = [gate_run.sample(options)] if options.fast else gate_run.whole(options)
+        verdict = gate_run.verdict(together(runs))
     notes = scope_notes(options.scope, verdict.cases_used, len(gate_run.cases))
     if options.repeat > 1:
         notes.append(f"Each case's scores are the mean of {options.repeat} repeats.")
+        verdict = verdict.model_copy(update={"repeats": tuple(run.info.id for run in runs)})
     told = {"notes": (*notes, *base.notes, *verdict.notes), "accepted": base.accepted}
     return gate_run.record(verdict.model_copy(update=told | {"against": ref}))
 
@@ -99,14 +108,13 @@ class GateRun:
             self._before = self._engine.scorer.rescore(self.cases, self._before)
         return self._before
 
-    def whole(self, options: GateOptions) -> Run:
-        """Every case. Each repeat is stored as a run of its own, and the last stands for all."""
-        evaluator, results = self.evaluator, list[CaseResult]()
-        for _ in range(options.repeat):
-            info = evaluator.begin(options.scope, resume=options.resume)
-            run = evaluator.finish(info, evaluator.evaluate(self.cases, fresh=options.repeat > 1))
-            results += run.results
-        return run.model_copy(update={"results": tuple(results)})
+    def whole(self, options: GateOptions) -> list[Run]:
+        """Every case. Each repeat is stored as a run of its own."""
+        evaluator, fresh = self.evaluator, options.repeat > 1
+        begun = (
+            evaluator.begin(options.scope, resume=options.resume) for _ in range(options.repeat)
+        )
+        return [evaluator.finish(run, evaluator.evaluate(self.cases, fresh=fresh)) for run in begun]
 
     def sample(self, options: GateOptions) -> Run:
         """As many cases as it takes to know the verdict on them all."""

@@ -11,10 +11,11 @@ from rag_eval_pipeline.analysis.cases import CaseFile, ShownContext, Side
 from rag_eval_pipeline.analysis.lookup import ShownCase
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.documents import Span
-from rag_eval_pipeline.domain.figures import show, when
+from rag_eval_pipeline.domain.figures import move, some, when
+from rag_eval_pipeline.domain.scores import Claim
 from rag_eval_pipeline.report.table import Table, printable
 
-_CONTEXT_ROOM, _ANSWER_ROOM = 200, 4000
+_CONTEXT_ROOM, _PASSAGE_ROOM, _ANSWER_ROOM = 200, 600, 4000
 _FIRST_CONTEXTS = 10
 _CUT = " […] "
 
@@ -39,6 +40,8 @@ def case_parts(shown: ShownCase) -> Iterator[Part]:
     yield "« » is evidence in a context, and an unsupported claim in an answer.", "dim"
     for name, why in run.doubts.items():
         yield f"{name.capitalize()}: {why}", "yellow"
+    if file.stops:
+        yield f"It counts against: {', '.join(file.stops)}.", ""
     if found := file.candidate.diagnosis:
         yield f"{found.cause.label}. {found.detail}", "bold red"
         yield f"Usual remedy: {found.cause.remedy}", ""
@@ -48,19 +51,43 @@ def case_parts(shown: ShownCase) -> Iterator[Part]:
 
 def score_rows(file: CaseFile) -> list[list[str]]:
     """Each metric with its baseline's value, if there is a baseline, and the candidate's."""
-    sides = [side for side in (file.baseline, file.candidate) if side]
-    names = dict.fromkeys(name for side in reversed(sides) for name in side.scores)
-    return [[name, *(_score(side, name) for side in sides)] for name in names]
+    rows = []
+    for name, values in file.values.items():
+        sides = zip((file.baseline, file.candidate), values, move(*values), strict=True)
+        rows.append([name, *(_score(side, name, x, text) for side, x, text in sides if side)])
+    return rows
+
+
+def claims_of(side: Side) -> list[tuple[str, Claim]]:
+    """Those that failed, each with its label."""
+    kinds = {"Unsupported": side.unsupported, "Not stated": side.unstated}
+    told = {claim.text for claim in side.unsupported}
+    kinds["Wrong citation"] = tuple(claim for claim in side.miscited if claim.text not in told)
+    return [(label, claim) for label, claims in kinds.items() for claim in claims]
+
+
+def step_lines(side: Side) -> list[str]:
+    found = ([f"[{number}]" for number in step.contexts] for step in side.steps)
+    return [
+        f"{step.name or 'A search'} found {some(own, _FIRST_CONTEXTS) or 'nothing'}"
+        for step, own in zip(side.steps, found, strict=True)
+    ]
+
+
+def traits_of(context: ShownContext) -> list[str]:
+    traits = {"evidence": context.holds_evidence, "cited": context.cited, "stale": context.stale}
+    return [name for name, holds in traits.items() if holds]
 
 
 def place_of(evidence: Evidence) -> str:
     return f"chunk {evidence.chunk_id}" if evidence.chunk_id else evidence.doc_id or ""
 
 
-def _score(side: Side, name: str) -> str:
-    if (score := side.scores.get(name)) is None:
-        return "-"
-    return score.status.replace("_", " ") if score.value is None else show(score.value)
+def _score(side: Side, name: str, value: float | None, text: str) -> str:
+    score = side.scores.get(name)
+    if value is None:
+        return score.status.replace("_", " ") if score else text
+    return text if score and score.value is not None else f"{text} (mean of its other cases)"
 
 
 def _question(case: Case) -> Iterator[Part]:
@@ -94,12 +121,16 @@ def _reply(side: Side) -> Iterator[Part]:
     elif side.answer is not None:
         label = "Refusal: " if side.refused else "Answer: "
         yield _line(label, side.answer, side.marks, "red"), ""
-    for label, claims in (("Unsupported: ", side.unsupported), ("Not stated: ", side.unstated)):
-        yield from ((_line(label, claim.text), "") for claim in claims)
+    for label, claim in claims_of(side):
+        yield _line(f"{label}: ", claim.text + (f" ({claim.reason})" if claim.reason else "")), ""
+        if claim.passage:
+            yield _line("   Held against: ", claim.passage, room=_PASSAGE_ROOM), ""
+    yield from ((_line("Ruling: ", str(ruling)), "") for ruling in side.rulings)
+    yield from ((_line(f"Step {n}: ", line), "") for n, line in enumerate(step_lines(side), 1))
     contexts = worth_showing(side.contexts)
     for context in contexts:
-        notes = [context.source, context.holds_evidence and "evidence", context.stale and "stale"]
-        label = f"{context.rank}. [{', '.join(note for note in notes if note) or 'no source'}] "
+        notes = ", ".join([context.source or "no source", *traits_of(context)])
+        label = f"{context.number}. [{notes}] "
         yield _line(label, context.text, context.marks, "yellow", _CONTEXT_ROOM), ""
         if context.left:
             yield _line("   No longer in the corpus: ", context.left, room=_CONTEXT_ROOM), ""
@@ -132,8 +163,8 @@ def excerpt(text: str, marks: Sequence[Span], room: int) -> list[str]:
 
 
 def worth_showing(contexts: Sequence[ShownContext]) -> list[ShownContext]:
-    """The first contexts, and any later one that holds evidence or is stale."""
-    return [c for c in contexts if c.rank <= _FIRST_CONTEXTS or c.holds_evidence or c.stale]
+    """The first contexts, and any later one that holds evidence, is cited or is stale."""
+    return [c for c in contexts if c.rank <= _FIRST_CONTEXTS or traits_of(c)]
 
 
 def _cut(text: str, head: int, tail: int) -> str:

@@ -16,19 +16,27 @@ def as_markdown(verdict: Verdict) -> str:
     blocks = [f"<!-- {verdict.format} {verdict.config} -->"]
     if verdict.accepted:
         blocks.append(f"> **{escape(verdict.accepted)}**")
+    blocks += [f"### {verdict.verdict.upper()}: {escape(verdict.headline)}", escape(verdict.reason)]
+    if lead := verdicts.first_to_mend(verdict):
+        start = f"{lead.cause.label}, {lead.where}. {lead.cause.remedy}"
+        blocks.append(f"**Start with:** {escape(start)}")
     blocks += [
-        f"### {verdict.verdict.upper()}: {escape(verdict.headline)}",
-        escape(verdict.reason),
         verdicts.checks_table(verdicts.notable(verdict.checks)[:_MOST_ROWS]).markdown(),
         f"<sub>{LEGEND}</sub>",
         "\n".join(f"- {escape(remark)}" for remark in verdicts.remarks(verdict)[-_MOST_ROWS:]),
     ]
+    if told := [Table(("", title), texts) for title, texts in verdicts.examples(verdict)]:
+        blocks.append(_folded("The most telling cases", *told, shown=True))
     if verdict.causes:
         table = verdicts.causes_table(verdict.causes)
         blocks.append(_folded("Why cases fail", table, shown=not verdict.passed))
     if verdict.worse_cases:
-        table = verdicts.worse_cases_table(verdict.worse_cases)
-        blocks.append(_folded("Cases that got worse", table, shown=not verdict.passed))
+        table, total = (
+            verdicts.worse_cases_table(verdict.worse_cases),
+            sum(bool(o.lost) for o in verdict.cases),
+        )
+        more = f" (the first {len(table.rows)} of {total:,})" if total > len(table.rows) else ""
+        blocks.append(_folded(f"Cases that got worse{more}", table, shown=False))
     if by_type := [check for check in verdict.checks if check.slice != ALL_CASES and check.delta]:
         table = verdicts.checks_table(by_type[:_MOST_ROWS])
         blocks.append(_folded("Changes by type of case", table, shown=False))
@@ -61,6 +69,7 @@ def as_junit(verdict: Verdict) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{xml}\n'
 
 
-def _folded(title: str, table: Table, *, shown: bool) -> str:
+def _folded(title: str, *tables: Table, shown: bool) -> str:
     opening = "<details open>" if shown else "<details>"
-    return f"{opening}<summary>{title}</summary>\n\n{table.markdown()}\n\n</details>"
+    body = "\n\n".join(table.markdown() for table in tables)
+    return f"{opening}<summary>{title}</summary>\n\n{body}\n\n</details>"

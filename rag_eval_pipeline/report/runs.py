@@ -2,7 +2,7 @@
 
 from rag_eval_pipeline.analysis.report import ConfigReport
 from rag_eval_pipeline.domain.cases import GoldenSet
-from rag_eval_pipeline.domain.figures import interval, show
+from rag_eval_pipeline.domain.figures import apart
 from rag_eval_pipeline.domain.runs import CaseResult, Run
 from rag_eval_pipeline.evaluation.overview import Overview
 from rag_eval_pipeline.metrics.metric import Metric
@@ -15,18 +15,14 @@ _WORST_SHOWN = 10
 def scores_table(overview: Overview) -> Rows:
     for name, s in overview.metrics.items():
         counts = s.scored, s.not_applicable, s.outdated, s.errors
-        yield name, show(s.value), interval(s.ci), *map(str, counts)
+        write = apart(s.value)
+        yield name, write(s.value), write.interval(s.ci), *map(str, counts)
 
 
 def types_table(overview: Overview) -> Table:
-    return Table(
-        ("metric", *overview.types),
-        [
-            (name, *(show(summaries[name].value) for summaries in overview.types.values()))
-            for name, overall in overview.metrics.items()
-            if overall.value is not None
-        ],
-    )
+    scored = (name for name, overall in overview.metrics.items() if overall.value is not None)
+    rows = {name: [own[name].value for own in overview.types.values()] for name in scored}
+    return Table(("metric", *overview.types), [(n, *map(apart(*x), x)) for n, x in rows.items()])
 
 
 @columns("case", "question", "answer", "falls short on")
@@ -51,7 +47,7 @@ def results_table(configs: list[ConfigReport]) -> Rows:
     for config in configs:
         summary, failed = config.summary, config.failed
         most = max(config.causes, key=lambda count: count.cases).cause.label if failed else "-"
-        yield summary.config, config.label, f"{failed:,} of {len(summary.run.results):,}", most
+        yield summary.config, config.label, f"{failed:,} of {len(summary.results):,}", most
 
 
 def _answer(result: CaseResult) -> str:

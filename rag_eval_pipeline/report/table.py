@@ -12,7 +12,9 @@ from rich.text import Text
 P = ParamSpec("P")
 Rows = Iterator[Sequence[str]]
 
-_MARKDOWN_MARK = re.compile(r"([\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|(?<!\w)[@#]|:(?=//))")
+_MARKDOWN_MARK = re.compile(r"([\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|(?<!\w)[@#])")
+_WORD = re.compile(r"([^\s`|]+)")
+_LINKED = re.compile(r"://|www\.|@[\w-]*\.[\w.-]*[a-z]|(?<![a-z0-9])@\w|#\d|\bGH-\d", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _STYLES = {
     "green": ("pass", "improved", "deployed"),
@@ -46,8 +48,15 @@ def columns(*headings: str) -> Callable[[Callable[P, Rows]], Callable[P, Table]]
 
 
 def escape(text: str) -> str:
-    """Users' text as one line of Markdown that shows just that text."""
-    return _MARKDOWN_MARK.sub(r"\\\1", " ".join(text.split()))
+    """Users' text as one line of Markdown that shows just that text.
+
+    GitHub links addresses, mentions and issue numbers even behind a backslash, but not in code.
+    """
+    pieces = _WORD.split(" ".join(printable(text).split()))
+    return "".join(
+        f"`{piece}`" if _LINKED.search(piece) else _MARKDOWN_MARK.sub(r"\\\1", piece)
+        for piece in pieces
+    )
 
 
 def printable(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from rag_eval_pipeline.domain.figures import interval, shortened, show, when
+from rag_eval_pipeline.domain.figures import apart, interval, shortened, show, when
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import Alert, TraceRow
 from rag_eval_pipeline.production.feedback import Queued
@@ -71,14 +71,20 @@ def trace_lines(row: TraceRow) -> list[str]:
 @columns("from (UTC)", "corpus", "traces", "faithful", "95% interval", "scored", *_COLUMNS)
 def periods_table(periods: Sequence[Period]) -> Rows:
     """A row for each corpus version, or for each on each day."""
-    for period in periods:
-        judged = ["-", "-", "0"]
+    names = (FAITHFULNESS, *_COLUMNS.values())
+    shown = [
+        _column([m.value if (m := p.metrics.get(n)) else None for p in periods]) for n in names
+    ]
+    for period, value, *others in zip(periods, *shown, strict=True):
+        judged = ["-", "0"]
         if faithful := period.metrics.get(FAITHFULNESS):
             of = f" of {faithful.count + faithful.missing}" if faithful.missing else ""
-            judged = [show(faithful.value), interval(faithful.ci), f"{faithful.count}{of}"]
-        figures = (period.metrics.get(name) for name in _COLUMNS.values())
-        others = (show(figure.value if figure else None) for figure in figures)
-        yield *_label(period), f"{period.traces:,}", *judged, *others
+            judged = [interval(faithful.ci), f"{faithful.count}{of}"]
+        yield *_label(period), f"{period.traces:,}", value, *judged, *others
+
+
+def _column(values: Sequence[float | None]) -> list[str]:
+    return list(map(apart(*values), values))
 
 
 def latency_table(periods: Sequence[Period]) -> Table:

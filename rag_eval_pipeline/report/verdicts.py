@@ -1,10 +1,13 @@
 """A verdict in tables and sentences, the same wherever it is shown."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from rag_eval_pipeline.domain.causes import CauseCount
+from rag_eval_pipeline.domain.causes import CaseOutcome, Cause, CauseCount, TellingCase
 from rag_eval_pipeline.domain.figures import move
-from rag_eval_pipeline.domain.verdicts import COLUMNS, LEGEND, Check, Verdict, WorseCase
+from rag_eval_pipeline.domain.verdicts import COLUMNS, LEGEND, Check, Gate, Verdict, WorseCase
+from rag_eval_pipeline.gates.must_pass import NAME as MUST_PASS
 from rag_eval_pipeline.report.table import Rows, Table, columns, style_of
 
 _CASES_SHOWN = 5
@@ -24,7 +27,58 @@ def sections(verdict: Verdict) -> list[tuple[str | Table, str]]:
     if verdict.causes and not verdict.passed:
         parts.append((causes_table(verdict.causes), ""))
     parts.append((f"{verdict.verdict.upper()}: {verdict.reason}", style_of(verdict.verdict)))
+    if lead := first_to_mend(verdict):
+        parts.append((f"Start with: {lead.cause.label}, {lead.where}.", ""))
     return parts + [(remark, "") for remark in remarks(verdict)]
+
+
+@dataclass(frozen=True)
+class Lead:
+    cause: Cause
+    example: str
+    where: str
+
+
+def first_to_mend(verdict: Verdict) -> Lead | None:
+    """The commonest cause behind the first check that stops it. None explains a budget."""
+    stopping = (c for c in verdict.checks if c.decision != "pass" and c.gate is not Gate.BUDGET)
+    for check in sorted(stopping, key=lambda check: check.decision != verdict.verdict):
+        behind = [case for case in verdict.cases if check.label in case.stops]
+        # Under a floor, old faults count too, but it is a new one that most likely broke it.
+        behind = [case for case in behind if case.change == "worse"] or behind
+        for cause, count in Counter(case.cause for case in behind if case.cause).most_common(1):
+            example = next(case.id for case in behind if case.cause is cause)
+            share = "all" if count == len(behind) else f"{count:,} of the"
+            where = f"in {share} {len(behind):,} cases that hurt {check.label}"
+            if check.metric == MUST_PASS or len(behind) == 1:
+                where = f"in the {'must-pass ' * (check.metric == MUST_PASS)}case {example}"
+            return Lead(cause, example, where)
+    return None
+
+
+def examples(verdict: Verdict) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each telling case as a title, and as texts with their labels."""
+    outcomes = {outcome.id: outcome for outcome in verdict.cases}
+    for case in verdict.examples:
+        outcome = outcomes[case.id]
+        title = f"{case.id}: {outcome.cause.label if outcome.cause else 'Got worse'}"
+        yield title, [(label, text) for label, text in _texts(case, outcome) if text]
+
+
+def _texts(case: TellingCase, outcome: CaseOutcome) -> Iterator[tuple[str, str | None]]:
+    yield from ((f"Earlier, {turn.role}", turn.content) for turn in case.history)
+    yield "Question", case.question
+    yield "Reference", case.reference
+    yield "Baseline's answer", case.baseline_answer
+    yield "Answer now", case.answer
+    yield "What is wrong", outcome.diagnosis.detail if outcome.diagnosis else None
+    if claim := case.claim:
+        yield f"Failed claim ({case.metric})", claim.text
+        yield "Held against", claim.passage
+        yield "The judge's reason", claim.reason
+    yield "Evidence missed", case.missed
+    yield "Nearest context", case.nearest
+    yield "Scores", _moves(outcome.lost)
 
 
 def notable(checks: Sequence[Check]) -> list[Check]:
@@ -38,12 +92,12 @@ def checks_table(checks: Sequence[Check]) -> Table:
 @columns("got worse", "question", "on")
 def worse_cases_table(cases: Sequence[WorseCase]) -> Rows:
     for case in cases:
-        yield case.id, case.question[:_LONGEST_QUESTION], _moves(case)
+        yield case.id, case.question[:_LONGEST_QUESTION], _moves(case.values)
 
 
-def _moves(case: WorseCase) -> str:
+def _moves(values: Mapping[str, tuple[float, float]]) -> str:
     moves: dict[str, list[str]] = {}
-    for name, (old, new) in case.values.items():
+    for name, (old, new) in values.items():
         moves.setdefault(" to ".join(move(old, new)), []).append(name)
     return "; ".join(f"{', '.join(names)}: {step}" for step, names in moves.items())
 

@@ -1,17 +1,18 @@
-"""Past runs: which there were, their verdicts, and their means."""
+"""Past runs: which there were, their verdicts, and their figures."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from rag_eval_pipeline.domain.figures import when
 from rag_eval_pipeline.domain.runs import FAST, RETRIEVAL_ONLY, RunInfo
-from rag_eval_pipeline.domain.verdicts import Decision, EarlierRun
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, Decision, EarlierRun
 from rag_eval_pipeline.store.database import Store, utc
 
 _RUNS = """
     SELECT any_value(runs.record), arg_max(verdict, decided_at),
-           run_id IN (SELECT run_id FROM promotions)
+           run_id IN (SELECT run_id FROM promotions),
+           coalesce(arg_max(verdicts.record->>'$.repeats[*]', decided_at), [])
     FROM runs LEFT JOIN verdicts USING (run_id)
     GROUP BY run_id, created_at ORDER BY created_at"""
 
@@ -29,10 +30,21 @@ _LATER_RUNS = """
          > coalesce((SELECT started_at FROM run_starts WHERE run_id = $2), $3)
     ORDER BY started_at DESC"""
 _MEANS = """
-    SELECT run_id, metric, sum(value * weight) / sum(weight) FILTER (value IS NOT NULL),
-           count(*) FILTER (status IN ('system_error', 'judge_error'))
-    FROM scores JOIN results USING (run_id, case_id)
-    WHERE run_id IN (SELECT unnest(?::TEXT[])) GROUP BY ALL HAVING count(value) > 0"""
+    SELECT stands_for, metric, sum(value * weight) / sum(weight) FILTER (value IS NOT NULL),
+           count(*) FILTER (failed)
+    FROM (
+        SELECT stands_for, metric, case_id, avg(value) AS value, any_value(weight) AS weight,
+               bool_or(status IN ('system_error', 'judge_error')) AS failed
+        FROM scores JOIN results USING (run_id, case_id)
+        JOIN (SELECT unnest(?::TEXT[]) AS run_id, unnest(?::TEXT[]) AS stands_for) USING (run_id)
+        GROUP BY ALL
+    ) GROUP BY ALL HAVING count(value) > 0"""
+_CHECKED = f"""
+    SELECT run_id, own->>'metric', (own->'candidate')::DOUBLE
+    FROM (
+        SELECT run_id, unnest(arg_max(record->'$.checks[*]', rowid)) AS own FROM verdicts
+        WHERE run_id IN (SELECT unnest(?::TEXT[])) GROUP BY run_id
+    ) WHERE (own->>'slice') = '{ALL_CASES}' AND (own->>'candidate') IS NOT NULL"""
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,8 @@ class PastRun:
     info: RunInfo
     verdict: Decision | None = None
     promoted: bool = False
+    repeats: Sequence[str] = ()
+    """The ids of the runs that its verdict rests on, where there were several."""
 
 
 def past_runs(store: Store) -> list[PastRun]:
@@ -76,7 +90,9 @@ def later_stop(store: Store, config: str, run_id: str, at: datetime) -> str | No
     return None
 
 
-def means_of(store: Store, run_ids: Collection[str]) -> dict[tuple[str, str], tuple[float, int]]:
-    """By run and metric: the weighted mean, and the number of cases with an error."""
-    rows = store.rows(_MEANS, list(run_ids))
-    return {(run_id, metric): (mean, errors) for run_id, metric, mean, errors in rows}
+def figures_of(store: Store, runs: Sequence[PastRun]) -> dict[tuple[str, str], tuple[float, int]]:
+    """By run and metric: the verdict's value or else the mean, and the cases with an error."""
+    stands_for = {own: run.info.id for run in runs for own in run.repeats or [run.info.id]}
+    given = {(run, name): value for run, name, value in store.rows(_CHECKED, list(stands_for))}
+    means = store.rows(_MEANS, list(stands_for), list(stands_for.values()))
+    return {(run, name): (given.get((run, name), mean), bad) for run, name, mean, bad in means}

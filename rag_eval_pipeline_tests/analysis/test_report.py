@@ -6,7 +6,8 @@ import pytest
 
 from rag_eval_pipeline.orchestration.checks import gate_results
 from rag_eval_pipeline.report.page import render
-from rag_eval_pipeline.report.page.words import first_to_mend, notes, tone
+from rag_eval_pipeline.report.page.words import notes, tone
+from rag_eval_pipeline.report.verdicts import first_to_mend
 from testbed.shop import Shop, fact, good_reply, missed_reply, write_jsonl
 
 HARSH_JUDGE = {"kind": "python", "target": "testbed.judges:HarshJudge"}
@@ -65,7 +66,7 @@ def test_a_partial_run_says_so_once_and_is_neither_ranked_nor_charted(clone):
     assert label(clone) == ("pass (partial)", "warn")
     assert "Answers were not checked" in dict(report.latest.summary.doubts)["partial"]
     assert not [note for note in notes(report.latest) if "checked" in note or "authorise" in note]
-    assert [entry.summary for board in report.boards for entry in board.entries] == [None]
+    assert [entry.role for board in report.boards for entry in board.entries] == ["baseline"]
     assert [moment.events for moment in report.history.moments] == [("baseline",)]
 
 
@@ -128,12 +129,12 @@ def test_the_leaderboard_ties_what_the_cases_cannot_tell_apart(clone):
         clone.project.eval(name)
     report = clone.project.report()
     [board] = report.boards
-    ranks = {entry.info.config: (entry.rank, entry.tied) for entry in board.entries}
+    ranks = {e.info.config: (board.ranks.get(e), board.is_tied(e)) for e in board.entries}
     assert ranks["app"] == ranks["close"] == (1, True)
     assert ranks["poor"] == ranks["shy"] == ranks["liar"] == (3, True)
     assert ranks["broken"] == (None, False)
-    recall = [metric.name for metric in board.metrics].index("recall@5")
-    places = {entry.info.config: entry.cells[recall].place for entry in board.entries}
+    [recall] = [column for column in board.columns if column.metric.name == "recall@5"]
+    places = {entry.info.config: recall.place(entry) for entry in board.entries}
     assert (places["close"], places["poor"], places["broken"]) == ("tied", "behind", None)
     assert "too many errors" in render(report).html
 
@@ -146,7 +147,8 @@ def test_a_block_by_a_budget_blames_no_cause_and_lists_the_cases_that_grew(clone
     clone.configure(gates={"recall@5": {"tolerance": 0.1}, "context_chars": {"tolerance": "25%"}})
     assert clone.reply(bloated, clone.size).project.gate("app").verdict == "blocked"
     config = latest(clone)
-    assert ([count.cases for count in config.causes], first_to_mend(config)) == ([1], None)
+    assert [count.cases for count in config.causes] == [1]
+    assert first_to_mend(config.summary.verdict) is None
     assert [file.case.id for file in config.cases[:3]] == ["c0", "c39", "c38"]
 
 

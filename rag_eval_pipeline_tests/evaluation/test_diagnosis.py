@@ -5,7 +5,8 @@ from rag_eval_pipeline.domain.replies import Attempt, Reply
 from rag_eval_pipeline.domain.runs import CaseResult
 from rag_eval_pipeline.domain.scores import Claim, Finding, Score, Status
 from rag_eval_pipeline.engine import ProjectSettings
-from rag_eval_pipeline.gates.diagnosis import count_causes, diagnose
+from rag_eval_pipeline.gates.diagnosis import diagnose
+from rag_eval_pipeline.gates.outcomes import count_causes, outcomes_of
 from rag_eval_pipeline.metrics.table import MetricTable
 
 TABLE = MetricTable(ProjectSettings(corpus="docs", configs={"app": {"kind": "builtin"}}))
@@ -93,7 +94,7 @@ def test_counts_are_on_the_same_cases_and_the_cause_that_grew_leads():
     before += [result(at(1), case_id="e", answer_rate=0)]
     after = [result(MISSED, case_id=name) for name in "abc"] + [result(at(1), case_id="e")]
     after += [result(at(1), case_id="d", faithfulness=0)] * 2
-    counts = count_causes(after, before, [TABLE[name] for name in GATED])
+    counts = count_causes(outcomes_of(after, before, [TABLE[n] for n in GATED]), compared=True)
     assert [(c.cause, c.baseline, c.cases, c.new, c.example) for c in counts] == [
         (Cause.UNSUPPORTED, 0, 1, 1, "d"),
         (Cause.NOT_RETRIEVED, 3, 3, 0, "a"),

@@ -22,7 +22,7 @@ def test_reports_for_ci_keep_users_text_as_text(shop, tmp_path, monkeypatch):
     text = comment.read_text()
     assert text.startswith("<!-- rag-eval/verdict app -->\n\n### BLOCKED")
     assert "| recall@5 | 1.000 | 0.750 | -0.250 |" in text
-    assert r"| c0 | Is \<b\>it\</b\> \| \@everyone\[2J? |" in text
+    assert r"| c0 | Is \<b\>it\</b\> \| `@everyone[2J?` |" in text
     assert summary.read_text() == f"An earlier step.\n{text}\n"
     suite = ElementTree.parse(junit).find("testsuite")
     assert [test.get("name") for test in suite.findall("testcase[failure]")] == [

@@ -1,6 +1,5 @@
 """The report in a real browser, on a project whose every text is markup or runs right to left."""
 
-import re
 from urllib.parse import quote
 
 import pytest
@@ -8,6 +7,7 @@ from playwright.sync_api import expect
 
 from rag_eval_pipeline.domain.causes import Cause
 from rag_eval_pipeline.web.server import serving
+from rag_eval_pipeline_tests.support.claims import CLAIM_JUDGE
 from testbed.shop import Shop, case, good_reply, missed_reply, write_jsonl
 
 MARKUP = (
@@ -20,29 +20,13 @@ ODD_ID, ODD_DOC = "a/b #1 <i>", "<b>إرجاع.md"
 PAGE = f"{ARABIC} {MARKUP}"
 
 
-class ClaimJudge:
-    """Each sentence is a claim, which holds if it is a copy."""
-
-    def identity(self):
-        return {"model": "<u>copies</u>"}
-
-    def score(self, samples):
-        for sample in samples:
-            claims = [
-                {"text": text, "supported": text in " ".join(sample.contexts)}
-                for text in re.split(r"(?<=\.) ", sample.answer)
-            ]
-            value = sum(claim["supported"] for claim in claims) / len(claims)
-            yield {"id": sample.id, "scores": {"faithfulness": {"value": value, "claims": claims}}}
-
-
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     shop = Shop(tmp_path_factory.mktemp("page") / "shop", size=130)
     (shop.root / "docs" / ODD_DOC).write_text(PAGE)
     recorded = {"kind": "recorded", "path": "replies.jsonl"}
     shop.configure(
-        judge={"kind": "python", "target": f"{__name__}:ClaimJudge"},
+        judge=CLAIM_JUDGE,
         gates={"recall@5": {"tolerance": 0.02}, "faithfulness": {"tolerance": 0.02}},
         configs={"same": recorded | {"path": "same.jsonl", "compare_to": "app"}, "app": recorded},
     )
@@ -149,7 +133,7 @@ def test_the_served_report_is_made_afresh_with_calibration_and_production(shop, 
         expect(page.locator("#app .reply")).to_have_count(2)
         production = page.locator("[id='/production']")
         expect(production.locator("table").first).to_contain_text("<v1>")
-        expect(production.locator(".chart").first.locator(".rule")).to_have_count(1)
+        expect(production.locator(".chart").first.locator(".rule")).to_have_count(2)
         expect(production.locator(".judge")).to_contain_text("Against 2 labels")
         expect(page.locator(".bar [aria-current=page]")).to_have_text("Report")
     assert page.outside == []

@@ -4,7 +4,9 @@ import hashlib
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -12,8 +14,8 @@ from markupsafe import Markup
 from rag_eval_pipeline.analysis.leaderboard import group_of
 from rag_eval_pipeline.analysis.report import Report
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.domain.figures import interval, show, when
-from rag_eval_pipeline.report import traces
+from rag_eval_pipeline.domain.figures import apart, when
+from rag_eval_pipeline.report import traces, verdicts
 from rag_eval_pipeline.report.page import charts, plots, words
 from rag_eval_pipeline.report.page.payload import payload_of
 from rag_eval_pipeline.store.files import write_atomically
@@ -45,9 +47,10 @@ def render(report: Report, links: Mapping[str, str] | None = None) -> Page:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    templates.filters |= {"show": show, "interval": interval, "count": "{:,}".format}
+    templates.filters |= {"count": "{:,}".format, "segment": partial(quote, safe="")}
     templates.filters |= {"when": when, "prose": words.prose, "group": group_of}
     templates.globals |= {"charts": charts, "plots": plots, "words": words, "traces": traces}
+    templates.globals |= {"verdicts": verdicts, "apart": apart}
     html = templates.get_template("page.html").render(
         format=FORMAT,
         report=report,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rag_eval_pipeline.analysis.leaderboard import Board
+from rag_eval_pipeline.analysis.leaderboard import Column, Entry
 from rag_eval_pipeline.analysis.run_summary import RunSummary
 from rag_eval_pipeline.domain.verdicts import Check
 from rag_eval_pipeline.metrics.metric import Metric
@@ -35,17 +35,17 @@ def check_whiskers(summary: RunSummary, checks: Sequence[Check]) -> list[Whisker
     ]
 
 
-def board_whiskers(board: Board, column: int) -> list[Whisker | None]:
-    """Each entry's value and interval, on a scale that the column shares."""
-    summaries = [entry.cells[column].summary for entry in board.entries]
+def column_whiskers(column: Column) -> dict[Entry, Whisker | None]:
+    """Each entry's value and interval, on a scale that they share."""
+    summaries = column.summaries.values()
     rows = [() if s.value is None else (s.value, *(s.ci or (s.value,) * 2)) for s in summaries]
     values = [value for row in rows for value in row]
-    low, high = (0, 1) if board.metrics[column].bounded else (min(0, *values), max(values))
+    low, high = (0, 1) if column.metric.bounded else (min(0, *values), max(values))
     unit = (high - low) / (100 - 2 * _MARGIN) or 1
-    return [
-        Whisker(*(round(_MARGIN + (value - low) / unit, 2) for value in row)) if row else None
-        for row in rows
-    ]
+    return {
+        entry: Whisker(*(round(_MARGIN + (x - low) / unit, 2) for x in row)) if row else None
+        for entry, row in zip(column.summaries, rows, strict=True)
+    }
 
 
 def _as_gains(check: Check, metric: Metric | None) -> Whisker | None:

@@ -1,11 +1,13 @@
 """How a result is named, so that it never appears without what qualifies it."""
 
+from collections.abc import Iterator
+
 from markupsafe import Markup, escape
 
+from rag_eval_pipeline.analysis.leaderboard import Board, Entry
 from rag_eval_pipeline.analysis.report import ConfigReport
 from rag_eval_pipeline.analysis.run_summary import RunSummary
-from rag_eval_pipeline.domain.causes import CauseCount
-from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Gate, Outcome, Verdict
+from rag_eval_pipeline.domain.verdicts import ALL_CASES, Check, Outcome, Verdict
 from rag_eval_pipeline.report.verdicts import differences_line, remarks
 
 _TONES = {"pass": "good", "undecided": "warn", "blocked": "bad"}
@@ -32,12 +34,16 @@ def split_checks(verdict: Verdict) -> tuple[list[Check], list[Check]]:
     return main, [check for check in verdict.checks if check not in main]
 
 
-def first_to_mend(config: ConfigReport) -> CauseCount | None:
-    """The cause that grew most, unless only a budget stops the release, which no cause explains."""
-    checks = config.summary.verdict.checks if config.summary.verdict else ()
-    if all(check.decision == "pass" or check.gate is Gate.BUDGET for check in checks):
-        return None
-    return next((count for count in config.causes if count.cases > (count.baseline or 0)), None)
+def standing(board: Board, entry: Entry) -> Iterator[str]:
+    """Why it has its rank: who is ahead of it, and with whom it trades one quality for another."""
+    for other in board.entries:
+        wins, losses = ", ".join(board.wins(entry, other)), ", ".join(board.wins(other, entry))
+        if wins and losses:
+            yield f"A trade-off with {other.name}: better on {wins}, worse on {losses}."
+    behind: dict[str, list[str]] = {}
+    for other in (other for other in board.entries if board.is_ahead(other, entry)):
+        behind.setdefault(", ".join(board.wins(other, entry)), []).append(other.name)
+    yield from (f"Behind {', '.join(names)} on {metrics}." for metrics, names in behind.items())
 
 
 def needs_words(check: Check) -> bool:
