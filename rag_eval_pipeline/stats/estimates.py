@@ -136,8 +136,15 @@ def _within(low: float, high: float, found: Estimate) -> Estimate:
 
 
 def _bootstrap(before: Vector, after: Vector, weights: Vector, percentile: float) -> Estimate:
+    sides = [(values, np.argsort(values)) for values in (before, after)]
+
     def shift(drawn: Vector) -> float:
-        return centre(after, drawn, percentile) - centre(before, drawn, percentile)
+        """As by `centre`, which would sort again for each of a thousand draws."""
+        found = []
+        for values, order in sides:
+            below = drawn[order].cumsum()
+            found.append(values[order[(below / below[-1]).searchsorted(percentile / 100)]])
+        return float(found[1] - found[0])
 
     n = len(weights)
     if n < 2:
