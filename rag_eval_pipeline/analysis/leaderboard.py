@@ -59,7 +59,7 @@ class Entry:
 
 
 @dataclass
-class Column:
+class MetricColumn:
     """One metric, and which of the `rivals` beat which on it significantly."""
 
     metric: Metric
@@ -106,11 +106,11 @@ class Board:
     """Runs on one golden version, scored by one judge. Those with too many errors have no rank."""
 
     entries: list[Entry]
-    columns: list[Column]
+    columns: list[MetricColumn]
     ranks: dict[Entry, int] = field(default_factory=dict)
 
     @property
-    def qualities(self) -> list[Column]:
+    def qualities(self) -> list[MetricColumn]:
         return [column for column in self.columns if column.metric.gate is not Gate.BUDGET]
 
     def wins(self, one: Entry, other: Entry) -> list[str]:
@@ -185,11 +185,11 @@ def _board(engine: Engine, entries: list[Entry]) -> Board:
     timed = [entry for entry in sound if not entry.cached]
     timed = [entry for entry in timed if entry.info.machine == timed[0].info.machine]
 
-    def columns() -> Iterator[Column]:
+    def columns() -> Iterator[MetricColumn]:
         for metric in [m for m in named if m.gate is not Gate.BUDGET] + entries[0].budgets:
             summaries = {entry: summarise(metric, entry.results) for entry in entries}
             if any(summary.value is not None for summary in summaries.values()):
-                yield Column(metric, summaries, timed if metric.timing else sound)
+                yield MetricColumn(metric, summaries, timed if metric.timing else sound)
 
     ordered = sorted(columns(), key=lambda column: GROUPS.index(group_of(column.metric)))
     return Board(entries, ordered).rank(sound)

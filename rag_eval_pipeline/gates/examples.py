@@ -1,7 +1,7 @@
 """The few cases that explain a stop, with enough of their text to be understood alone."""
 
+import re
 from collections.abc import Sequence
-from textwrap import wrap
 
 from rapidfuzz import fuzz, process, utils
 
@@ -17,6 +17,7 @@ from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.text.answers import without_reasoning
 
 _CASES, _TURNS, _ROOM = 3, 2, 500
+_PIECE = re.compile(rf".{{1,{_ROOM}}}(?!\S)|.{{{_ROOM}}}", re.DOTALL)
 
 
 def telling_cases(
@@ -69,7 +70,7 @@ def _answer(result: CaseResult) -> str | None:
 
 
 def _nearest(sought: str, result: CaseResult) -> str | None:
-    pieces = [piece for c in result.attempt.contexts for piece in wrap(c.text or "", _ROOM)]
+    pieces = [piece for c in result.attempt.contexts for piece in _PIECE.findall(c.text or "")]
     scorer, plain = fuzz.token_set_ratio, utils.default_process
     best = process.extractOne(sought, pieces, scorer=scorer, processor=plain)
     return _cut(best[0]) if best else None

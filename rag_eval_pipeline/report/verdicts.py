@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rag_eval_pipeline.domain.causes import CaseOutcome, Cause, CauseCount, TellingCase
-from rag_eval_pipeline.domain.figures import move
+from rag_eval_pipeline.domain.figures import move, shortened
 from rag_eval_pipeline.domain.verdicts import COLUMNS, LEGEND, Check, Gate, Verdict, WorseCase
 from rag_eval_pipeline.gates.must_pass import NAME as MUST_PASS
 from rag_eval_pipeline.report.table import Rows, Table, columns, style_of
 
 _CASES_SHOWN = 5
 _RUNS_SHOWN = 8
-_LONGEST_QUESTION = 200
+_LONGEST_QUESTION, _LONGEST_DETAIL = 200, 500
 
 
 def sections(verdict: Verdict) -> list[tuple[str | Table, str]]:
@@ -71,7 +71,10 @@ def _texts(case: TellingCase, outcome: CaseOutcome) -> Iterator[tuple[str, str |
     yield "Reference", case.reference
     yield "Baseline's answer", case.baseline_answer
     yield "Answer now", case.answer
-    yield "What is wrong", outcome.diagnosis.detail if outcome.diagnosis else None
+    yield (
+        "What is wrong",
+        shortened(outcome.diagnosis.detail, _LONGEST_DETAIL) if outcome.diagnosis else None,
+    )
     if claim := case.claim:
         yield f"Failed claim ({case.metric})", claim.text
         yield "Held against", claim.passage

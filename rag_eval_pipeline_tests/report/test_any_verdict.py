@@ -4,14 +4,19 @@ import json
 from collections import Counter
 from itertools import permutations
 from random import Random
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from rag_eval_pipeline.analysis.leaderboard import Board
 from rag_eval_pipeline.domain.causes import Cause
 from rag_eval_pipeline.domain.errors import Refused
+from rag_eval_pipeline.domain.verdicts import Gate
 from rag_eval_pipeline.report.page import render
 from rag_eval_pipeline_tests.support.claims import CLAIM_JUDGE, SCRIPTED, script
 from testbed.shop import Shop, case, fact, good_reply, missed_reply
@@ -158,3 +163,14 @@ def test_every_output_says_what_the_gate_said(tmp_path, seed, cost):
             shown = shop.project.show(found["id"], config=config).result.model_dump(mode="json")
             assert shown["candidate"]["diagnosis"] == found["diagnosis"]
             assert found["lost"].items() <= shown["values"].items()
+
+
+@given(st.lists(st.sets(st.sampled_from(list(permutations("abcde", 2)))), min_size=1, max_size=3))
+def test_no_rank_is_above_that_of_a_config_that_is_ahead(duels):
+    """Tests on pairs need not agree with each other: they may even run in a circle."""
+    names, metric = list("abcde"), SimpleNamespace(name="m", gate=Gate.RETRIEVAL)
+    columns = [SimpleNamespace(metric=metric, rivals=names, beats=beats) for beats in duels]
+    board = Board(list(names), columns).rank(names)
+    assert 1 in board.ranks.values()
+    for one, other in permutations(names, 2):
+        assert not board.is_ahead(one, other) or board.ranks[one] <= board.ranks[other]

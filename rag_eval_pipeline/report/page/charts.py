@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 
 from rag_eval_pipeline.analysis.history import History
-from rag_eval_pipeline.analysis.leaderboard import Board, Column, group_of
+from rag_eval_pipeline.analysis.leaderboard import Board, MetricColumn, group_of
 from rag_eval_pipeline.domain.figures import apart, when
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import TOTAL
@@ -132,7 +132,7 @@ def trade_off_charts(board: Board) -> Iterator[Chart]:
                 yield from _scatter(board, quality, spent)
 
 
-def _scatter(board: Board, up: Column, along: Column) -> Iterator[Chart]:
+def _scatter(board: Board, up: MetricColumn, along: MetricColumn) -> Iterator[Chart]:
     points = [
         (number, entry, x, y)
         for number, entry in enumerate(board.entries)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rag_eval_pipeline.analysis.leaderboard import Column, Entry
+from rag_eval_pipeline.analysis.leaderboard import Entry, MetricColumn
 from rag_eval_pipeline.analysis.run_summary import RunSummary
 from rag_eval_pipeline.domain.verdicts import Check
 from rag_eval_pipeline.metrics.metric import Metric
@@ -35,7 +35,7 @@ def check_whiskers(summary: RunSummary, checks: Sequence[Check]) -> list[Whisker
     ]
 
 
-def column_whiskers(column: Column) -> dict[Entry, Whisker | None]:
+def column_whiskers(column: MetricColumn) -> dict[Entry, Whisker | None]:
     """Each entry's value and interval, on a scale that they share."""
     summaries = column.summaries.values()
     rows = [() if s.value is None else (s.value, *(s.ci or (s.value,) * 2)) for s in summaries]
