@@ -1,6 +1,5 @@
 """Deploying. It checks for itself: Dagster's checks hold only within one run."""
 
-import subprocess
 from pathlib import Path
 
 from rag_eval_pipeline.domain.base import now
@@ -110,9 +109,11 @@ def _ship(engine: Engine, release: Release) -> None:
     if not (command := engine.settings.deploy.command):
         return
     names = {"RAG_EVAL_CONFIG": release.config, "RAG_EVAL_RUN_ID": release.run_id or ""}
-    try:
-        run_command(command, engine.workspace.root, names, may_ask=True)
-    except (OSError, subprocess.CalledProcessError) as error:
-        raise UserError(
-            f"The deploy command failed, and no release was recorded: {error}"
-        ) from None
+    run_command(
+        command,
+        engine.workspace.root,
+        names,
+        what="The deploy command",
+        otherwise="no release was recorded",
+        may_ask=True,
+    )

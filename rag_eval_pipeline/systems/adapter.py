@@ -1,7 +1,5 @@
 """What a kind of system has to say about itself. Nothing else knows one kind from another."""
 
-import shlex
-import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple, cast
@@ -13,7 +11,6 @@ from rag_eval_pipeline.corpus.sources import corpus_source
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.documents import Document, Snapshot
-from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.protocols import System
 from rag_eval_pipeline.domain.provenance import Fingerprint
 from rag_eval_pipeline.settings.base import Command
@@ -123,15 +120,10 @@ class LiveConfig(SystemAdapter):
             "RAG_EVAL_CORPUS": str(corpus_source(workspace).path or ""),
             "RAG_EVAL_CORPUS_VERSION": snapshot.id,
         }
-        what = f"The `prepare` of '{name}' ({shlex.join(self.prepare)})"
-        try:
-            run_command(self.prepare, workspace.root, told, may_ask=False)
-        except OSError as error:
-            raise UserError(f"{what} cannot be started: {error.strerror}.") from None
-        except subprocess.CalledProcessError as error:
-            raise UserError(
-                f"{what} ended with status {error.returncode}, so nothing was evaluated."
-            ) from None
+        what = f"The `prepare` of '{name}'"
+        run_command(
+            self.prepare, workspace.root, told, what=what, otherwise="nothing was evaluated"
+        )
         return True
 
 

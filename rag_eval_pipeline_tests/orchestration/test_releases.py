@@ -14,7 +14,7 @@ import os, sys, time
 log = open("shipped", "a", buffering=1)
 print(os.environ["RAG_EVAL_CONFIG"], file=log)
 time.sleep(float(sys.argv[1]))
-sys.exit(os.path.exists("broken"))
+sys.exit("The registry refused the image." if os.path.exists("broken") else 0)
 """
 CLICK = """
 import sys
@@ -69,7 +69,7 @@ def test_a_verdict_asks_neither_the_system_nor_the_judge(shop, materialize):
 
 
 def test_two_clicks_deploy_once(shop):
-    assert shipping(shop, seconds=3).promoted().project.gate("app").passed
+    assert shipping(shop, seconds=1).promoted().project.gate("app").passed
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     clicks = [subprocess.Popen([sys.executable, "-c", CLICK, shop.root], **pipes) for _ in range(2)]
     assert all(click.stdout.readline() for click in clicks)
@@ -78,18 +78,17 @@ def test_two_clicks_deploy_once(shop):
     assert ([click.wait() for click in clicks], shipped(shop)) == ([0, 0], ["app"])
 
 
-def test_a_config_is_deployed_again_after_another(shop, materialize):
+def test_a_config_is_deployed_again_after_another_and_after_a_broken_deploy(shop, materialize):
+    def deploy(name):
+        return materialize("deployment", partition=name)
+
     shipping(shop).promoted()
-    for name in ("app", "other", "app", "app"):
-        assert materialize(job="release", partition=name).success
+    assert all(shop.project.gate(name).passed for name in ("app", "other"))
+    assert all(deploy(name).success for name in ("app", "other", "app", "app"))
     assert shipped(shop) == ["app", "other", "app"]
-
-
-def test_a_config_is_deployed_again_after_a_deploy_that_broke_off(shop, materialize):
-    shipping(shop).promoted()
-    assert materialize(job="release").success
     (shop.root / "broken").touch()
-    assert not materialize(job="release", partition="other").success
+    said = deploy("other").failure_data_for_node("deployment").user_failure_data.description
+    assert said.endswith("so no release was recorded.\n\nThe registry refused the image.")
     (shop.root / "broken").unlink()
-    assert materialize("deployment").success
-    assert shipped(shop) == ["app", "other", "app"]
+    assert deploy("app").success
+    assert shipped(shop)[3:] == ["other", "app"]
