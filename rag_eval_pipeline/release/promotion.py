@@ -45,13 +45,22 @@ class Promoted(Baseline):
 
 
 def promote(
-    engine: Engine, config: str, *, reason: str | None = None, golden: str | None = None
+    engine: Engine,
+    config: str,
+    *,
+    reason: str | None = None,
+    golden: str | None = None,
+    give_reason: str = "add --reason",
 ) -> Promoted:
-    """Make a current, complete run the baseline. Replacing one needs a pass, or a reason."""
+    """Make a current, complete run the baseline. Replacing one needs a pass, or a reason.
+
+    `give_reason` tells whoever is refused how to give one.
+    """
+    _require_a_reader(engine, config)
     workspace, old = engine.workspace, engine.baseline(config)
     reason = (reason or "").strip() or None
     if not (old or reason):
-        _require_no_predecessor(engine, config)
+        _require_no_predecessor(engine, config, give_reason)
     pinned = engine.pinned(old.run.info.golden) if old else None
     target = pinned if pinned and not golden else engine.golden(config, golden)
     run = current_run(engine, config, target)
@@ -63,7 +72,8 @@ def promote(
         moving = pinned.manifest.hash != target.manifest.hash
         on_old_cases = current_run(engine, config, pinned) if moving else run
         if not reason:
-            _require_pass(gate_run.earlier_verdict(on_old_cases) or gate_run.verdict(on_old_cases))
+            verdict = gate_run.earlier_verdict(on_old_cases) or gate_run.verdict(on_old_cases)
+            _require_pass(verdict, give_reason)
         if moving:
             shifts = _shifts(engine, gate_run.score_baseline(), on_old_cases, run)
     promotion = Promotion(
@@ -107,22 +117,31 @@ def current_run(engine: Engine, config: str, golden: GoldenSet) -> Run:
     return engine.evaluator(config, golden).run()
 
 
-def _require_no_predecessor(engine: Engine, config: str) -> None:
+def _require_a_reader(engine: Engine, config: str) -> None:
+    owner = engine.compared_to(config)
+    if config not in map(engine.compared_to, engine.settings.configs):
+        raise Refused(
+            f"'{config}' was not promoted: it is gated against '{owner}', so no gate would read "
+            f"its baseline. Remove its `compare_to`, or promote '{owner}' with its settings."
+        )
+
+
+def _require_no_predecessor(engine: Engine, config: str, give_reason: str) -> None:
     """Deleting a baseline must not be a quiet way of accepting a drop."""
     path = baseline_path(engine.workspace, config)
     in_git = git(engine.workspace.root, "rev-list", "-1", "HEAD", "--", str(path))
     if in_git or was_promoted(engine.store, config):
         raise Refused(
             f"'{config}' was not promoted: it has had a baseline, and baselines/{path.name} is "
-            "gone. Restore that from git or, to start afresh, add --reason and say why."
+            f"gone. Restore that from git or, to start afresh, {give_reason} and say why."
         )
 
 
-def _require_pass(verdict: Verdict) -> None:
+def _require_pass(verdict: Verdict, give_reason: str) -> None:
     if not verdict.passed:
         raise Refused(
             f"'{verdict.config}' was not promoted: against its baseline it is {verdict.verdict}. "
-            f"{verdict.reason}\nTo accept that, add --reason and say why."
+            f"{verdict.reason}\nTo accept that, {give_reason} and say why."
         )
 
 

@@ -103,3 +103,13 @@ def test_the_embedded_judge_on_other_arithmetic_is_another_judge(shop, monkeypat
     monkeypatch.setattr(int8, "is_available", lambda: False)
     shop.project.deploy("app")  # both runs were scored alike, wherever the deploy runs
     assert any("scored again" in note for note in shop.project.gate("app").notes)
+
+
+def test_a_baseline_that_no_gate_would_read_is_not_written(shop):
+    app = shop.settings["configs"]["app"]
+    configs = {"app": app, "trial": {**app, "compare_to": "app"}}
+    with pytest.raises(Refused, match="gated against 'app'"):
+        shop.configure(configs=configs).frozen().project.promote("trial")
+    assert not (shop.root / "baselines").exists()
+    shop.configure(configs={**configs, "next": {**app, "compare_to": "trial"}})
+    assert shop.project.promote("trial").run.info.config == "trial"
