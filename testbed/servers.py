@@ -12,6 +12,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def wait_until(condition, seconds=180):
     """The first true value of `condition`. The limit only ends a test that would hang."""
     deadline = time.monotonic() + seconds
@@ -25,14 +30,9 @@ def wait_until(condition, seconds=180):
 def serving(command, port, **options):
     """Run a command until the block ends, which starts once it listens on `port`."""
     process = subprocess.Popen([str(part) for part in command], **options)
-
-    def listens():
-        assert process.poll() is None, "the server stopped"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     try:
-        wait_until(listens)
+        wait_until(lambda: listens(port) or process.poll() is not None)
+        assert process.poll() is None, "the server stopped"
         yield f"http://127.0.0.1:{port}"
     finally:
         process.terminate()

@@ -89,14 +89,14 @@ def ui(
     review_port: Port = None,
 ) -> None:
     """Start the Dagster UI, with its sensors on, and the review page."""
-    from rag_eval_pipeline.orchestration.instance import serve
+    from rag_eval_pipeline.orchestration.instance import dagster_home, serve
     from rag_eval_pipeline.web.server import serving
 
-    url = f"http://{LOOPBACK}:{port}"
+    url, home = f"http://{LOOPBACK}:{port}", dagster_home(terminal.project)
     with serving(terminal.project.root, review_port) as review_url:
         terminal.data({"dagster": url, "review": review_url})
         terminal.say(f"Starting Dagster at {url}. Review at {review_url}. Stop both with Ctrl-C.")
-        serve(terminal.project, port, review_url)
+        serve(terminal.project, home, port, review_url)
 
 
 def _show_status(terminal: Terminal) -> str:

@@ -4,10 +4,11 @@ import warnings
 
 import dagster as dg
 
-from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.orchestration import golden_assets, jobs, release_assets, sensors
 from rag_eval_pipeline.orchestration.eval_assets import eval_asset
 from rag_eval_pipeline.orchestration.executors import executor_for
+from rag_eval_pipeline.orchestration.last_good import LastingEngine
+from rag_eval_pipeline.orchestration.notifications import mistake_sensor
 from rag_eval_pipeline.orchestration.parquet import ParquetIOManager
 from rag_eval_pipeline.orchestration.production import production_definitions
 from rag_eval_pipeline.orchestration.resources import project_resource
@@ -20,10 +21,11 @@ def build_definitions(project: Project) -> dg.Definitions:
     # Checks by partition are a preview feature, which is why Dagster's version is pinned.
     warnings.filterwarnings("ignore", ".*partitions_def.*", dg.PreviewWarning)
     warnings.filterwarnings("ignore", ".*`data_version`.*", dg.BetaWarning)
-    workspace = Engine.open(project.root).workspace
+    workspace = LastingEngine.last_good(project.root).workspace
     names, execution = list(workspace.settings.configs), workspace.settings.execution
     evaluation = eval_asset if execution.executor == "in_process" else sharded_eval_asset
     configs = dg.StaticPartitionsDefinition(names)
+    watching = [*sensors.change_sensors(names), sensors.review_complete]
     lifecycle = dg.Definitions(
         assets=[
             golden_assets.corpus_snapshot,
@@ -37,7 +39,7 @@ def build_definitions(project: Project) -> dg.Definitions:
         ],
         asset_checks=[golden_assets.corpus_expectations, golden_assets.golden_expectations],
         jobs=jobs.ALL,
-        sensors=[*sensors.change_sensors(names), sensors.review_complete],
+        sensors=[*watching, mistake_sensor({sensor.name for sensor in watching})],
         resources={
             "rag_eval": project_resource(project.root),
             STORAGE: ParquetIOManager(workspace.path(execution.storage)),

@@ -18,6 +18,8 @@ from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.freezing import freeze
 from rag_eval_pipeline.golden.importing import import_cases
 from rag_eval_pipeline.golden.versions import golden_folder, latest_version
+from rag_eval_pipeline.orchestration import jobs
+from rag_eval_pipeline.orchestration.backfills import skip
 from rag_eval_pipeline.orchestration.resources import with_engine
 from rag_eval_pipeline.report.status import expectations_table
 from rag_eval_pipeline.report.table import Table
@@ -29,9 +31,9 @@ Result = dg.MaterializeResult[None]
 
 
 class CandidatesConfig(dg.Config):
-    """Without `generate`, cases are made only while the project has none."""
+    """`generate` writes cases though the project has some. The `new_golden_version` job does."""
 
-    generate: bool = False
+    generate: bool | None = None
     count: int | None = None
 
 
@@ -63,7 +65,9 @@ def corpus_snapshot(engine: Engine) -> Result:
 
 @dg.asset(group_name=_GROUP, deps=[corpus_snapshot])
 @with_engine
-def candidates(config: CandidatesConfig, engine: Engine) -> Result:
+def candidates(
+    context: dg.AssetExecutionContext, config: CandidatesConfig, engine: Engine
+) -> Result:
     """Cases on their way to the next golden version. One row is a question with its evidence.
 
     It makes cases only while the project has none; the `new_golden_version` job makes more.
@@ -72,7 +76,9 @@ def candidates(config: CandidatesConfig, engine: Engine) -> Result:
     empty, starter = not Draft.load(workspace).cases, workspace.settings.golden.starter_cases
     if empty and starter:
         did = f"imported {import_cases(workspace, engine.corpus, workspace.path(starter)).added}"
-    if config.generate or (empty and not starter):
+    # By the job's name, since a config from the launchpad replaces the job's own.
+    by_default = context.job_name == jobs.new_golden_version.name or config.count is not None
+    if (by_default if config.generate is None else config.generate) or (empty and not starter):
         made = generate(workspace, engine.corpus, config.count)
         did = f"{made.model} wrote {made.written} of {made.wanted}"
     cases = list(Draft.load(workspace).candidates.values())
@@ -113,9 +119,11 @@ def golden_version(
         golden = draft.parent
         if draft.ready or (draft.changed and config.provisional):
             golden = freeze(workspace, engine.corpus, provisional=config.provisional).golden
-        elif draft.changed or golden is None:
+        elif draft.changed and golden:
             context.log.info(_waits_for(draft))
-    if golden:
+    if golden is None:
+        skip(context, engine, _waits_for(draft))
+    else:
         manifest = golden.manifest
         yield dg.MaterializeResult(
             data_version=dg.DataVersion(manifest.hash),

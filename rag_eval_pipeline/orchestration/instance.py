@@ -6,35 +6,53 @@ import subprocess
 import sys
 from pathlib import Path
 
+import yaml
+from dagster._utils.merger import deep_merge_dicts
+
 from rag_eval_pipeline.domain.addresses import LOOPBACK, REVIEW_URL_VARIABLE
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.orchestration.last_good import LastingEngine
 from rag_eval_pipeline.project import Project
 
 LOCATION = "rag_eval_pipeline.orchestration.location"
+WATCH_TAG = "rag-eval/watch"
 
-_SETTINGS = """\
-telemetry:
-  enabled: false
-nux:
-  enabled: false
+_SETTINGS = f"""
+telemetry: {{enabled: false}}
+nux: {{enabled: false}}
+run_launcher: {{module: rag_eval_pipeline.orchestration.launcher, class: WatchfulRunLauncher}}
+run_monitoring: {{enabled: true, poll_interval_seconds: 15}}
+run_retries: {{enabled: true, max_retries: 2, retry_on_asset_or_op_failure: false}}
 concurrency:
   runs:
-    max_concurrent_runs: 2
+    tag_concurrency_limits:
+      - {{key: dagster/partition, limit: 2}}
+      - {{key: dagster/partition, limit: 1, value: {{applyLimitPerUniqueValue: true}}}}
+      - {{key: {WATCH_TAG}, limit: 1}}
 """
+# An earlier release wrote this, under which two evaluations held up every other run.
+_OLD_LIMIT = {"runs": {"max_concurrent_runs": 2}}
 
 
 def dagster_home(project: Project) -> Path:
-    home = Engine.open(project.root).workspace.state / "dagster"
+    """Its `dagster.yaml` is the user's once it names a launcher. Until then it gains ours."""
+    home = LastingEngine.last_good(project.root).workspace.state / "dagster"
     home.mkdir(exist_ok=True)
-    if not (settings := home / "dagster.yaml").exists():
-        settings.write_text(_SETTINGS)
+    file, settings = home / "dagster.yaml", yaml.safe_load(_SETTINGS)
+    try:
+        found = (yaml.safe_load(file.read_text()) if file.exists() else None) or {}
+    except yaml.YAMLError as error:
+        raise UserError(f"{file} is not valid YAML: {error}") from None
+    if "run_launcher" not in found:
+        if found:
+            file.replace(home / "dagster.old.yaml")  # for its comments
+        own = {name: section for name, section in found.items() if section != _OLD_LIMIT}
+        file.write_text(yaml.safe_dump(deep_merge_dicts(settings, own), sort_keys=False))
     return home
 
 
-def serve(project: Project, port: int, review_url: str) -> None:
+def serve(project: Project, home: Path, port: int, review_url: str) -> None:
     """Run the UI and the sensors until interrupted."""
-    home = dagster_home(project)
     options = ["--host", LOOPBACK, "--port", str(port), "--log-level", "warning"]
     # In a script's background SIGINT is ignored. Dagster would inherit that, and never stop.
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -52,10 +70,8 @@ def serve(project: Project, port: int, review_url: str) -> None:
         stdout=sys.stderr,
     )
     try:
-        if server.wait():
-            raise UserError(
-                f"Dagster stopped; its output is above. Is port {port} free? See --port."
-            )
+        server.wait()  # with status 0, even if it stopped because its daemon died
+        raise UserError(f"Dagster stopped; its output is above. Is port {port} free? See --port.")
     except KeyboardInterrupt:
         server.terminate()
         server.wait()

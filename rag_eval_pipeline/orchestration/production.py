@@ -10,7 +10,8 @@ from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.golden.versions import version_names
 from rag_eval_pipeline.orchestration import jobs, notifications
 from rag_eval_pipeline.orchestration import production_assets as assets
-from rag_eval_pipeline.orchestration.resources import with_engine
+from rag_eval_pipeline.orchestration.instance import WATCH_TAG
+from rag_eval_pipeline.orchestration.resources import with_last_good
 from rag_eval_pipeline.store.workspace import Workspace
 
 _Status = dg.DagsterRunStatus
@@ -20,7 +21,10 @@ _STALE = timedelta(hours=1)
 Requests = Iterator[dg.RunRequest | dg.SkipReason]
 
 watch_production = dg.define_asset_job(
-    "watch_production", assets.LOOP, description="Pull traces, score, queue, alert and push."
+    "watch_production",
+    assets.LOOP,
+    description="Pull traces, score, queue, alert and push.",
+    tags={WATCH_TAG: "true"},
 )
 update_trends = dg.define_asset_job(
     "update_trends", [assets.trace_trends], description="Work out the trends of live traffic."
@@ -62,13 +66,13 @@ def production_definitions(workspace: Workspace) -> dg.Definitions:
             for name, (cron, job, requests) in schedules.items()
             if cron
         ],
-        sensors=notifications.ALL,
+        sensors=notifications.OF_PRODUCTION,
     )
 
 
 def _unless_running(job: str) -> Callable[..., Requests]:
     def requests(context: dg.ScheduleEvaluationContext) -> Requests:
-        # A run that died with its server stays "started" for good, and must not stop the loop.
+        # Under another launcher than ours, a run that died with its server is "started" for good.
         alive = dg.RunsFilter(job_name=job, statuses=_UNFINISHED, created_after=now() - _STALE)
         busy = context.instance.get_runs_count(alive)
         yield dg.SkipReason("The last run has not finished.") if busy else dg.RunRequest()
@@ -77,7 +81,7 @@ def _unless_running(job: str) -> Callable[..., Requests]:
 
 
 def _every_config(configs: Sequence[str]) -> Callable[..., Requests]:
-    @with_engine
+    @with_last_good
     def requests(engine: Engine) -> Requests:
         if not version_names(engine.workspace):
             yield dg.SkipReason("There is no golden version to evaluate on.")

@@ -8,7 +8,7 @@ from rag_eval_pipeline.domain.base import now
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.traces import Alert
 from rag_eval_pipeline.engine import Engine
-from rag_eval_pipeline.orchestration.resources import with_engine
+from rag_eval_pipeline.orchestration.resources import with_last_good
 from rag_eval_pipeline.production.feedback import draw_for_calibration
 from rag_eval_pipeline.production.registry import score_targets, trace_sources
 from rag_eval_pipeline.production.traces import Traces
@@ -25,7 +25,7 @@ def log_alerts(alerts: Iterable[Alert]) -> None:
 
 
 @dg.asset(group_name=_GROUP, kinds={"duckdb"})
-@with_engine
+@with_last_good
 def traces(engine: Engine) -> Result:
     """Live traffic, from every source. One row is a user's question and its reply."""
     if not trace_sources(engine.settings.traffic):
@@ -40,7 +40,7 @@ def traces(engine: Engine) -> Result:
 
 
 @dg.asset(deps=[traces], group_name=_GROUP, kinds={"duckdb"})
-@with_engine
+@with_last_good
 def trace_scores(engine: Engine) -> Result:
     """The judge on a random sample and on all that was rated down. One row is one metric."""
     scored = Traces(engine.workspace).score()
@@ -49,7 +49,7 @@ def trace_scores(engine: Engine) -> Result:
 
 
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
-@with_engine
+@with_last_good
 def feedback_queue(engine: Engine) -> Result:
     """Traces that were rated down and are unfaithful. One row is a candidate to review."""
     queued = Traces(engine.workspace).queue_complaints()
@@ -58,7 +58,7 @@ def feedback_queue(engine: Engine) -> Result:
 
 
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
-@with_engine
+@with_last_good
 def trace_alerts(engine: Engine) -> Result:
     """Drops in faithfulness, rises in cost, and silence. One row is an episode."""
     checked = Traces(engine.workspace).check_alerts()
@@ -70,7 +70,7 @@ def trace_alerts(engine: Engine) -> Result:
 
 
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
-@with_engine
+@with_last_good
 def pushed_scores(engine: Engine) -> Result:
     """Scores in Langfuse and as OpenTelemetry events. One row is a score sent to one target."""
     results = Traces(engine.workspace).push() if score_targets(engine.settings.traffic) else []
@@ -81,7 +81,7 @@ def pushed_scores(engine: Engine) -> Result:
 
 
 @dg.asset(deps=[trace_scores], group_name=_GROUP)
-@with_engine
+@with_last_good
 def trace_trends(engine: Engine) -> Result:
     """Quality, latency and cost of live traffic. One row is a corpus version on a day."""
     found = Traces(engine.workspace).trends()
@@ -102,7 +102,7 @@ def trace_trends(engine: Engine) -> Result:
 
 
 @dg.asset(deps=[traces], group_name=_GROUP)
-@with_engine
+@with_last_good
 def calibration_sample(engine: Engine) -> Result:
     """Random answers of last month, for people to label. One row is a line of labels.jsonl."""
     drawn = draw_for_calibration(engine.workspace, now())

@@ -8,7 +8,8 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.figures import when
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.gates.coverage import incomplete
-from rag_eval_pipeline.orchestration import keys
+from rag_eval_pipeline.orchestration import jobs, keys
+from rag_eval_pipeline.orchestration.backfills import skip
 from rag_eval_pipeline.orchestration.checks import gate_results, gate_specs
 from rag_eval_pipeline.orchestration.eval_assets import describe_run
 from rag_eval_pipeline.orchestration.resources import with_engine
@@ -20,12 +21,13 @@ from rag_eval_pipeline.report.verdicts import checks_table, notable, remarks
 from rag_eval_pipeline.store.baselines import baseline_path
 
 _GROUP = "release"
+_REASON = "set `ops.baseline.config.reason` in the run's Config"
 
 Result = dg.MaterializeResult[None]
 
 
 class PromotionConfig(dg.Config):
-    """Only the `promote` job sets `promote`. `reason` accepts a drop; `golden` moves the pin."""
+    """For the `promote` job. `reason` accepts a drop; `golden` moves the pin."""
 
     promote: bool = False
     reason: str | None = None
@@ -33,9 +35,8 @@ class PromotionConfig(dg.Config):
 
 
 def baseline_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinition:
-    @dg.asset(
-        key=keys.BASELINE, partitions_def=configs, deps=[keys.EVAL_RESULTS], group_name=_GROUP
-    )
+    # Not below `eval_results`: it is read from a file, and a promotion evaluates if it has to.
+    @dg.asset(key=keys.BASELINE, partitions_def=configs, group_name=_GROUP)
     @with_engine
     def baseline(
         context: dg.AssetExecutionContext, config: PromotionConfig, engine: Engine
@@ -45,9 +46,14 @@ def baseline_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinitio
         Materializing it only reads the file. The `promote` job moves it.
         """
         name = context.partition_key
-        if config.promote:
-            promote(engine, name, reason=config.reason, golden=config.golden)
+        # By the job's name too, since a config from the launchpad replaces the job's own.
+        if config.promote or context.job_name == jobs.promote.name:
+            promote(engine, name, reason=config.reason, golden=config.golden, give_reason=_REASON)
             engine = engine.reopened()
+        elif config.reason or config.golden:
+            raise UserError(
+                "Nothing was promoted: `reason` and `golden` are for the `promote` job."
+            )
         owner = engine.compared_to(name)
         if (found := engine.baseline(owner)) is None:
             status = f"None yet. Launch the `promote` job for '{owner}'."
@@ -125,7 +131,7 @@ def deployment_asset(configs: dg.StaticPartitionsDefinition) -> dg.AssetsDefinit
         """
         name = context.partition_key
         if name not in engine.settings.deploy.configs:
-            context.log.info(f"Skipped: '{name}' is not in `deploy.configs`.")
+            skip(context, engine, f"Skipped: '{name}' is not in `deploy.configs`.")
             return
         release, shipped = deploy(engine, name, unless_live=True)
         yield dg.MaterializeResult(

@@ -1,8 +1,10 @@
 """Sensors: re-run configs when their inputs change, and freeze when a review is complete."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
+from functools import wraps
+from typing import Any
 
 import dagster as dg
 
@@ -14,7 +16,9 @@ from rag_eval_pipeline.gates.coverage import run_checks
 from rag_eval_pipeline.golden.draft import Draft
 from rag_eval_pipeline.golden.versions import content_hash, version_names
 from rag_eval_pipeline.orchestration import jobs
-from rag_eval_pipeline.orchestration.resources import MAX_COST_TAG, with_engine
+from rag_eval_pipeline.orchestration.keys import GOLDEN_VERSION
+from rag_eval_pipeline.orchestration.last_good import LastingEngine
+from rag_eval_pipeline.orchestration.resources import MAX_COST_TAG, with_last_good
 from rag_eval_pipeline.settings.project import Settings
 from rag_eval_pipeline.store.cursors import read_cursor, write_cursor
 from rag_eval_pipeline.store.runs import latest_full_run, load_run
@@ -76,6 +80,8 @@ class _Staleness(Record):
 class _Cursor(Record):
     watches: dict[str, _Watch] = {}
     staleness: dict[str, _Staleness] = {}
+    owed: tuple[str, ...] = ()
+    """Configs that a mistake in the settings has kept from a changed corpus."""
     launches: int = 0
     """Part of each run key. Dagster uses a key once, and content can return to an earlier state."""
 
@@ -87,34 +93,49 @@ class _Claim(Record):
     files: str
 
 
+def _around_mistakes(sensor: Callable[..., Any]) -> Callable[..., Any]:
+    """Show a sensor only the configs that can run. With none, it waits, and its cursor stays."""
+
+    @with_last_good
+    @wraps(sensor)
+    def tick(context: dg.SensorEvaluationContext, engine: LastingEngine) -> Any:
+        engine = engine.unaffected()
+        return sensor(context, engine) if engine.settings.configs else dg.SkipReason(engine.mistake)
+
+    return tick
+
+
 def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
     targets = [jobs.evaluate, jobs.release]
 
     @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
-    @with_engine
+    @_around_mistakes
     def corpus_changed(context: dg.SensorEvaluationContext, engine: Engine) -> dg.SensorResult:
         """Re-runs every config, on the same golden version, once a corpus change has settled."""
         cursor = _read_cursor(context)
-        workspace, due = engine.workspace, []
+        workspace, owed, names = engine.workspace, cursor.owed, engine.settings.configs
         watch = cursor.watches.get("corpus", _Watch()).seeing(corpus_signature(workspace))
         if watch.is_due(workspace.settings.settle_seconds):
-            today, names = engine.corpus.snapshot.id, list(workspace.settings.configs)
+            today = engine.corpus.snapshot.id
             # On the first tick, the runs tell what the corpus was before the sensor started.
             runs = filter(None, (latest_full_run(workspace.store, name) for name in names))
             before = {watch.content} if watch.content else {run.snapshot for run in runs}
-            due = _claim(engine, "corpus_changed", names) if before - {today} else []
+            owed = tuple(partitions) if before - {today} else owed
             watch = watch.model_copy(update={"settled": True, "content": today})
-        return _launch(engine, due, partitions, cursor, _Cursor(watches={"corpus": watch}))
+        ready = [name for name in owed if name in names and watch.settled]
+        seen = _Cursor(watches={"corpus": watch}, owed=tuple(n for n in owed if n not in ready))
+        return _launch(engine, _claim(engine, "corpus_changed", ready), partitions, cursor, seen)
 
     @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
-    @with_engine
+    @_around_mistakes
     def config_changed(context: dg.SensorEvaluationContext, engine: Engine) -> dg.SensorResult:
-        """Re-runs a config once its settings, or files that it watches, change and settle."""
+        """Runs a config once it is added, or its settings or watched files change and settle."""
         cursor = _read_cursor(context)
-        workspace, due, watches = engine.workspace, [], {}
+        workspace, due, watches = engine.workspace, [], dict(cursor.watches)
+        unseen = _Watch(content="added" if context.cursor else None)
         for name in workspace.settings.configs:
             system = adapter_of(workspace, name)
-            watch = cursor.watches.get(name, _Watch()).seeing(_signature_of(engine, name))
+            watch = watches.get(name, unseen).seeing(_signature_of(engine, name))
             paths = map(workspace.path, system.watched(workspace.root))
             ready = name in partitions and all(path.exists() for path in paths)
             if ready and watch.is_due(workspace.settings.settle_seconds):
@@ -128,16 +149,16 @@ def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
         return _launch(engine, due, partitions, cursor, _Cursor(watches=watches))
 
     @dg.sensor(jobs=targets, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
-    @with_engine
+    @_around_mistakes
     def index_stale(context: dg.SensorEvaluationContext, engine: Engine) -> dg.SensorResult:
         """Tries a system again that had not re-indexed, up to five times within `reindex_wait`."""
         cursor = _read_cursor(context)
-        settings, due, states = engine.settings, [], {}
+        settings, due, states = engine.settings, [], dict(cursor.staleness)
         for name in settings.configs:
             last = latest_full_run(engine.store, name)
             if not last or adapter_of(engine.workspace, name).cacheable:
                 continue
-            state = cursor.staleness.get(name, _Staleness())
+            state = states.get(name, _Staleness())
             if state.run != last.id:
                 state = state.seeing(load_run(engine.store, last), settings)
             tries = state.tries_due(settings.sensors.reindex_wait)
@@ -152,10 +173,18 @@ def change_sensors(partitions: Sequence[str]) -> list[dg.SensorDefinition]:
 
 
 @dg.sensor(job=jobs.freeze, minimum_interval_seconds=_TICK_SECONDS, default_status=_ON)
-@with_engine
-def review_complete(engine: Engine) -> dg.RunRequest | dg.SkipReason:
+@_around_mistakes
+def review_complete(
+    context: dg.SensorEvaluationContext, engine: Engine
+) -> dg.RunRequest | dg.SkipReason:
     """Freezes the next golden version once every sampled case has a decision."""
     draft = Draft.load(engine.workspace)
+    if draft.parent and not context.instance.get_latest_materialization_event(GOLDEN_VERSION):
+        # Frozen elsewhere. Until Dagster knows of one, it warns that every evaluation "may fail".
+        frozen = draft.parent.manifest
+        shown, tags = {"version": frozen.label}, {"dagster/data_version": frozen.hash}
+        found = dg.AssetMaterialization(GOLDEN_VERSION, metadata=shown, tags=tags)
+        context.instance.report_runless_asset_event(found)
     if not draft.decisions:
         return dg.SkipReason("No case has been reviewed since the last version.")
     if draft.blocking:
@@ -175,10 +204,11 @@ def _signature_of(engine: Engine, config: str) -> str:
 
 def _claim(engine: Engine, sensor: str, configs: Sequence[str]) -> list[str]:
     """Those that no other sensor has started on these very files, as after a `git pull`."""
-    corpus, ours = corpus_signature(engine.workspace), []
+    ours = []
     with engine.workspace.records_lock:
         for name in configs:
-            claim = _Claim(sensor=sensor, files=digest(corpus, _signature_of(engine, name)))
+            files = digest(corpus_signature(engine.workspace), _signature_of(engine, name))
+            claim = _Claim(sensor=sensor, files=files)
             last = read_cursor(engine.store, f"launch {name}", _Claim) or claim
             if last.files != claim.files or last.sensor == sensor:
                 write_cursor(engine.store, f"launch {name}", claim)

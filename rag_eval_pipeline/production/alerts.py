@@ -4,8 +4,11 @@ import html
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+import time
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from math import floor
 
 from rag_eval_pipeline.domain.base import Record, now
@@ -17,7 +20,7 @@ from rag_eval_pipeline.production.scoring import RECENT, TraceScorer
 from rag_eval_pipeline.store.alerts import alerts_lock, load_alerts, record_alerts
 from rag_eval_pipeline.store.cursors import read_cursor, write_cursor
 from rag_eval_pipeline.store.trace_figures import Timeline, timeline, traces_drawn
-from rag_eval_pipeline.store.traces import count_traces, time_span
+from rag_eval_pipeline.store.traces import arrived_after, count_traces, time_span
 from rag_eval_pipeline.store.workspace import Workspace
 
 log = logging.getLogger("rag_eval.alerts")
@@ -30,6 +33,9 @@ _LONGEST_POST = 3000
 
 class _Checked(Record):
     until: datetime
+    """The time of the newest trace so far."""
+    received: datetime | None = None
+    """When the store took in its last trace so far."""
 
 
 class Alerts:
@@ -41,24 +47,31 @@ class Alerts:
         self._settings = self._production.alerts
 
     def check_quality(self, scorer: TraceScorer) -> list[Alert]:
-        """Step through the traces' own time since the last check, so that a delay hides nothing."""
+        """Step through the traces' own time, so that a delay hides nothing.
+
+        It goes on from the last check, or back to the oldest trace that has arrived since.
+        """
         if (span := time_span(self._store, now())) is None:
             return []
-        scorer.score_due()
         checked, newest = read_cursor(self._store, _CURSOR, _Checked), span[1]
-        start = max(checked.until if checked else span[0], newest - RECENT)
-        if start >= newest:
+        last = checked or _Checked(until=span[0])
+        oldest, received = arrived_after(self._store, last.received or last.until)
+        scorer.score_due()
+        start = max(min(last.until, oldest or last.until), newest - RECENT)
+        if start >= newest and not oldest:
             return []
         moments = _steps(start.timestamp(), newest.timestamp())
         rules = rules_on(self._timeline(scorer, start, moments), self._settings)
         with alerts_lock(self._store):
             if read_cursor(self._store, _CURSOR, _Checked) != checked:
                 return []  # another process got there first
-            current = self._open()
-            episodes = [e for r in rules for e in self._follow(r, current.get(r.name), moments)]
+            known = load_alerts(self._store, ended_after=start)
+            episodes = [e for r in rules for e in self._episodes(r, known, moments, last.until)]
             record_alerts(self._store, episodes)
-            write_cursor(self._store, _CURSOR, _Checked(until=newest))
-        return _logged([episode for episode in episodes if episode.started_at > start])
+            seen = _Checked(until=newest, received=received or last.received)
+            write_cursor(self._store, _CURSOR, seen)
+        begun = {(alert.rule, alert.started_at) for alert in known}
+        return _logged([e for e in episodes if (e.rule, e.started_at) not in begun])
 
     def check_silence(self, at: datetime) -> list[Alert]:
         rule, span = self._settings.silence, time_span(self._store, at)
@@ -66,7 +79,7 @@ class Alerts:
             return []
         (first, last), gap = span, at - span[1]
         if gap < rule.after:
-            return self.report("silence", None, at)
+            return self.report({"silence": None}, at)
         # The same hours a week before; with less history, a day before, or just before.
         shifts = (timedelta(days=7), timedelta(days=1))
         shift = next((shift for shift in shifts if last - shift >= first), gap)
@@ -76,18 +89,19 @@ class Alerts:
             f"No trace has arrived for {spell(gap)}, since {when(last)}. "
             f"The same stretch {spell(shift)} earlier held {expected}."
         )
-        return self.report("silence", message, at)
+        return self.report({"silence": message}, at)
 
-    def report(self, rule: str, message: str | None, at: datetime) -> list[Alert]:
-        """The state of a rule that is checked elsewhere: what is wrong, or None if nothing is."""
+    def report(self, faults: Mapping[str, str | None], at: datetime) -> list[Alert]:
+        """The state of rules that are checked elsewhere: what is wrong, or None if nothing is."""
         with alerts_lock(self._store):
-            if episode := self._open().get(rule):
-                change = {"ended_at": at} if message is None else {"last_seen_at": at}
-                record_alerts(self._store, [episode.model_copy(update=change)])
-            if episode or message is None:
-                return []
-            begun = [Alert(rule=rule, message=message, started_at=at, last_seen_at=at)]
-            record_alerts(self._store, begun)
+            current, begun, changed = self._open(), [], []
+            for rule, message in faults.items():
+                if episode := current.get(rule):
+                    field = "last_seen_at" if message else "ended_at"
+                    changed.append(episode.model_copy(update={field: at}))
+                elif message:
+                    begun.append(Alert(rule=rule, message=message, started_at=at, last_seen_at=at))
+            record_alerts(self._store, [*changed, *begun])
         return _logged(begun)
 
     def announce(self, rule: str, message: str, at: datetime) -> list[Alert]:
@@ -124,6 +138,17 @@ class Alerts:
         scorer.score(traces_drawn(self._store, sorted(draws)), (FAITHFULNESS,))
         return timeline(self._store, self._production, since, scorer.judge_id)
 
+    def _episodes(
+        self, rule: AlertRule, known: Sequence[Alert], moments: Sequence[float], until: datetime
+    ) -> list[Alert]:
+        """Moments up to `until` were checked before. They add only episodes that were missed."""
+        known = [alert for alert in known if alert.rule == rule.name]
+        split = bisect_right(moments, until.timestamp())
+        again = self._follow(rule, None, moments[:split])
+        missed = [episode for episode in again if not any(_overlap(episode, k) for k in known)]
+        current = next((e for e in (*known, *missed) if not e.ended_at), None)
+        return [*(e for e in missed if e.ended_at), *self._follow(rule, current, moments[split:])]
+
     def _follow(
         self, rule: AlertRule, episode: Alert | None, moments: Sequence[float]
     ) -> Iterator[Alert]:
@@ -149,6 +174,11 @@ def _steps(after: float, until: float) -> list[float]:
     return [*range(first, floor(until), _STEP_SECONDS), until]
 
 
+def _overlap(one: Alert, other: Alert) -> bool:
+    begun = max(one.started_at, other.started_at)
+    return all(begun <= (episode.ended_at or begun) for episode in (one, other))
+
+
 def _logged(alerts: list[Alert]) -> list[Alert]:
     for alert in sorted(alerts, key=lambda alert: alert.started_at):
         log.warning("[%s] %s", alert.rule, alert.message)
@@ -161,13 +191,21 @@ def _post(variable: str, text: str) -> str | None:
 
     if not (address := os.environ.get(variable, "").strip()):
         return f"Set the environment variable {variable} to the webhook's address."
+    send = partial(httpx2.post, address, json={"text": _plain(text)}, timeout=_TIMEOUT_SECONDS)
     try:
-        response = httpx2.post(address, json={"text": _plain(text)}, timeout=_TIMEOUT_SECONDS)
+        # Slack takes a message a second, and says how long to wait.
+        response = send()
+        wait = response.headers.get("Retry-After", "")
+        if response.status_code == 429 and wait.isdecimal() and int(wait) <= _TIMEOUT_SECONDS:
+            time.sleep(int(wait))
+            response = send()
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         return f"The webhook in {variable} could not be reached ({type(error).__name__})."
-    if not response.is_success:
-        return f"The webhook in {variable} answered {response.status_code}."
-    return None
+    if response.is_success:
+        return None
+    # Slack's body is a word, such as channel_is_archived. Another's may repeat the address.
+    word = f" ({response.text})" if re.fullmatch(r"[a-z_]{1,40}", response.text) else ""
+    return f"The webhook in {variable} answered {response.status_code}{word}."
 
 
 def _plain(text: str) -> str:

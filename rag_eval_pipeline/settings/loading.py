@@ -42,6 +42,17 @@ def load_settings(
     path: Path, model: type[Settings], project: Path
 ) -> tuple[Settings, SettingsFile]:
     """`project` is where a kind of system that the user wrote is imported from."""
+    written, source = read_settings(path)
+    try:
+        settings = model.model_validate(written, context=project)
+    except ValidationError as error:
+        raise _first_fault(error, source, model) from None
+    _check_config_names(settings, source)
+    return settings, source
+
+
+def read_settings(path: Path) -> tuple[Any, SettingsFile]:
+    """What the file says, before any of it is validated."""
     if not path.is_file():
         raise UserError(
             f"There is no {path.name} in {path.parent}. "
@@ -52,12 +63,7 @@ def load_settings(
         raise UserError(f"{path} is over the limit of {MAX_BYTES:,} bytes for settings.")
     source = SettingsFile(path)
     text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
-    try:
-        settings = model.model_validate(_parse(text, source), context=project)
-    except ValidationError as error:
-        raise _first_fault(error, source, model) from None
-    _check_config_names(settings, source)
-    return settings, source
+    return _parse(text, source), source
 
 
 def _parse(text: str, source: SettingsFile) -> object:

@@ -62,6 +62,7 @@ class SourceFunction:
 def _run(spec: ModuleSpec, source: str) -> ModuleType:
     module = module_from_spec(spec)
     sys.modules[spec.name] = module
+    vars(module)[_SOURCE] = None  # so that a module that fails is run, and fails, again
     exec(compile(source, str(spec.origin), "exec"), vars(module))
     vars(module)[_SOURCE] = source
     return module

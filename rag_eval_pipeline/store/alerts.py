@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 
 from filelock import FileLock
 
@@ -26,11 +27,11 @@ def record_alerts(store: Store, alerts: Sequence[Alert]) -> None:
             add(db, "alerts", *key, ended, alert.posted, alert.model_dump_json())
 
 
-def load_alerts(store: Store, recent: int = 0) -> list[Alert]:
-    """Those that are open or not yet posted, and the `recent` newest; the oldest first."""
+def load_alerts(store: Store, recent: int = 0, ended_after: datetime | None = None) -> list[Alert]:
+    """Those open, not yet posted or `ended_after`, and the `recent` newest; the oldest first."""
     query = """SELECT record FROM alerts
-               QUALIFY ended_at IS NULL OR NOT posted
+               QUALIFY ended_at IS NULL OR NOT posted OR ended_at >= ?
                        OR row_number() OVER (ORDER BY started_at DESC) <= ?
                ORDER BY started_at, rule"""
-    rows = store.rows(query, recent)
+    rows = store.rows(query, ended_after and utc(ended_after), recent)
     return [Alert.model_validate_json(record) for (record,) in rows]

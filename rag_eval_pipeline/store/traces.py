@@ -143,6 +143,13 @@ def time_span(store: Store, until: datetime) -> tuple[datetime, datetime] | None
     return (first.replace(tzinfo=UTC), last.replace(tzinfo=UTC)) if first else None
 
 
+def arrived_after(store: Store, moment: datetime) -> tuple[datetime | None, datetime | None]:
+    """Of the traces taken in or changed after `moment`: the oldest's time, and the last arrival."""
+    query = "SELECT min(time), max(updated_at) FROM traces WHERE updated_at > ?"
+    [(oldest, last)] = store.rows(query, utc(moment))
+    return oldest and oldest.replace(tzinfo=UTC), last and last.replace(tzinfo=UTC)
+
+
 def count_traces(store: Store, after: datetime, until: datetime) -> int:
     query = "SELECT count(*) FROM traces WHERE time > ? AND time <= ?"
     return int(store.rows(query, utc(after), utc(until))[0][0])

@@ -8,7 +8,6 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from rag_eval_pipeline.domain.errors import UserError
-from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.web import cases, labels, pages, rulings
 from rag_eval_pipeline.web.guard import guard
 
@@ -22,7 +21,7 @@ _FAULTS = {
 
 def build_app(root: Path) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.state.root, app.state.kept = Engine.open(root).workspace.root, {}
+    app.state.root, app.state.kept = root, {}
     app.middleware("http")(guard)
     for mistake in (UserError, OSError, RequestValidationError):
         app.add_exception_handler(mistake, _explained)

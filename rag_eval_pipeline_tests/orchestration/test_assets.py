@@ -1,8 +1,9 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from rag_eval_pipeline.orchestration import build_definitions
+from rag_eval_pipeline.orchestration import build_definitions, golden_assets
 from rag_eval_pipeline_tests.support.moody import promote_moody
 from testbed.shop import case, missed_reply
 
@@ -34,7 +35,7 @@ def test_the_graph(shop):
         "review_sample": ["candidates"],
         "golden_version": ["review_sample"],
         "eval_results": ["corpus_snapshot", "golden_version"],
-        "baseline": ["eval_results"],
+        "baseline": [],
         "verdict": ["baseline", "eval_results"],
         "deployment": ["verdict"],
     }
@@ -58,7 +59,7 @@ def test_a_first_run_ends_green_and_waits_for_review(shop, materialize):
     shop.add_cases()
     result = materialize()
     assert result.success
-    assert made(result) == {"corpus_snapshot", "candidates", "review_sample"}
+    assert made(result) == {"corpus_snapshot", "candidates", "review_sample", "baseline"}
 
 
 def test_a_failed_gate_stops_deployment(shop, materialize):
@@ -84,6 +85,24 @@ def test_a_missing_baseline_fails_coverage_until_the_promote_job(shop, materiali
     assert materialize().success
 
 
+def test_the_promote_job_takes_a_reason_from_the_launchpad(shop, materialize):
+    old = shop.promoted().reply(missed_reply, 10).engine().baseline("app")
+    refusal = materialize(job="promote").failure_data_for_node("baseline").error.message
+    assert "set `ops.baseline.config.reason` in the run's Config" in refusal
+    assert not materialize("baseline", baseline={"reason": "not in that job"}).success
+    assert shop.engine().baseline("app") == old
+    assert materialize(job="promote", baseline={"reason": "cheaper"}).success
+    assert shop.engine().baseline("app").promotion.reason == "cheaper"
+
+
+def test_a_count_from_the_launchpad_still_writes_cases(shop, materialize, monkeypatch):
+    asked, made = [], SimpleNamespace(model="a stand-in", written=0, wanted=3)
+    monkeypatch.setattr(golden_assets, "generate", lambda *given: asked.append(given[-1]) or made)
+    shop.add_cases()
+    assert materialize(job="new_golden_version", partition=None, candidates={"count": 3}).success
+    assert asked == [3]
+
+
 @pytest.mark.parametrize("history", ["no gate", "failed gate", "edited after a pass"])
 def test_deployment_alone_is_refused(shop, materialize, history):
     shop.promoted()
@@ -94,13 +113,6 @@ def test_deployment_alone_is_refused(shop, materialize, history):
     result = materialize("deployment")
     assert (result.success, made(result)) == (False, set())
     assert "was not deployed" in result.failure_data_for_node("deployment").error.message
-
-
-def test_a_config_that_may_not_be_deployed_is_skipped(shop, materialize):
-    shop.configure(deploy={}).promoted()
-    result = materialize()
-    assert result.success
-    assert shop.project.status().configs[0].release is None
 
 
 @pytest.mark.parametrize(("misses", "warmed"), [(0, True), (10, False)])

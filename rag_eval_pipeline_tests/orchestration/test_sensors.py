@@ -1,32 +1,18 @@
 import time
 from types import SimpleNamespace
 
-import dagster as dg
 import pytest
 
-from rag_eval_pipeline.orchestration import build_definitions, sensors
+from rag_eval_pipeline.orchestration import GOLDEN_VERSION, build_definitions, sensors
 from testbed.model_server import ModelServer
 from testbed.service import Service
 from testbed.shop import case, good_reply, missed_reply, page
 
 
-@pytest.fixture
-def tick(shop, instance):
-    """One tick of a sensor, which keeps its cursor for the next."""
-    cursors = {}
+@pytest.fixture(autouse=True)
+def _two_configs(shop):
     both = {**shop.settings["configs"], "other": {"kind": "builtin"}}
     shop.configure(configs=both, settle_seconds=0).promoted()
-
-    def run(name):
-        definitions = build_definitions(shop.project)
-        context = dg.build_sensor_context(
-            instance, cursors.get(name), resources=definitions.resources, definitions=definitions
-        )
-        result = definitions.resolve_sensor_def(name).evaluate_tick(context)
-        cursors[name] = result.cursor
-        return result.run_requests
-
-    return run
 
 
 def test_a_corpus_that_goes_a_b_a_is_evaluated_each_time(shop, tick):
@@ -73,9 +59,20 @@ def test_a_page_and_a_config_that_change_together_start_one_run(shop, tick, orde
     assert [r.partition_key for name in names for r in tick(name)] == ["app"]
 
 
-def test_a_complete_review_is_frozen(shop, tick, materialize):
+def test_an_added_config_is_evaluated_once_it_has_a_partition(shop, tick):
+    loaded = build_definitions(shop.project)
+    assert tick("config_changed") == []
+    shop.configure(configs={**shop.settings["configs"], "new": {"kind": "builtin"}})
+    assert tick("config_changed", loaded) == []
+    assert [request.partition_key for request in tick("config_changed")] == ["new"]
+    assert tick("config_changed") == []
+
+
+def test_a_complete_review_is_frozen(shop, tick, materialize, instance):
     shop.add_cases([{**case(0), "id": "new"}])
     assert tick("review_complete") == []
+    known = instance.get_latest_materialization_event(GOLDEN_VERSION).asset_materialization
+    assert known.metadata["version"].value == "v1"  # which the command line froze
     (shop.root / "review.csv").write_text("id,decision\nnew,valid\n")
     shop.project.import_review(shop.root / "review.csv", reviewer="a test")
     assert len(tick("review_complete")) == 1
@@ -109,9 +106,12 @@ def test_a_stale_index_is_tried_again_for_a_bounded_time(shop, tick, stale_servi
     assert tries == [1, 4, 8, 16, 28]
 
 
-def test_the_tries_end_once_it_has_reindexed(shop, tick, stale_service, monkeypatch):
+def test_the_tries_end_once_it_has_reindexed(shop, tick, stale_service, monkeypatch, materialize):
+    def launch():
+        assert materialize("eval_results", partition="live").success
+
     stale_service.respond = lambda call: good_reply(call.item or 1)
-    assert minutes_of_tries(tick, monkeypatch, [0, 1, 4], lambda: shop.project.eval("live")) == [1]
+    assert minutes_of_tries(tick, monkeypatch, [0, 1, 4], launch) == [1]
 
 
 def test_a_sensors_run_stops_at_its_spending_cap(shop, tick, instance):

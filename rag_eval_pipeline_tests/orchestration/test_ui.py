@@ -1,66 +1,50 @@
 """The lifecycle under a real `dagster dev`, driven from a browser."""
 
-import sys
-from contextlib import suppress
-
 import dagster as dg
 from playwright.sync_api import expect
 
-from testbed.servers import free_port, serving, wait_until
-from testbed.shop import page
+from testbed.live_ui import LiveUi
+from testbed.servers import wait_until
 
 SLOW = 120_000
+PROMPT_QUEUE = "run_queue: {dequeue_interval_seconds: 1}"
 
 
-def test_freeze_edit_and_block_from_the_ui(shop, browser_page):
+def test_a_sensor_blocks_an_edit_and_a_click_cannot_deploy_it(shop, browser_page, tmp_path):
     deploy = {"configs": ["app"], "auto": True}
-    shop.configure(configs={"app": {"kind": "builtin"}}, deploy=deploy, settle_seconds=0)
-    shop.add_cases(verified_by="a test")  # with no review decision, so no sensor freezes them
-    browser_page.set_default_timeout(SLOW)
-    port = free_port()
-    ui = [sys.executable, "-m", "rag_eval_pipeline", "ui", "--project", shop.root, "--port", port]
+    shop.configure(configs={"app": {"kind": "builtin"}}, deploy=deploy, settle_seconds=0).promoted()
+    for n in range(10):
+        (shop.root / f"docs/item{n}.md").write_text(f"# Item{n}\n\nWithdrawn.")
+    (home := shop.root / ".rag-eval/dagster").mkdir()
+    (home / "dagster.yaml").write_text(PROMPT_QUEUE)
+    page = browser_page
+    page.set_default_timeout(SLOW)
 
-    with (
-        serving(ui, port) as url,
-        dg.DagsterInstance.from_config(str(shop.root / ".rag-eval/dagster")) as instance,
-    ):
+    def finished(count):
+        page.wait_for_timeout(200)  # the page's requests are routed only while we wait in it
+        runs = ui.instance.get_runs()
+        return len(runs) == count and runs[0].is_finished and runs[0]
 
-        def finished(count):
-            runs = instance.get_runs()
-            return len(runs) >= count and all(run.is_finished for run in runs) and runs[0]
-
-        browser_page.goto(f"{url}/assets/golden_version")
-        browser_page.get_by_role("button", name="Materialize").first.click()
-        browser_page.get_by_role("button", name="Confirm").click()
-        assert wait_until(lambda: finished(1)).is_success
-        assert shop.project.status().golden.name == "v1"
-
-        shop.project.promote("app")
-        edited = shop.root / "edited"
-        edited.mkdir()
-        for n in range(shop.size):
-            (edited / f"item{n}.md").write_text(page(n) if n >= 10 else f"# Item{n}\n\nWithdrawn.")
-        (shop.root / "docs").rename(shop.root / "before")
-        edited.rename(shop.root / "docs")
-        run = wait_until(lambda: finished(2))
+    with LiveUi(shop.project, tmp_path / "ui.log") as ui:
+        ui.wait()
+        run = wait_until(lambda: finished(1))
         assert (run.tags["dagster/sensor_name"], run.is_failure) == ("corpus_changed", True)
-        browser_page.goto(f"{url}/assets/verdict?view=checks&checkDetail=retrieval_gate")
-        expect(browser_page.get_by_text("recall@5 fell from").first).to_be_visible(timeout=SLOW)
 
-        def launch_deployment():
-            """A click in this dialog now and then launches nothing, so look for the run."""
-            browser_page.goto(f"{url}/assets/deployment")
-            browser_page.get_by_role("button", name="Materialize").first.click()
-            dialog = browser_page.get_by_role("dialog")
-            dialog.get_by_text("All", exact=True).click()
-            dialog.get_by_role("button", name="Launch").click(delay=1000)
-            with suppress(AssertionError):
-                return wait_until(lambda: instance.get_runs_count() > 2, seconds=15)
+        page.goto(f"{ui.url}/assets/deployment")
+        page.get_by_role("button", name="Materialize").first.click()
+        dialog = page.get_by_role("dialog")
+        dialog.get_by_text("All", exact=True).click()
+        dialog.get_by_role("button", name="Launch").click()
+        dialog.wait_for(state="hidden")
 
-        wait_until(launch_deployment)
-        run = wait_until(lambda: finished(3))
+        page.goto(f"{ui.url}/assets/verdict?view=checks&checkDetail=retrieval_gate")
+        expect(page.get_by_text("recall@5 fell from").first).to_be_visible(timeout=SLOW)
+
+        run = wait_until(lambda: finished(2))
         assert run.asset_selection == {dg.AssetKey("deployment")}
-        browser_page.goto(f"{url}/runs/{run.run_id}")
-        expect(browser_page.get_by_text("was not deployed").first).to_be_visible(timeout=SLOW)
+        page.goto(f"{ui.url}/runs/{run.run_id}")
+        expect(page.get_by_text("was not deployed").first).to_be_visible(timeout=SLOW)
+        ui.interrupt()
+        assert ui.process.returncode == 0
 
     assert shop.project.status().configs[0].release is None

@@ -69,6 +69,30 @@ def test_a_second_incident_is_a_second_episode(watched, webhook):
     assert len(webhook.texts) == 2
 
 
+def test_a_log_that_comes_late_raises_its_drop_once(watched, webhook):
+    def log(name, began):
+        return [trace(n, began + n / 5, faithful=False, id=f"{name}{n}") for n in range(100)]
+
+    watched.configure(production={**watched.settings["production"], "sample_rate": "20%"})
+    import_traces(watched, [*map(trace, range(0, DAY, 2)), *log("known", 2 * HOUR)])
+    assert [alert.rule for alert in check(watched)] == ["P0"]
+    import_traces(watched, [*log("more", 2 * HOUR), *log("late", 13 * HOUR)])
+    [late] = check(watched)
+    assert timedelta(hours=13) < late.started_at - START < timedelta(hours=13, minutes=20)
+    assert late.ended_at
+    import_traces(watched, [trace(1), *log("later", 13 * HOUR)])
+    assert (check(watched), len(webhook.texts)) == ([], 2)
+
+
+def test_a_late_drop_that_still_lasts_is_one_episode(shop):
+    import_traces(shop, [trace(30)])
+    assert check(shop) == []
+    import_traces(shop, [trace(n, faithful=False) for n in range(25)])
+    assert [(alert.rule, alert.ended_at) for alert in check(shop)] == [("P0", None)]
+    import_traces(shop, [trace(n, faithful=False) for n in range(31, 45)])
+    assert check(shop) == []
+
+
 def test_too_few_traces_raise_nothing(watched):
     import_traces(watched, [trace(n, faithful=False) for n in range(19)])
     assert check(watched) == []
@@ -120,6 +144,24 @@ def test_a_post_that_fails_is_made_again_and_hides_the_address(watched, webhook,
     assert "[P0] Faithfulness is 0.00 " in caplog.text
     assert [watched.cli("traces", "alerts").exit_code for _ in range(2)] == [0, 0]
     assert [text.split()[0] for text in webhook.texts] == ["[P0]", "[silence]"]
+
+
+def test_slacks_errors_are_named_and_its_rate_limit_is_waited_out(watched, webhook):
+    alerts = Alerts(watched.engine().workspace)
+    alerts.announce("verdict", "blocked", START)
+    errors = [
+        (400, "invalid_payload"),
+        (403, "action_prohibited"),
+        (404, "channel_not_found"),
+        (410, "channel_is_archived"),
+        (500, "rollup_error"),
+    ]
+    webhook.failures = [*errors, (404, "Cannot POST /secret-path"), (429, "rate_limited")]
+    for status, word in errors:
+        assert alerts.post() == f"The webhook in ALERT_HOOK answered {status} ({word})."
+    assert alerts.post() == "The webhook in ALERT_HOOK answered 404."
+    assert alerts.post() is None
+    assert webhook.texts == ["[verdict] shop, 2025-03-03 00:00 UTC: blocked"]
 
 
 def test_text_in_an_alert_calls_nobody(watched, webhook):

@@ -9,7 +9,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 
 class Receiver:
-    """`respond` gives a status and a JSON value or protobuf bytes. `failures` are served first."""
+    """`respond` gives a status, and text, a JSON value or protobuf bytes.
+
+    `failures` are served first: each a status, or a status and its body.
+    """
 
     def __init__(self):
         self.failures, self.requests = [], []
@@ -24,17 +27,17 @@ class Receiver:
                 query = dict(parse_qsl(url.query))
                 receiver.requests.append((url.path, query, self.headers))
                 failure = receiver.failures.pop(0) if receiver.failures else None
-                status, content = (
-                    (failure, {"message": "not now"})
-                    if failure
-                    else receiver.respond(url.path, query, self.headers, body)
-                )
-                binary = isinstance(content, bytes)
-                data = content if binary else json.dumps(content).encode()
+                if isinstance(failure, int):
+                    failure = failure, {"message": "not now"}
+                status, content = failure or receiver.respond(url.path, query, self.headers, body)
+                if isinstance(content, bytes):
+                    kind, data = "application/x-protobuf", content
+                elif isinstance(content, str):
+                    kind, data = "text/html", content.encode()
+                else:
+                    kind, data = "application/json", json.dumps(content).encode()
                 self.send_response(status)
-                self.send_header(
-                    "Content-Type", f"application/{'x-protobuf' if binary else 'json'}"
-                )
+                self.send_header("Content-Type", kind)
                 self.send_header("Content-Length", str(len(data)))
                 self.send_header("Retry-After", "1")
                 self.end_headers()
@@ -58,12 +61,18 @@ class Receiver:
 
 
 class Webhook(Receiver):
+    """As Slack's incoming webhooks: a JSON object with `text`, and one word in reply."""
+
     def __init__(self):
         super().__init__()
         self.texts = []
 
     def respond(self, path, query, headers, body):
-        self.texts.append(json.loads(body)["text"])
+        if headers.get_content_type() != "application/json":
+            return 400, "invalid_payload"
+        if not isinstance(text := json.loads(body).get("text"), str) or not text:
+            return 400, "no_text"
+        self.texts.append(text)
         return 200, "ok"
 
 
