@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo ui test lint docs
+.PHONY: install demo ui test test-services lint docs
 
 install: $(INSTALLED)
 
@@ -21,6 +21,24 @@ ui: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -q -ra
+
+# The tests that need other programs. These come from conda-forge, through micromamba, mamba or conda.
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+SERVICES := .venv/services
+MODEL := $(SERVICES).gguf
+
+test-services: $(INSTALLED) $(SERVICES)/bin/actionlint $(MODEL)
+	PATH="$$PWD/$(SERVICES)/bin:$$PATH" RAG_EVAL_LLAMA_SERVER=llama-server RAG_EVAL_LLAMA_MODEL="$(MODEL)" \
+		$(BIN)/pytest -m services -q -ra
+
+$(SERVICES)/bin/actionlint: | $(INSTALLED)
+	$(if $(CONDA),,$(error Install micromamba, mamba or conda first, or name one with CONDA=PATH))
+	"$(CONDA)" create --yes --prefix "$$PWD/$(SERVICES)" --override-channels --channel conda-forge \
+		redis-server postgresql actionlint "llama.cpp=*=cpu*"
+
+$(MODEL): | $(INSTALLED)
+	$(BIN)/python -m testbed.gguf_model HuggingFaceTB/SmolLM2-360M-Instruct "$@.part"
+	mv "$@.part" "$@"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

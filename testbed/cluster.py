@@ -22,7 +22,7 @@ _INSTANCE = {
 
 def _postgres_folder():
     """Debian keeps the server's programs off the path."""
-    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), shutil.which("initdb")]
+    found = [shutil.which("initdb"), *Path("/usr/lib/postgresql").glob("*/bin/initdb")]
     return next((Path(path).resolve().parent for path in found if path), None)
 
 
@@ -101,10 +101,10 @@ class Cluster(ExitStack):
 
     def _postgres(self):
         programs, port = _postgres_folder(), free_port()
-        # Postgres refuses to run as root, and its own user cannot reach a test's folder.
+        # Postgres refuses to run as root, and another user cannot reach a test's folder.
         data, user = self.enter_context(TemporaryDirectory()), None
         if os.geteuid() == 0:
-            shutil.chown(data, user := "postgres")
+            shutil.chown(data, user := "nobody")
         options = {"user": user, "cwd": data, **self._output("postgres")}
         create = [programs / "initdb", "--auth", "trust", "--username", "dagster", "--no-sync"]
         subprocess.run(

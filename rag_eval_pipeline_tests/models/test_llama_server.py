@@ -11,15 +11,17 @@ from urllib.request import urlopen
 
 import pytest
 
+from rag_eval_pipeline.models.connection import RejectedError
 from rag_eval_pipeline_tests.support.judged import CORE
 from testbed.servers import free_port, serving, wait_until
 from testbed.shop import Shop, page
 
 BINARY, MODEL = map(os.environ.get, ("RAG_EVAL_LLAMA_SERVER", "RAG_EVAL_LLAMA_MODEL"))
 
-pytestmark = pytest.mark.skipif(
-    not (BINARY and MODEL), reason="set RAG_EVAL_LLAMA_SERVER and RAG_EVAL_LLAMA_MODEL"
-)
+pytestmark = [
+    pytest.mark.services,
+    pytest.mark.skipif(not (BINARY and MODEL), reason="run `make test-services`"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -73,3 +75,10 @@ def test_judging(llama, tmp_path, kind):
     assert served["model"].endswith(".gguf")
     assert served["parameters"]["response_format"] == "json_schema"
     assert not shop.project.eval("app").spending
+
+
+def test_a_prompt_past_the_window_fails_alone(llama, endpoint):
+    client = endpoint(**llama)
+    with pytest.raises(RejectedError, match="context size"):
+        client.complete(page(0) * 600)
+    assert client.complete("Say yes.").text

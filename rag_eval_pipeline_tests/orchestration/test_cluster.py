@@ -10,9 +10,10 @@ from testbed.cluster import Cluster, missing_programs
 from testbed.service import Service
 from testbed.shop import good_reply, missed_reply
 
-pytestmark = pytest.mark.skipif(
-    bool(missing_programs()), reason=f"install {' and '.join(missing_programs())} to run a cluster"
-)
+pytestmark = [
+    pytest.mark.services,
+    pytest.mark.skipif(bool(missing_programs()), reason="run `make test-services`"),
+]
 
 LEASE = 8
 NO_STORE = ("--include", "rag_eval_pipeline_tests.support.no_store")

@@ -113,7 +113,8 @@ def test_models_get_a_new_cache_key_only_when_they_change(workflow, tmp_path):
     assert key("models--a") == key() != key("models--b")
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="install actionlint")
+@pytest.mark.services
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="run `make test-services`")
 @pytest.mark.parametrize("secrets", [True, False])
 def test_the_workflow_passes_actionlint(shop, request, secrets):
     workflow = request.getfixturevalue("workflow") if secrets else shop.project.init_github()
