@@ -1,21 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install --no-compile --constraint constraints.txt --editable
+LIGHT := .venv/.light
 INSTALLED := .venv/.installed
 
 .PHONY: install demo ui test test-services lint docs
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
+# Enough to gate on the embedded judge: no PyTorch, and no tools for development.
+$(LIGHT): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[local,dev]"
+	$(PIP) .
 	touch $@
 
-demo: $(INSTALLED)
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) ".[local,dev]"
+	touch $@ $(LIGHT)
+
+demo: $(LIGHT)
 	@$(BIN)/rag-eval demo demo
 	@echo "First put rag-eval on your path: source .venv/bin/activate"
 
-ui: $(INSTALLED)
+ui: $(LIGHT)
 	@test -d demo || $(BIN)/rag-eval demo demo
 	$(BIN)/rag-eval ui --project demo
 

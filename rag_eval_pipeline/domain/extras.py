@@ -12,11 +12,15 @@ _MODULES = {
 }
 
 
+def lacking(extra: str) -> str | None:
+    """A module of the extra that is not installed."""
+    return next((module for module in _MODULES[extra] if find_spec(module) is None), None)
+
+
 def require_extra(extra: str, subject: str) -> None:
     """Unless the extra is installed, say that `subject` needs it, and how to get it."""
-    for module in _MODULES[extra]:
-        if find_spec(module) is None:
-            raise UserError(
-                f"{subject} needs the `{extra}` extra, but {module} is not installed. "
-                f'In a clone of rag-eval-pipeline, run: pip install ".[{extra}]"'
-            )
+    if module := lacking(extra):
+        raise UserError(
+            f"{subject} needs the `{extra}` extra, but {module} is not installed. "
+            f'In a clone of rag-eval-pipeline, run: pip install ".[{extra}]"'
+        )

@@ -8,7 +8,6 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from rag_eval_pipeline.domain.extras import require_extra
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.judges.adapter import BaseJudge, JudgeAdapter
@@ -19,12 +18,11 @@ from rag_eval_pipeline.metrics.ranking import precision_at_useful
 from rag_eval_pipeline.models.embedded import device, model_identity, model_source
 from rag_eval_pipeline.models.entailment import support
 from rag_eval_pipeline.settings.base import Share
+from rag_eval_pipeline.settings.models import DEFAULT_JUDGE_MODEL, MULTILINGUAL_MODEL
 from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.text.languages import is_english
 
-DEFAULT_JUDGE_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
-MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-_VERSION = 3  # raised with any change that alters scores
+_VERSION = 4  # raised with any change that alters scores
 _SAMPLES_AT_ONCE = 16
 
 
@@ -60,7 +58,7 @@ class LocalJudgeSettings(JudgeAdapter):
     word_credit: bool | None = None
     """Let shared words offset the model's doubt. Unset, only the default model gets this."""
     quantise: bool = True
-    """Run a DeBERTa-v3 model in 8-bit integers on an x86 CPU, which is faster."""
+    """Run a DeBERTa-v3 model in 8-bit integers on a CPU, which is faster."""
     english_only: bool = True
     """Report other languages as judge errors. Set to false for a multilingual model other than
     MoritzLaurer/mDeBERTa-v3-base-mnli-xnli, which is known to be one."""
@@ -87,11 +85,7 @@ class LocalJudge(BaseJudge):
         return self._settings.model_dump() | resolved
 
     def runtime(self) -> dict[str, JsonValue]:
-        require_extra("local", f"The embedded model {self._settings.model}")
-        from rag_eval_pipeline.models import int8
-
-        may_quantise = self._settings.quantise and device() == "cpu" and int8.is_available()
-        return {"device": device(), "int8": may_quantise}
+        return {"device": device(), "int8": self._settings.quantise and device() == "cpu"}
 
     def score(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
         for start in range(0, len(samples), _SAMPLES_AT_ONCE):

@@ -1,10 +1,13 @@
-"""What all embedded models share: the `local` extra, the device, and clear failures."""
+"""What all embedded models share: their files, the device, and clear failures."""
 
 import hashlib
+import json
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,19 +22,42 @@ Loaded = TypeVar("Loaded")
 @contextmanager
 def loading(model: str) -> Iterator[None]:
     """Wrap the imports and calls that load a model."""
-    require_extra("local", f"The embedded model {model}")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from transformers.utils import logging
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+    from safetensors import SafetensorError
 
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    disable_progress_bars()
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         raise UserError(
             f"Cannot load the model {model}: {str(error).splitlines()[0]}\n"
             "Check its name, and that huggingface.co can be reached; or name a folder with it."
         ) from error
+
+
+@contextmanager
+def loading_with_torch(model: str) -> Iterator[None]:
+    require_extra("local", f"The embedded model {model}")
+    with loading(model):
+        from transformers.utils import logging
+
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        yield
+
+
+def model_folder(model: str, *files: str) -> Path:
+    """Where a model's files are. Those of `files` that the hub has for it are fetched."""
+    if Path(model).is_dir():
+        return Path(model)
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(model, allow_patterns=list(files)))
+
+
+def read_config(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def kept_loaded(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
@@ -48,7 +74,7 @@ def kept_loaded(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
 @kept_loaded
 def pretrained(model: str, kind: str) -> tuple[Any, Any]:
     """A tokeniser, and its network as the class `kind` of transformers, ready for inference."""
-    with loading(model):
+    with loading_with_torch(model):
         import torch
         import transformers
 
@@ -58,6 +84,9 @@ def pretrained(model: str, kind: str) -> tuple[Any, Any]:
 
 
 def device() -> str:
+    """PyTorch is slow to import, so it is asked only where NVIDIA's driver is installed."""
+    if not (shutil.which("nvidia-smi") and find_spec("torch")):
+        return "cpu"
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"

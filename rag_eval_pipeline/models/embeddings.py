@@ -1,27 +1,32 @@
 """Sentence embeddings and cross-encoder relevance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rag_eval_pipeline.models.embedded import device, kept_loaded, loading
+from rag_eval_pipeline.models import embedded
+
+_MEAN_POOLED = (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
 
 
 def embed(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
     """A unit vector for each text."""
-    vectors = _load(model).encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
-    return np.asarray(vectors, np.float32)
+    vectors = np.asarray(_embedder(model).encode(list(texts)) if texts else [], np.float32)
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
 def embed_whole(model: str, text: str) -> NDArray[np.float32]:
     """A unit vector for all of a text: the mean over its windows, where it needs several."""
-    encoder = _load(model)
-    tokens = encoder.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
+    embedder = _embedder(model)
+    tokens = embedder.tokenizer.encode(text, add_special_tokens=False)
     # A few tokens are left for those that the model adds.
-    starts = [start for start, _ in tokens["offset_mapping"][:: encoder.max_seq_length - 8]]
+    starts = [start for start, _ in tokens.offsets[:: embedder.max_tokens - 8]]
     cuts = [0, *starts[1:], len(text)]
     windows = [text[start:end] for start, end in pairwise(cuts)]
     mean = np.average(embed(model, windows), axis=0, weights=[len(w) or 1 for w in windows])
@@ -35,9 +40,71 @@ def relevance(model: str, question: str, passages: Sequence[str]) -> NDArray[np.
     return np.asarray(scores, np.float32)
 
 
-@kept_loaded
-def _load(model: str, kind: str = "SentenceTransformer") -> Any:
-    with loading(model):
+@dataclass(frozen=True)
+class _Embedder:
+    encode: Callable[[list[str]], Any]
+    tokenizer: Any
+    """It neither cuts nor pads."""
+    max_tokens: int
+
+
+@embedded.kept_loaded
+def _embedder(model: str) -> _Embedder:
+    """On a CPU, a mean-pooled BERT runs on ONNX Runtime. sentence-transformers has the rest."""
+    with embedded.loading(model):
+        from rag_eval_pipeline.models import encoders
+
+        folder = embedded.model_folder(model, "modules.json", "*config*.json")
+        config, limit = embedded.read_config(folder / "config.json"), _mean_pools(folder)
+        if (
+            limit
+            and embedded.device() == "cpu"
+            and encoders.is_bert(config)
+            and encoders.fetch(model)
+        ):
+            saved = (folder / "tokenizer.json").read_text("utf-8")
+            network, cutting = encoders.bert_means(folder, config), _tokenizer(saved)
+            cutting.enable_truncation(limit)
+            return _Embedder(lambda t: network(cutting.encode_batch(t)), _tokenizer(saved), limit)
+    theirs = _load(model, "SentenceTransformer")
+    tokenizer = _tokenizer(theirs.tokenizer.backend_tokenizer.to_str())
+    return _Embedder(
+        partial(theirs.encode, show_progress_bar=False), tokenizer, theirs.max_seq_length
+    )
+
+
+def _mean_pools(folder: Path) -> int | None:
+    """How many tokens a sentence-transformers model reads, if it does nothing but average them."""
+    modules, pooling, reading, prompting = (
+        embedded.read_config(folder / f"{name}.json")
+        for name in (
+            "modules",
+            "1_Pooling/config",
+            "sentence_bert_config",
+            "config_sentence_transformers",
+        )
+    )
+    modes = [mode for mode, used in pooling.items() if mode.startswith("pooling_mode") and used]
+    plain = (
+        [module["type"].rpartition(".")[2] for module in modules] in _MEAN_POOLED
+        and modes == ["pooling_mode_mean_tokens"]
+        and not (reading.get("do_lower_case") or prompting.get("default_prompt_name"))
+    )
+    return reading.get("max_seq_length") if plain else None
+
+
+def _tokenizer(saved: str) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_str(saved)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+@embedded.kept_loaded
+def _load(model: str, kind: str) -> Any:
+    with embedded.loading_with_torch(model):
         import sentence_transformers
 
-        return getattr(sentence_transformers, kind)(model, device=device())
+        return getattr(sentence_transformers, kind)(model, device=embedded.device())

@@ -8,6 +8,7 @@ from typing import Any
 import dagster as dg
 
 from rag_eval_pipeline.domain.errors import UserError
+from rag_eval_pipeline.domain.extras import lacking
 from rag_eval_pipeline.domain.progress import Progress
 from rag_eval_pipeline.orchestration import jobs
 from rag_eval_pipeline.orchestration.definitions import build_definitions
@@ -53,7 +54,9 @@ def run_demo(project: Project, progress: Progress) -> Iterator[str]:
         for config in status.configs:
             yield f"3/4 Gate {config.name}, and deploy it if it may ship"
             launch(jobs.release.name, config.name)
-        if not project.status().candidates:
+        if lacking("local"):
+            yield "4/4 Write no new questions: that needs PyTorch, which `make install` adds"
+        elif not project.status().candidates:
             yield f"4/4 Write {_NEW_CANDIDATES} new questions, and leave them for review"
             launch(
                 jobs.new_golden_version.name,

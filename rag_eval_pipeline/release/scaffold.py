@@ -15,6 +15,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.gates.policy import Policy
 from rag_eval_pipeline.judges.adapter import JudgeAdapter
 from rag_eval_pipeline.settings.loading import FILE_NAME
+from rag_eval_pipeline.settings.models import NEED_NO_EXTRA
 from rag_eval_pipeline.settings.plugins import module_files
 from rag_eval_pipeline.store.baselines import baseline_path
 from rag_eval_pipeline.store.git import git
@@ -108,10 +109,10 @@ def _install(package: str) -> str:
 
 def _extras(workspace: Workspace, configs: list[str]) -> str:
     metrics = Policy(workspace.settings, workspace.source).metrics
-    own = [metric.definition for metric in metrics if metric.judge_reads]
-    embedded = any(hasattr(d, "model") if d else workspace.settings.judge.embedded for d in own)
-    embedded |= any(adapter_of(workspace, name).embedded_models for name in configs)
-    return "[local]" if embedded else ""
+    judges = [m.definition or workspace.settings.judge for m in metrics if m.judge_reads]
+    models = {getattr(judge, "model", None) for judge in judges if judge.embedded}
+    models.update(*(adapter_of(workspace, name).embedded_models for name in configs))
+    return "[local]" if models - NEED_NO_EXTRA else ""
 
 
 def _quoted(value: object) -> str:

@@ -6,6 +6,7 @@ from pydantic import Field, JsonValue, StringConstraints, model_validator
 
 from rag_eval_pipeline.domain.base import Text
 from rag_eval_pipeline.settings.base import Section, Share, Target
+from rag_eval_pipeline.settings.models import DEFAULT_EMBEDDING_MODEL
 
 Input = Literal["question", "answer", "contexts", "reference"]
 MetricName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
@@ -25,6 +26,11 @@ class _Definition(Section):
     asks_the_judge: ClassVar[bool] = False
     """It is scored by the judge's language model."""
 
+    @property
+    def embedded(self) -> bool:
+        """It is scored by a model of its own, in this process."""
+        return hasattr(self, "model")
+
 
 class SimilarityMetric(_Definition):
     """The cosine between the embeddings of the answer and of the reference or the question."""
@@ -32,7 +38,7 @@ class SimilarityMetric(_Definition):
     kind: Literal["similarity"]
     to: Literal["reference", "question"] = "reference"
     """What the answer is compared with."""
-    model: Text = "sentence-transformers/all-MiniLM-L6-v2"
+    model: Text = DEFAULT_EMBEDDING_MODEL
     """A sentence encoder: a Hugging Face name or a folder."""
 
 

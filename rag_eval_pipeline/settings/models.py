@@ -7,6 +7,12 @@ from pydantic import Field
 from rag_eval_pipeline.settings.base import Section, Target
 from rag_eval_pipeline.settings.endpoints import EndpointSettings
 
+DEFAULT_JUDGE_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+NEED_NO_EXTRA = {DEFAULT_JUDGE_MODEL, MULTILINGUAL_MODEL, DEFAULT_EMBEDDING_MODEL}
+"""Models that are known, without being fetched, to run without PyTorch."""
+
 
 class PluginSettings(Section):
     """Code of your own."""

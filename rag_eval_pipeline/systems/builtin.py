@@ -9,6 +9,7 @@ from rag_eval_pipeline.corpus.snapshots import require_documents
 from rag_eval_pipeline.domain.replies import Context, Reply
 from rag_eval_pipeline.settings.answerer import AnswererSettings
 from rag_eval_pipeline.settings.base import Share
+from rag_eval_pipeline.settings.models import DEFAULT_EMBEDDING_MODEL
 from rag_eval_pipeline.systems.adapter import Setup, SystemAdapter
 from rag_eval_pipeline.systems.answering import AnsweringRespondent
 from rag_eval_pipeline.systems.asking import FunctionRespondent, Respondent
@@ -46,7 +47,7 @@ class BuiltinConfig(SystemAdapter):
     """Contexts returned."""
     language: str = "english"
     """The Snowball stemmer for BM25, or `none`."""
-    embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    embedding_model: str = DEFAULT_EMBEDDING_MODEL
     """For `dense` and `hybrid`: a Hugging Face name or a folder."""
     reranker: str | None = None
     """A cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2."""

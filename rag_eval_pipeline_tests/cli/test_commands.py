@@ -46,8 +46,8 @@ def test_json_output(shop):
 
 def test_a_missing_extra_gives_the_install_command(shop, monkeypatch):
     monkeypatch.setattr("rag_eval_pipeline.domain.extras.find_spec", lambda name: None)
-    dense = {"kind": "builtin", "retriever": "dense", "embedding_model": "some/model"}
-    result = shop.configure(configs={"app": dense}).frozen().cli("eval", "app")
+    reranked = {"kind": "builtin", "reranker": "some/model"}
+    result = shop.configure(configs={"app": reranked}).frozen().cli("eval", "app")
     assert (result.exit_code, 'pip install ".[local]"' in result.stderr) == (2, True)
 
 

@@ -3,8 +3,12 @@ import subprocess
 import sys
 
 
-def test_the_demo_deploys_one_config_blocks_another_and_leaves_a_review(tmp_path):
-    command = [sys.executable, "-m", "rag_eval_pipeline", "demo", tmp_path / "demo", "--json"]
+def test_the_demo_deploys_one_config_and_blocks_another_without_pytorch(tmp_path):
+    script = (
+        "import sys; from rag_eval_pipeline.cli.app import app;"
+        "sys.modules.update(torch=None, transformers=None, sentence_transformers=None); app()"
+    )
+    command = [sys.executable, "-c", script, "demo", tmp_path / "demo", "--json"]
     status = json.loads(subprocess.check_output(command))
     ends = {c["name"]: (c["verdict"]["verdict"], bool(c["release"])) for c in status["configs"]}
     assert ends == {
@@ -13,5 +17,5 @@ def test_the_demo_deploys_one_config_blocks_another_and_leaves_a_review(tmp_path
         "small_chunks": ("blocked", False),
     }
     assert status["golden"]["provisional"]
-    assert status["candidates"] > 0
+    assert status["waiting_for_review"] > 0
     assert '"human_verified": true' not in (tmp_path / "demo/golden/v1.jsonl").read_text()

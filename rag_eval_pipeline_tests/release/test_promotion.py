@@ -95,12 +95,9 @@ def test_a_deleted_baseline_is_replaced_only_with_a_reason(shop, known_to):
 
 
 def test_the_embedded_judge_on_other_arithmetic_is_another_judge(shop, monkeypatch):
-    from rag_eval_pipeline.models import int8
-
-    monkeypatch.setattr(int8, "is_available", lambda: True)
     shop.configure(judge={"kind": "local"}).promoted([case(0), case(1)])
     assert not any("scored again" in note for note in shop.project.gate("app").notes)
-    monkeypatch.setattr(int8, "is_available", lambda: False)
+    monkeypatch.setattr("rag_eval_pipeline.judges.local.device", lambda: "cuda")
     shop.project.deploy("app")  # both runs were scored alike, wherever the deploy runs
     assert any("scored again" in note for note in shop.project.gate("app").notes)
 
