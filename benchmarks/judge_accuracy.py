@@ -8,9 +8,12 @@ import sys
 import numpy as np
 
 from benchmarks.arguments import data_folder
-from benchmarks.labelled_sets import SETS, column, figure, is_tuning, judge, load
+from benchmarks.labelled_sets import SETS, column, figure, is_tuning, judge, load, workspace
 from rag_eval_pipeline.calibration.measuring import Judged
+from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.evaluation.judging import Judging
+from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.metrics.refusals import is_refusal
 from rag_eval_pipeline.stats.agreement import by_group
 from rag_eval_pipeline.tables.reading import read_table
@@ -41,12 +44,18 @@ def measure(name: str) -> None:
 
 def refusals() -> None:
     rows = read_table(data_folder() / "conversations/mtrag_un.jsonl", ("reference",))
-    found: dict[str, list[bool]] = {}
+    kinds: dict[str, list[Sample]] = {}
     for row in (row for row in rows if not is_tuning(row.get("group"))):
-        found.setdefault(row.get("answerability"), []).append(is_refusal(row.get("reference")))
-    print("\nMTRAG-UN's held-out replies that are read as refusals")
-    for kind, flags in found.items():
-        print(f"{kind:18}{sum(flags)} of {len(flags)}")
+        said = {"question": row.get("question"), "answer": row.get("reference")}
+        sample = Sample(id=row.get("id"), metrics=(), **said)
+        kinds.setdefault(f"MTRAG-UN, {row.get('answerability')}", []).append(sample)
+    kinds["EVOUNA, correct"] = [reply.sample for reply in load("EVOUNA") if reply.label]
+    print("\nHeld-out replies that are read as refusals")
+    judging = Judging(workspace(), open_judge(workspace()), {})
+    for kind, samples in kinds.items():
+        by_grammar = {sample.id for sample in samples if is_refusal(sample.answer or "")}
+        found = by_grammar | judging.refusals(samples)
+        print(f"{kind:26}{len(found)} of {len(samples)}; by grammar alone, {len(by_grammar)}")
 
 
 if __name__ == "__main__":

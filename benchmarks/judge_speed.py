@@ -19,8 +19,8 @@ from rag_eval_pipeline.calibration.measuring import Judged
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
 from rag_eval_pipeline.domain.scores import Claim, Score
 from rag_eval_pipeline.judges.claims import split_claims
-from rag_eval_pipeline.judges.local import DEFAULT_JUDGE_MODEL
 from rag_eval_pipeline.models.entailment import support
+from rag_eval_pipeline.settings.models import DEFAULT_JUDGE_MODEL
 from rag_eval_pipeline.stats.agreement import by_group
 
 _GROUPS = 12

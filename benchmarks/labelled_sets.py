@@ -16,6 +16,7 @@ from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.judges.registry import open_judge
 from rag_eval_pipeline.stats.estimates import Estimate
+from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.tables.reading import read_table
 
 SETS = {
@@ -46,15 +47,19 @@ def load(name: str, *, tuning: bool = False) -> list[LabelledReply]:
     return [reply for reply in replies if is_tuning(reply.group) == tuning]
 
 
-def judge(
-    samples: Sequence[Sample], by: Judge | None = None, *, fresh: bool = False
-) -> list[Score]:
-    """Scores as `judge calibrate` gets them in a new project, whose cache the benchmarks share."""
+def workspace() -> Workspace:
+    """A new project, whose cache the benchmarks share."""
     root = Path(gettempdir(), "rag-eval-judge-benchmarks")
     root.mkdir(exist_ok=True)
     (root / "rag-eval.yaml").write_text("corpus: docs\nconfigs: {prod: {kind: builtin}}\n")
-    workspace = Engine.open(root, progress_bar).workspace
-    return score_replies(workspace, by or open_judge(workspace), samples, fresh=fresh)
+    return Engine.open(root, progress_bar).workspace
+
+
+def judge(
+    samples: Sequence[Sample], by: Judge | None = None, *, fresh: bool = False
+) -> list[Score]:
+    """Scores as `judge calibrate` gets them."""
+    return score_replies(workspace(), by or open_judge(workspace()), samples, fresh=fresh)
 
 
 def figure(estimate: Estimate | None, *, signed: bool = False) -> str:

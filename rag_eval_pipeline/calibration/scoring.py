@@ -22,13 +22,15 @@ def score_replies(
     """On the one metric that all name. As in a run, no judge sees a refusal or blank contexts."""
     (name,) = {name for sample in samples for name in sample.metrics}
     metric, known = MetricTable(workspace.settings)[name], {}
+    judging = Judging(workspace, judge, {name: metric})
+    declined = judging.refusals(samples, fresh=fresh)
     for sample in samples:
         reply = Reply.model_validate({"answer": sample.answer, "contexts": sample.contexts})
-        refused = has_abstained(reply, workspace.settings.refusal_phrases)
+        refused = sample.id in declined or has_abstained(reply, workspace.settings.refusal_phrases)
         if score := settled(metric, reply, sample.references, abstained=refused):
             known[sample.id] = _CLAIMS_NOTHING if score.value is None else score
     asked = [sample for sample in samples if sample.id not in known]
-    judged = Judging(workspace, judge, {name: metric}).score(asked, fresh=fresh)
+    judged = judging.score(asked, fresh=fresh)
     if judged and all(scores[name].failed for scores in judged.values()):
         raise UserError(f"The judge failed on every reply: {judged[asked[0].id][name].reason}.")
     return [known.get(sample.id) or judged[sample.id][name] for sample in samples]

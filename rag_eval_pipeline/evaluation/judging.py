@@ -11,10 +11,11 @@ from rag_eval_pipeline.domain.runs import Identity
 from rag_eval_pipeline.domain.scores import FAITHFULNESS, Score, Status
 from rag_eval_pipeline.judges.adapter import BaseJudge
 from rag_eval_pipeline.judges.citations import Citations
+from rag_eval_pipeline.judges.declining import in_doubt
 from rag_eval_pipeline.judges.registry import open_definition
 from rag_eval_pipeline.judges.remote import JudgeChangedError
 from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.metrics.table import FAITHFULNESS_METRIC
+from rag_eval_pipeline.metrics.table import FAITHFULNESS_METRIC, REFUSAL
 from rag_eval_pipeline.store.workspace import Workspace
 from rag_eval_pipeline.text.answers import without_reasoning
 
@@ -30,7 +31,7 @@ class Judging:
     ) -> None:
         self._workspace = workspace
         # Citations are checked by asking for faithfulness, which the project need not name.
-        self._metrics = {FAITHFULNESS: FAITHFULNESS_METRIC, **metrics}
+        self._metrics = {FAITHFULNESS: FAITHFULNESS_METRIC, REFUSAL.name: REFUSAL, **metrics}
         self.judge = judge
         self.own = {
             name: open_definition(workspace, metric.definition, judge)
@@ -63,6 +64,14 @@ class Judging:
             f"The judge's endpoint keeps changing between {models}, whose scores cannot be "
             "compared. Set `judge.model` to one version, such as a dated name."
         )
+
+    def refusals(self, samples: Sequence[Sample], *, fresh: bool = False) -> set[str]:
+        """The ids of the answers that refuse by their meaning, if the judge can tell."""
+        if not self.judge.reads_refusals or self._workspace.settings.refusal_phrases is not None:
+            return set()
+        asked = [s.model_copy(update={"metrics": (REFUSAL.name,)}) for s in samples if in_doubt(s)]
+        scores = self._score_by(self.judge, asked, "Finding refusals", fresh)
+        return {sample_id for (sample_id, _), score in scores if score.value}
 
     def _score_all(self, samples: Sequence[Sample], fresh: bool) -> dict[str, dict[str, Score]]:
         scores: dict[str, dict[str, Score]] = {sample.id: {} for sample in samples}

@@ -1,6 +1,6 @@
 """Scoring replies: every metric on every case."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, digest
@@ -66,6 +66,7 @@ class Scorer:
         by_id = {case.id: case for case in cases}
         shown = sources_shown([*beside, *results])
         results = [self._read(by_id[result.case_id], result, shown) for result in results]
+        results = self._with_refusals(by_id, results, fresh)
         if answers := gives_answers([*beside, *results]):
             results = [_silence_as_refusal(result) for result in results]
         cites = any(m.of_citations for m in self.metrics.values()) and scoring.gives_citations(
@@ -175,6 +176,22 @@ class Scorer:
                 "abstained": reply is not None and has_abstained(reply, settings.refusal_phrases),
             }
         )
+
+    def _with_refusals(
+        self, cases: Mapping[str, Case], results: Sequence[CaseResult], fresh: bool
+    ) -> Sequence[CaseResult]:
+        """A judge that reads the answers anyway is asked about those that may be refusals."""
+        if not any("answer" in m.judge_reads and not m.definition for m in self.metrics.values()):
+            return results
+        unsaid = [
+            _sample(cases[r.case_id], r, ())
+            for r in results
+            if r.attempt.reply and r.attempt.reply.abstained is None and not r.abstained
+        ]
+        found = self._judging.refusals(unsaid, fresh=fresh)
+        return [
+            r.model_copy(update={"abstained": True}) if r.case_id in found else r for r in results
+        ]
 
     def _without_judge(
         self, case: Case, result: CaseResult, answers: bool, cites: bool

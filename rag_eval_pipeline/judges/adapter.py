@@ -17,6 +17,8 @@ class BaseJudge(ABC):
     """On a dry run it counts its calls and makes none."""
     reads_alternatives: ClassVar[bool] = False
     """It takes all of a case's references at once. Any other is asked about each in turn."""
+    reads_refusals: ClassVar[bool] = False
+    """It scores `REFUSAL`."""
 
     @abstractmethod
     def identity(self) -> Identity: ...

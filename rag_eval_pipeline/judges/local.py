@@ -14,7 +14,9 @@ from rag_eval_pipeline.judges.adapter import BaseJudge, JudgeAdapter
 from rag_eval_pipeline.judges.checks import ClaimCheck, Pair, plan_checks
 from rag_eval_pipeline.judges.claims import split_claims
 from rag_eval_pipeline.judges.correctness import GivenAnswer
+from rag_eval_pipeline.judges.declining import declines, in_doubt
 from rag_eval_pipeline.metrics.ranking import precision_at_useful
+from rag_eval_pipeline.metrics.table import REFUSAL
 from rag_eval_pipeline.models.embedded import device, model_identity, model_source
 from rag_eval_pipeline.models.entailment import support
 from rag_eval_pipeline.settings.base import Share
@@ -68,11 +70,12 @@ class LocalJudgeSettings(JudgeAdapter):
 
 
 class LocalJudge(BaseJudge):
-    reads_alternatives = True
+    reads_alternatives = reads_refusals = True
 
     def __init__(self, settings: LocalJudgeSettings, project: Path) -> None:
         self._settings = settings
         self._source = model_source(settings.model, project)
+        self._english_only = settings.english_only and settings.model != MULTILINGUAL_MODEL
         credit = settings.word_credit
         self._word_credit = settings.model == DEFAULT_JUDGE_MODEL if credit is None else credit
 
@@ -96,7 +99,7 @@ class LocalJudge(BaseJudge):
         return model_identity(self._source)
 
     def _score_together(self, samples: Sequence[Sample]) -> Iterator[Judgement]:
-        plans = [{name: self._plan(s, _TASKS[name]) for name in s.metrics} for s in samples]
+        plans = [{n: self._plan(s, _TASKS[n]) for n in s.metrics if n in _TASKS} for s in samples]
         checks = [
             c for by_metric in plans for plan in by_metric.values() for c in _checks(plan or [])
         ]
@@ -104,12 +107,20 @@ class LocalJudge(BaseJudge):
         odds |= self._ask([c.second_look for c in checks if c.second_look and c.is_unsure(odds)])
         for sample, by_metric in zip(samples, plans, strict=True):
             scores = {name: self._score(_TASKS[name], p, odds) for name, p in by_metric.items()}
+            if REFUSAL.name in sample.metrics:
+                scores[REFUSAL.name] = Score(value=float(self._declines(sample)))
             yield Judgement(id=sample.id, scores=scores)
 
     def _ask(self, checks: Sequence[ClaimCheck]) -> dict[Pair, float]:
         pairs = list(dict.fromkeys(check.pair for check in checks if check.pair))
-        found = support(self._source, pairs, quantise=self._settings.quantise)
-        return dict(zip(pairs, found, strict=True))
+        return dict(zip(pairs, self._support(pairs), strict=True))
+
+    def _support(self, pairs: Sequence[Pair]) -> list[float]:
+        return support(self._source, pairs, quantise=self._settings.quantise)
+
+    def _declines(self, sample: Sample) -> bool:
+        readable = not self._english_only or is_english(f"{sample.question} {sample.answer}")
+        return readable and declines(in_doubt(sample), self._support)
 
     def _plan(self, sample: Sample, task: _Task) -> Plan | None:
         """None where the model would have to read a language that it does not know."""
@@ -133,8 +144,7 @@ class LocalJudge(BaseJudge):
             every = (split_claims(text, question) for text in texts)
             plan = [[checks(claims, passages) for passages in sets] for claims in every]
         needs_model = any(check.pair for check in _checks(plan))
-        english_only = self._settings.english_only and self._settings.model != MULTILINGUAL_MODEL
-        return None if needs_model and english_only and not english else plan
+        return None if needs_model and self._english_only and not english else plan
 
     def _score(self, task: _Task, plan: Plan | None, odds: Mapping[Pair, float]) -> Score:
         if plan is None:

@@ -56,12 +56,24 @@ def is_refusal(answer: str, phrases: Sequence[str] | None = None) -> bool:
 
     def refuses(clause: str) -> bool:
         if phrases is None:
-            return admits_ignorance(clause) or admits_ignorance(without_opening(clause))
+            return _admits_ignorance(clause)
         return any(mark in clause for mark in _marks(tuple(phrases)))
 
     clauses = _clauses(answer)
-    others = [clause for clause in clauses if not refuses(clause)]
-    return len(others) < len(clauses) and all(c.endswith("?") or is_aside(c) for c in others)
+    return any(map(refuses, clauses)) and all(refuses(c) or _says_nothing(c) for c in clauses)
+
+
+def statements(answer: str) -> list[str]:
+    """The clauses that keep it from being a refusal."""
+    return [c for c in _clauses(answer) if not (_admits_ignorance(c) or _says_nothing(c))]
+
+
+def _admits_ignorance(clause: str) -> bool:
+    return admits_ignorance(clause) or admits_ignorance(without_opening(clause))
+
+
+def _says_nothing(clause: str) -> bool:
+    return clause.endswith("?") or is_aside(clause)
 
 
 @cache

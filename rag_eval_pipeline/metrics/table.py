@@ -67,6 +67,12 @@ ABSTENTION = Metric(
     observe=lambda result: float(result.abstained),
     of_answer=True,
 )
+REFUSAL = Metric(
+    "is a refusal",  # no metric of a project can have this name
+    Gate.ABSTENTION,
+    "Whether the answer means that the system has none. It is asked of a judge, and never shown.",
+    judge_reads=("answer", "contexts", "reference"),
+)
 FAITHFULNESS_METRIC = Metric(
     FAITHFULNESS,
     Gate.GENERATION,

@@ -43,7 +43,7 @@ def save_deberta(folder):
     return model
 
 
-@pytest.mark.parametrize(("quantise", "tolerance"), [(False, 1e-4), (True, 0.05)])
+@pytest.mark.parametrize(("quantise", "tolerance"), [(False, 1e-4), (True, 0.025)])
 def test_deberta_gives_the_odds_of_transformers(tmp_path, quantise, tolerance):
     model, words = save_deberta(tmp_path), random.Random(0).choices("abcdefgh", k=508)
     pairs = [(" ".join(words[:length]), "a") for length in (1, 40, 200, 508)]
@@ -51,10 +51,9 @@ def test_deberta_gives_the_odds_of_transformers(tmp_path, quantise, tolerance):
     with torch.inference_mode():
         expected = [float(model(text).logits[0].diff()) for text in tokens]
     assert encoders.is_deberta_v3(model.config.to_dict())
-    assert max(expected) - min(expected) > 3 * tolerance
-    assert support(str(tmp_path), pairs, quantise=quantise) == pytest.approx(
-        expected, abs=tolerance
-    )
+    assert max(expected) - min(expected) > 2 * tolerance
+    found = support(str(tmp_path), pairs, quantise=quantise)
+    assert found == pytest.approx(expected, abs=tolerance)
 
 
 def test_weights_that_are_cut_short_are_named(tmp_path):

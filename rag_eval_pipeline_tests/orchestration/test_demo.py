@@ -5,8 +5,10 @@ import sys
 
 def test_the_demo_deploys_one_config_and_blocks_another_without_pytorch(tmp_path):
     script = (
-        "import sys; from rag_eval_pipeline.cli.app import app;"
-        "sys.modules.update(torch=None, transformers=None, sentence_transformers=None); app()"
+        "import atexit, sys; from rag_eval_pipeline.domain import extras;"
+        "extras.find_spec = lambda module: None;"
+        "atexit.register(lambda: 'torch' in sys.modules and print('PyTorch was imported'));"
+        "from rag_eval_pipeline.cli.app import app; app()"
     )
     command = [sys.executable, "-c", script, "demo", tmp_path / "demo", "--json"]
     status = json.loads(subprocess.check_output(command))
