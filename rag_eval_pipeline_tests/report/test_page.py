@@ -134,6 +134,6 @@ def test_the_served_report_is_made_afresh_with_calibration_and_production(shop, 
         production = page.locator("[id='/production']")
         expect(production.locator("table").first).to_contain_text("<v1>")
         expect(production.locator(".chart").first.locator(".rule")).to_have_count(2)
-        expect(production.locator(".judge")).to_contain_text("Against 2 labels")
+        expect(production.locator(".judge").last).to_contain_text("Against 2 labels")
         expect(page.locator(".bar [aria-current=page]")).to_have_text("Report")
     assert page.outside == []
