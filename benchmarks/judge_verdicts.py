@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 
-from benchmarks.labelled_sets import column, judge, load
+from benchmarks.labelled_sets import column, judge, load, workspace
 from rag_eval_pipeline.calibration.measuring import passes
 from rag_eval_pipeline.domain.replies import Attempt
 from rag_eval_pipeline.domain.runs import CaseResult
@@ -16,16 +16,14 @@ from rag_eval_pipeline.domain.scores import Score
 from rag_eval_pipeline.domain.verdicts import Check
 from rag_eval_pipeline.gates.comparison import compare
 from rag_eval_pipeline.gates.policy import Rule
-from rag_eval_pipeline.metrics.metric import Metric
-from rag_eval_pipeline.metrics.table import FAITHFULNESS_METRIC
+from rag_eval_pipeline.metrics.table import MetricTable
 from rag_eval_pipeline.settings.gates import GateSettings
 
 _LIMITS = GateSettings.model_validate({"tolerance": 0.05})
 
 
-def check(
-    metric: Metric, scores: Mapping[str, Score], cases: Sequence[str], *systems: str
-) -> Check:
+def check(rule: Rule, scores: Mapping[str, Score], cases: Sequence[str], *systems: str) -> Check:
+    metric = rule.metric
     baseline, candidate = (
         [
             CaseResult(
@@ -35,7 +33,7 @@ def check(
         ]
         for system in systems
     )
-    return compare(Rule(metric, _LIMITS), baseline, candidate)
+    return compare(rule, baseline, candidate)
 
 
 def tally(name: str) -> dict[str, Counter[tuple[str, str]]]:
@@ -45,8 +43,9 @@ def tally(name: str) -> dict[str, Counter[tuple[str, str]]]:
     labels = {reply.name: Score(value=reply.label) for reply in replies}
     whole = {reply: Score(value=passes(score)) for reply, score in judged.items()}
     cases = sorted({reply.removesuffix(system_of[reply]) for reply in labels})
-    mean = replace(FAITHFULNESS_METRIC, dilutes=False)
-    metric = mean if name == "EVOUNA" else FAITHFULNESS_METRIC
+    metric = MetricTable(workspace().settings)[replies[0].sample.metrics[0]]
+    rule = Rule(metric, _LIMITS, workspace().settings.judge.sensitivity(metric.name))
+    mean = Rule(replace(metric, dilutes=False), _LIMITS)
     found: dict[str, Counter[tuple[str, str]]] = {
         "the gate": Counter(),
         "the mean alone": Counter(),
@@ -55,7 +54,7 @@ def tally(name: str) -> dict[str, Counter[tuple[str, str]]]:
     for pair in permutations(sorted(set(system_of.values())), 2):
         shared = [case for case in cases if all(case + system in labels for system in pair)]
         people, alone = check(mean, labels, shared, *pair), check(mean, judged, shared, *pair)
-        found["the gate"][people.decision, check(metric, judged, shared, *pair).decision] += 1
+        found["the gate"][people.decision, check(rule, judged, shared, *pair).decision] += 1
         found["the mean alone"][people.decision, alone.decision] += 1
         if people.decision == "blocked":
             drops.append([c.delta or 0 for c in (people, check(mean, whole, shared, *pair), alone)])

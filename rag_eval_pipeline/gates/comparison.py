@@ -47,7 +47,7 @@ def paired_check(
 ) -> Check:
     """The check of a change against the rule's tolerance. `alpha` is what its test must reach."""
     metric, old = rule.metric, pairs.baseline
-    tolerance = rule.limits.tolerance.of(old) if rule.limits.tolerance else None
+    tolerance = rule.tolerance(old)
     loss = pairs.loss_sign * change.value
     worst = max(pairs.loss_sign * end for end in change.ci) if change.ci else float("inf")
     name = metric.name if part == ALL_CASES else f"{metric.name} on {part} cases"
@@ -57,6 +57,8 @@ def paired_check(
     needed = None
     if tolerance is not None and loss > tolerance + ROUNDING:
         outcome, reason = Outcome.REGRESSION, f"{moved}, past its tolerance of {write(tolerance)}"
+        if rule.sensitivity < 1:
+            reason += f" (the judge shows about {rule.sensitivity:.0%} of a true drop)"
         if not change.significant:
             outcome, needed = (
                 Outcome.INCONCLUSIVE,

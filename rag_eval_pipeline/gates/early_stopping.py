@@ -87,8 +87,8 @@ class _Outlook:
         whole = value_of(metric, self.baseline) or 0.0
         # How far past each limit the whole set will be, at best and at worst.
         excesses = []
-        if limits.tolerance:
-            excess = loss.value - limits.tolerance.of(whole)
+        if (tolerance := rule.tolerance(whole)) is not None:
+            excess = loss.value - tolerance
             excesses.append((excess, excess + (Z * loss.error if limits.strict else 0)))
         if (bound := limits.floor if metric.higher_is_better else limits.ceiling) is not None:
             excess = pairs.loss_sign * (whole - bound) + loss.value
@@ -107,7 +107,7 @@ class _Outlook:
 
     def _one_type(self, rule: Rule, pairs: Pairs, z: float) -> Decision | None:
         loss, unseen = self._loss(pairs), self.sample.unseen(pairs.case_ids)
-        tolerance = rule.limits.tolerance.of(pairs.baseline) if rule.limits.tolerance else 0.0
+        tolerance = rule.tolerance(pairs.baseline) or 0.0
         if loss.value - _CLEAR * loss.doubt > max(tolerance, z * loss.error):
             return "blocked"
         # Cases that failed unseen would add to the type's variance as well as to its loss.

@@ -30,6 +30,13 @@ _CITATION_TOLERANCE = 0.05
 class Rule:
     metric: Metric
     limits: GateSettings
+    sensitivity: float = 1.0
+    """The share of a true change that shows in the scores, since the judge errs both ways."""
+
+    def tolerance(self, baseline: float) -> float | None:
+        """The loss that is allowed, as it shows in the scores."""
+        stated = self.limits.tolerance
+        return stated.of(baseline) * self.sensitivity if stated else None
 
 
 class Policy:
@@ -84,7 +91,8 @@ class Policy:
                 severity = "block" if "block" in of_answer else "warn"
                 limits = {"tolerance": _REFUSAL_TOLERANCE, "severity": severity}
                 rules.append(Rule(metric, GateSettings.model_validate(limits)))
-        return rules
+        judge = self.settings.judge
+        return [replace(rule, sensitivity=judge.sensitivity(rule.metric.name)) for rule in rules]
 
     def _defaults(self, tolerances: dict[str, str]) -> list[Rule]:
         return [

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from rag_eval_pipeline.domain.protocols import Judgement, Sample
-from rag_eval_pipeline.domain.scores import Score
+from rag_eval_pipeline.domain.scores import CORRECTNESS, Score
 from rag_eval_pipeline.judges.adapter import BaseJudge, JudgeAdapter
 from rag_eval_pipeline.judges.checks import ClaimCheck, Pair, plan_checks
 from rag_eval_pipeline.judges.claims import split_claims
@@ -26,6 +26,7 @@ from rag_eval_pipeline.text.languages import is_english
 
 _VERSION = 4  # raised with any change that alters scores
 _SAMPLES_AT_ONCE = 16
+_CORRECTNESS_SENSITIVITY = 0.83  # measured on the tuning groups of EVOUNA
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,10 @@ class LocalJudgeSettings(JudgeAdapter):
 
     def open(self, workspace: Workspace) -> "LocalJudge":
         return LocalJudge(self, workspace.root)
+
+    def sensitivity(self, metric: str) -> float:
+        is_measured = metric == CORRECTNESS and self.model == DEFAULT_JUDGE_MODEL
+        return _CORRECTNESS_SENSITIVITY if is_measured else 1.0
 
 
 class LocalJudge(BaseJudge):

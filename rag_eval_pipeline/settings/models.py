@@ -50,6 +50,10 @@ class JudgeSettings(Section):
     knows_core_metrics: ClassVar[bool] = True
     """Otherwise it is asked only for those that the project names."""
 
+    def sensitivity(self, metric: str) -> float:
+        """1 less its two error rates on the metric, where those are known."""
+        return 1.0
+
 
 GeneratorSettings = Annotated[
     LocalGeneratorSettings | EndpointGeneratorSettings | PluginSettings, Field(discriminator="kind")

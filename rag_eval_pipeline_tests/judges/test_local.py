@@ -6,6 +6,7 @@ import pytest
 
 from rag_eval_pipeline.domain.protocols import Sample
 from rag_eval_pipeline.judges.local import LocalJudge, LocalJudgeSettings
+from testbed.shop import case, good_reply
 
 POLICY = "Items can be returned within 30 days. Shipping is paid by the buyer."
 
@@ -123,3 +124,14 @@ def test_context_metrics_without_labels():
 def test_it_says_when_the_text_is_not_english(answer):
     result = score("faithfulness", answer=answer, question="?")
     assert (result.status, "not English" in result.reason) == ("judge_error", True)
+
+
+def test_a_drop_in_correctness_is_not_hidden_by_the_judges_errors(shop):
+    def wrong(n):
+        return {**good_reply(n), "answer": "It is 7 euros."}
+
+    cases = [{**case(n), "reference": f"{100 + n} euros"} for n in range(40)]
+    shop.configure(judge={"kind": "local"}, gates={"correctness": {"tolerance": 0.05}})
+    verdict = shop.promoted(cases).reply(wrong, 2).project.gate("app")
+    assert verdict.verdict == "undecided"
+    assert "shows about 83% of a true drop" in verdict.reason
