@@ -14,7 +14,7 @@ from rag_eval_pipeline.store.arrays import Arrays, kept_arrays
 from rag_eval_pipeline.store.cache import Cache
 
 _VERSION = 2  # raised with any change to chunks, terms or weights
-_LIBRARIES = ("bm25s", "pystemmer", "semantic-text-splitter")
+_LIBRARIES = ("pystemmer", "semantic-text-splitter")
 
 
 class ChunkedCorpus:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 
 import Stemmer
 
@@ -14,10 +15,8 @@ _TOKEN = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
 
 @cache
 def stop_words(language: str) -> frozenset[str]:
-    from bm25s import stopwords
-
-    name = "EN_PLUS" if language == "english" else language.upper()
-    return frozenset(getattr(stopwords, f"STOPWORDS_{name}", ()))
+    lines = Path(__file__).with_name("stop_words.txt").read_text("utf-8").splitlines()
+    return frozenset({name: words for name, *words in map(str.split, lines)}.get(language, ()))
 
 
 def term_splitter(language: str = "english") -> Callable[[str], list[str]]:

@@ -12,7 +12,7 @@ from rag_eval_pipeline.search import indexing, lexical
 from rag_eval_pipeline.search.chunking import chunk
 from rag_eval_pipeline.search.lexical import LexicalIndex
 from rag_eval_pipeline.search.substrings import SubstringIndex
-from rag_eval_pipeline.search.terms import term_splitter
+from rag_eval_pipeline.search.terms import stop_words, term_splitter
 from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folded, fold
 
 MARKDOWN = [
@@ -127,3 +127,8 @@ def test_an_index_that_was_cut_short_is_made_again(shop, made, kept):
         file.write_bytes(file.read_bytes()[:kept])
     cut(shop)
     assert made == ["chunk", "weigh"] * 2
+
+
+@pytest.mark.parametrize(("language", "theirs"), [("english", "EN_PLUS"), ("russian", "RUSSIAN")])
+def test_stop_words_are_those_of_bm25s(language, theirs):
+    assert stop_words(language) == set(getattr(bm25s.stopwords, f"STOPWORDS_{theirs}"))
