@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --no-compile --constraint constraints.txt --editable
+# pip compiles on one core. Some packages hold files that are not meant to compile, hence the `-`.
+COMPILE := -@$(BIN)/python -m compileall -qq -j 0 -x '/tests/' rag_eval_pipeline
 LIGHT := .venv/.light
 INSTALLED := .venv/.installed
 
@@ -12,11 +14,13 @@ install: $(INSTALLED)
 $(LIGHT): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP) .
+	$(COMPILE) .venv/lib
 	touch $@
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP) ".[local,dev]"
+	$(COMPILE) .venv/lib
 	touch $@ $(LIGHT)
 
 demo: $(LIGHT)

@@ -1,5 +1,6 @@
 """The DuckDB file: short transactions behind one file lock, and numbered migrations."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 # Our own processes queue on the lock and soon let go. Another program's hold may never end.
 LOCK_WAIT_SECONDS = 120.0
 HOLDER_WAIT_SECONDS = 10.0
+_BATCH_CHARS = 2_000_000
 _STREAMED_ROWS = 2048
 _ROW_GROUP = 4096
 """Rows that DuckDB holds in memory before it writes them. Its default would be a whole corpus."""
@@ -123,13 +125,19 @@ def add(db: Connection, table: str, *values: object) -> None:
 
 
 def insert(db: Connection, table: str, rows: Sequence[Mapping[str, object]]) -> None:
-    """Append rows by column name, in one batch: some forty times as fast as a row at a time."""
-    import pyarrow as pa
+    """Append rows by column name, in batches: some forty times as fast as a row at a time.
 
-    if rows:
-        db.register("batch", pa.Table.from_pylist(list(rows)))
-        db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM batch")
-        db.unregister("batch")
+    They go as JSON, since Arrow would import pandas, which takes a third of a second.
+    """
+    batch, size = list[str](), 0
+    for number, row in enumerate(rows, 1):
+        batch.append(json.dumps(row, default=str, ensure_ascii=False))
+        size += len(batch[-1])
+        if size > _BATCH_CHARS or number == len(rows):
+            shape = json.dumps([dict.fromkeys(row, "VARCHAR")])
+            read = f"SELECT unnest(from_json_strict(?, '{shape}'), recursive := true)"
+            db.execute(f"INSERT INTO {table} BY NAME {read}", [f"[{','.join(batch)}]"])
+            batch, size = [], 0
 
 
 def stream(

@@ -52,7 +52,7 @@ def test_a_missing_extra_gives_the_install_command(shop, monkeypatch):
 
 
 def test_a_gate_loads_nothing_heavy(shop):
-    heavy = {"dagster", "torch", "ragas", "great_expectations", "openai"}
+    heavy = {"dagster", "torch", "ragas", "great_expectations", "openai", "pandas"}
     code = (
         "import sys; from rag_eval_pipeline import Project; Project(sys.argv[1]).gate('app');"
         f"print(sorted({heavy} & set(sys.modules)))"

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from datetime import datetime
 
 import duckdb
 import pytest
@@ -87,3 +88,16 @@ def test_every_table_says_what_its_rows_are(tmp_path):
     with database.Store(tmp_path / "store.duckdb").transaction() as db:
         bare = db.execute("SELECT table_name FROM duckdb_tables() WHERE comment IS NULL").fetchall()
     assert bare == [("migrations",)]
+
+
+def test_rows_come_back_as_they_were_inserted(monkeypatch):
+    monkeypatch.setattr(database, "_BATCH_CHARS", 100)
+    moment = datetime(2026, 1, 2, 3, 4, 5, 678901)
+    rows = [
+        {"n": n, "text": text, "x": 0.1 + n / 3, "flag": n == 1, "moment": moment}
+        for n, text in enumerate(['it\'s "é"\n\0 🙂', "null", "", '{"a": [1]}', None])
+    ]
+    db = duckdb.connect()
+    db.execute("CREATE TABLE t (n INT, text TEXT, x DOUBLE, flag BOOL, moment TIMESTAMP)")
+    database.insert(db, "t", rows)
+    assert db.execute("FROM t ORDER BY n").fetchall() == [tuple(row.values()) for row in rows]
