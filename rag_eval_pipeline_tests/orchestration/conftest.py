@@ -1,3 +1,5 @@
+import shutil
+
 import dagster as dg
 import pytest
 
@@ -8,12 +10,32 @@ from rag_eval_pipeline_tests.production.conftest import (  # noqa: F401
     langfuse_server,
     webhook,
 )
+from testbed.shop import Shop
+
+
+@pytest.fixture(scope="session")
+def _promoted_once(tmp_path_factory):
+    return Shop(tmp_path_factory.mktemp("promoted") / "shop").promoted().root
 
 
 @pytest.fixture
-def instance():
+def promoted(shop, _promoted_once):
+    """As `shop.promoted()`, which takes longer than most of these tests."""
+    for name in ("golden", "baselines", ".rag-eval"):
+        shutil.copytree(_promoted_once / name, shop.root / name, dirs_exist_ok=True)
+    return shop
+
+
+@pytest.fixture(scope="session")
+def _one_instance():
     with dg.DagsterInstance.ephemeral() as instance:
         yield instance
+
+
+@pytest.fixture
+def instance(_one_instance):
+    _one_instance.wipe()
+    return _one_instance
 
 
 @pytest.fixture

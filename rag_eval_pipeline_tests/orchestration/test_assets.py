@@ -46,8 +46,8 @@ def test_the_graph(shop):
     assert blocking == sorted([*GATES, "corpus_expectations", "golden_expectations"])
 
 
-def test_materialize_all_twice_changes_no_record_and_deploys_once(shop, materialize):
-    shop.promoted().add_cases([{**case(0), "id": "waits-for-review"}])
+def test_materialize_all_twice_changes_no_record_and_deploys_once(shop, promoted, materialize):
+    shop.add_cases([{**case(0), "id": "waits-for-review"}])
     before = records(shop)
     assert all("deployment" in made(materialize()) for _ in range(2))
     assert records(shop) == before
@@ -62,8 +62,8 @@ def test_a_first_run_ends_green_and_waits_for_review(shop, materialize):
     assert made(result) == {"corpus_snapshot", "candidates", "review_sample", "baseline"}
 
 
-def test_a_failed_gate_stops_deployment(shop, materialize):
-    shop.promoted().reply(missed_reply, 10)
+def test_a_failed_gate_stops_deployment(shop, promoted, materialize):
+    shop.reply(missed_reply, 10)
     result = materialize()
     assert (result.success, stopped_by(result)) == (False, ["retrieval_gate"])
     assert "deployment" not in made(result)
@@ -85,8 +85,8 @@ def test_a_missing_baseline_fails_coverage_until_the_promote_job(shop, materiali
     assert materialize().success
 
 
-def test_the_promote_job_takes_a_reason_from_the_launchpad(shop, materialize):
-    old = shop.promoted().reply(missed_reply, 10).engine().baseline("app")
+def test_the_promote_job_takes_a_reason_from_the_launchpad(shop, promoted, materialize):
+    old = shop.reply(missed_reply, 10).engine().baseline("app")
     refusal = materialize(job="promote").failure_data_for_node("baseline").error.message
     assert "set `ops.baseline.config.reason` in the run's Config" in refusal
     assert not materialize("baseline", baseline={"reason": "not in that job"}).success
@@ -104,8 +104,7 @@ def test_a_count_from_the_launchpad_still_writes_cases(shop, materialize, monkey
 
 
 @pytest.mark.parametrize("history", ["no gate", "failed gate", "edited after a pass"])
-def test_deployment_alone_is_refused(shop, materialize, history):
-    shop.promoted()
+def test_deployment_alone_is_refused(shop, promoted, materialize, history):
     if history != "no gate":
         shop.reply(missed_reply, 10 if history == "failed gate" else 0).project.gate("app")
     if history == "edited after a pass":
@@ -116,8 +115,8 @@ def test_deployment_alone_is_refused(shop, materialize, history):
 
 
 @pytest.mark.parametrize(("misses", "warmed"), [(0, True), (10, False)])
-def test_the_manuals_asset_runs_only_below_a_deploy(shop, misses, warmed):
-    shop.promoted().reply(missed_reply, misses)
+def test_the_manuals_asset_runs_only_below_a_deploy(shop, promoted, misses, warmed):
+    shop.reply(missed_reply, misses)
     manual = (Path(__file__).parents[2] / "docs/dagster.md").read_text()
     example, names = manual.split("```python")[1].split("```")[0], {}
     exec(example.replace("path/to/project", str(shop.root)), names)

@@ -15,7 +15,7 @@ pytestmark = [
     pytest.mark.skipif(bool(missing_programs()), reason="run `make test-services`"),
 ]
 
-LEASE = 8
+LEASE = 5
 NO_STORE = ("--include", "rag_eval_pipeline_tests.support.no_store")
 
 

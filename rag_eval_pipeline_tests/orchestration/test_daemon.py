@@ -124,8 +124,10 @@ def jobs(runs):
     return [(run.job_name, run.tags.get("dagster/partition")) for run in runs]
 
 
-def test_runs_that_died_with_their_server_are_retried_and_a_living_one_is_left(shop, start):
-    shop.configure(production={}).promoted()
+def test_runs_that_died_with_their_server_are_retried_and_a_living_one_is_left(
+    shop, promoted, start
+):
+    shop.configure(production={})
     daemon = start()
     runs = [daemon.submit("evaluate", "app"), daemon.submit("evaluate", "other")]
     living = daemon.submit("watch_production")
@@ -165,8 +167,10 @@ def test_materialize_all_is_green_while_it_waits_for_review(shop, start):
 
 
 @pytest.mark.parametrize(("misses", "ending"), [(0, "COMPLETED_SUCCESS"), (10, "COMPLETED_FAILED")])
-def test_materialize_all_fails_for_a_gate_and_not_for_a_skipped_deploy(shop, start, misses, ending):
-    shop.promoted().reply(missed_reply, misses)
+def test_materialize_all_fails_for_a_gate_and_not_for_a_skipped_deploy(
+    shop, promoted, start, misses, ending
+):
+    shop.reply(missed_reply, misses)
     daemon = start()
     assert daemon.materialize_all() == ending
     deployed = daemon.instance.get_materialized_partitions(dg.AssetKey("deployment"))

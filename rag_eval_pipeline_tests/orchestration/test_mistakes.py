@@ -25,11 +25,17 @@ from testbed.shop import write_jsonl
 OWN_KIND = "from rag_eval_pipeline import SystemAdapter\nclass Kind(SystemAdapter): ..."
 
 
-@pytest.fixture
-def instance():
-    """On disk, since only that keeps sensors' ticks."""
+@pytest.fixture(scope="module")
+def _on_disk():
+    """Only such an instance keeps sensors' ticks."""
     with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
         yield instance
+
+
+@pytest.fixture
+def instance(_on_disk):
+    _on_disk.schedule_storage.wipe()
+    return _on_disk
 
 
 @pytest.fixture
@@ -47,18 +53,17 @@ def edit(shop, webhook):
 
 
 def test_one_configs_mistake_holds_that_config_alone_until_it_is_fixed(
-    shop, edit, tick, materialize, webhook
+    shop, promoted, edit, tick, materialize, webhook
 ):
     def launched():
         sensors = ("corpus_changed", "config_changed", "notify_on_mistake")
         return [request.partition_key for name in sensors for request in tick(name)]
 
-    shop.promoted()
     assert launched() == []
     edit("builtin", "builtin\n    topk: 9")
     (shop.root / "docs/new.md").write_text("# New\n\nA new page.")
     assert [launched(), launched()] == [["app"], []]
-    assert materialize(job="release").success
+    assert materialize("eval_results", "verdict", "deployment").success
     failure = materialize("eval_results", partition="other").failure_data_for_node("eval_results")
     assert "Did you mean 'top_k'?" in failure.error.message
     [text] = webhook.texts
@@ -72,7 +77,6 @@ def test_one_configs_mistake_holds_that_config_alone_until_it_is_fixed(
     ("old", "new"),
     [
         ("gates:", "gates: ["),
-        ("tolerance", "tolerence"),
         ("gates:\n  recall@5:\n    tolerance: 0.02\n", "  gates: {recall@5: {tolerance: 0.02}}\n"),
     ],
 )

@@ -127,9 +127,9 @@ def test_the_schedules_and_the_silence_sensor(shop, webhook, lasting_instance):
     assert [text.split()[0] for text in webhook.texts] == ["[silence]"]
 
 
-def test_a_sensors_blocked_verdict_or_warning_is_posted(shop, webhook, run_and_notify):
+def test_a_sensors_blocked_verdict_or_warning_is_posted(shop, promoted, webhook, run_and_notify):
     gates = {"recall@5": {"tolerance": 0.02}}
-    shop.configure(gates=gates).promoted().reply(missed_reply, 20)
+    shop.configure(gates=gates).reply(missed_reply, 20)
     run_and_notify("evaluate", {}, "app")
     assert webhook.texts == []
     run_and_notify("evaluate", BY_SENSOR, "app")
@@ -149,9 +149,11 @@ def test_a_job_that_keeps_failing_is_posted_once(shop, webhook, run_and_notify):
     assert "traces: Set the environment variable A_KEY_THAT_IS_NOT_SET" in text
 
 
-def test_a_failed_deploy_is_posted_without_the_scripts_output(shop, webhook, run_and_notify):
+def test_a_failed_deploy_is_posted_without_the_scripts_output(
+    shop, promoted, webhook, run_and_notify
+):
     (shop.root / "ship.py").write_text("raise SystemExit('token abc123 has expired')")
-    shop.configure(deploy={"configs": ["app"], "command": [sys.executable, "ship.py"]}).promoted()
+    shop.configure(deploy={"configs": ["app"], "command": [sys.executable, "ship.py"]})
     run_and_notify("release", BY_SENSOR, "app")
     [text] = webhook.texts
     assert text.endswith("ship.py) ended with status 1, so no release was recorded.")

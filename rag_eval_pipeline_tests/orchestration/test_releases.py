@@ -1,10 +1,13 @@
 """Dagster judges and deploys by the same rules as the command line."""
 
-import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import dagster as dg
 import pytest
 
+from rag_eval_pipeline.orchestration import DEPLOYMENT, build_definitions
 from testbed.model_server import ModelServer
 from testbed.service import Service
 from testbed.shop import case, missed_reply
@@ -15,14 +18,6 @@ log = open("shipped", "a", buffering=1)
 print(os.environ["RAG_EVAL_CONFIG"], file=log)
 time.sleep(float(sys.argv[1]))
 sys.exit("The registry refused the image." if os.path.exists("broken") else 0)
-"""
-CLICK = """
-import sys
-from rag_eval_pipeline import Project
-from rag_eval_pipeline.orchestration import DEPLOYMENT, build_definitions
-job = build_definitions(Project(sys.argv[1])).resolve_job_def("release")
-print(flush=True), input()
-job.execute_in_process(partition_key="app", asset_selection=[DEPLOYMENT])
 """
 
 
@@ -45,9 +40,8 @@ def shipped(shop):
         lambda shop: shop.configure(deploy={"max_age": "0s"}),
     ],
 )
-def test_a_verdict_alone_is_refused_on_an_outdated_run(shop, materialize, change):
-    shop.promoted()
-    assert materialize(job="evaluate").success
+def test_a_verdict_alone_is_refused_on_an_outdated_run(shop, promoted, materialize, change):
+    assert shop.project.gate("app").passed
     change(shop)
     result = materialize("verdict")
     assert (result.success, result.get_asset_check_evaluations()) == (False, [])
@@ -68,21 +62,28 @@ def test_a_verdict_asks_neither_the_system_nor_the_judge(shop, materialize):
     assert "failed, and again on a repeat: c0" in said
 
 
-def test_two_clicks_deploy_once(shop):
-    assert shipping(shop, seconds=1).promoted().project.gate("app").passed
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    clicks = [subprocess.Popen([sys.executable, "-c", CLICK, shop.root], **pipes) for _ in range(2)]
-    assert all(click.stdout.readline() for click in clicks)
-    for click in clicks:
-        print(file=click.stdin, flush=True)
-    assert ([click.wait() for click in clicks], shipped(shop)) == ([0, 0], ["app"])
+def test_two_clicks_deploy_once(shop, promoted):
+    assert shipping(shop, seconds=1).project.gate("app").passed
+    job = build_definitions(shop.project).resolve_job_def("release")
+    job, both = job.get_subset(asset_selection={DEPLOYMENT}), threading.Barrier(2)
+
+    def click(instance):
+        with instance:
+            both.wait()
+            return job.execute_in_process(partition_key="app", instance=instance).success
+
+    with ThreadPoolExecutor() as threads:
+        ends = list(threads.map(click, [dg.DagsterInstance.ephemeral() for _ in range(2)]))
+    assert (ends, shipped(shop)) == ([True, True], ["app"])
 
 
-def test_a_config_is_deployed_again_after_another_and_after_a_broken_deploy(shop, materialize):
+def test_a_config_is_deployed_again_after_another_and_after_a_broken_deploy(
+    shop, promoted, materialize
+):
     def deploy(name):
         return materialize("deployment", partition=name)
 
-    shipping(shop).promoted()
+    shipping(shop)
     assert all(shop.project.gate(name).passed for name in ("app", "other"))
     assert all(deploy(name).success for name in ("app", "other", "app", "app"))
     assert shipped(shop) == ["app", "other", "app"]

@@ -10,9 +10,9 @@ from testbed.shop import case, good_reply, missed_reply, page
 
 
 @pytest.fixture(autouse=True)
-def _two_configs(shop):
+def _two_configs(shop, promoted):
     both = {**shop.settings["configs"], "other": {"kind": "builtin"}}
-    shop.configure(configs=both, settle_seconds=0).promoted()
+    shop.configure(configs=both, settle_seconds=0)
 
 
 def test_a_corpus_that_goes_a_b_a_is_evaluated_each_time(shop, tick):
