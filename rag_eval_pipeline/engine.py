@@ -74,6 +74,8 @@ class Engine:
         self.scorer = Scorer(workspace, self.policy.metrics)
         self._baselines: dict[str, Baseline | None] = {}
         self._kept = kept
+        self.quick = False
+        """Whether to go by files' sizes and times. Never set where a pass is given or used."""
 
     @classmethod
     def open(
@@ -84,7 +86,9 @@ class Engine:
         kept: Kept | None = None,
     ) -> "Engine":
         settings, source = load_settings(root / FILE_NAME, ProjectSettings, root)
-        return cls(Workspace(root, settings, source, root, progress, meter or Meter()), kept=kept)
+        workspace = Workspace(root, settings, source, root, progress, meter or Meter())
+        workspace.clear_drafts()
+        return cls(workspace, kept=kept)
 
     def reopened(self, meter: Meter | None = None) -> "Engine":
         """The project as it stands now."""
@@ -100,13 +104,12 @@ class Engine:
         return self._unless_kept(
             "corpus",
             lambda: (self.settings, corpus_signature(self.workspace)),
-            lambda: take_snapshot(self.workspace),
+            lambda: take_snapshot(self.workspace, quick=self.quick),
         )
 
     @cached_property
     def search(self) -> PassageSearch:
-        corpus, cache = self.corpus, self.workspace.cache
-        return self._unless_kept("search", lambda: corpus, lambda: PassageSearch(corpus, cache))
+        return self._unless_kept("search", lambda: self.corpus, lambda: PassageSearch(self.corpus))
 
     def draft(self) -> Draft:
         """The next golden version as it stands at this moment."""

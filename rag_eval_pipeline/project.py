@@ -23,7 +23,7 @@ from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.overview import Overview, overview_of
 from rag_eval_pipeline.generation import generating
 from rag_eval_pipeline.golden import exporting, freezing, importing, sheets, splits
-from rag_eval_pipeline.release import deployment, gating, promotion
+from rag_eval_pipeline.release import deployment, gating, promotion, pruning
 from rag_eval_pipeline.release.scaffold import write_workflow
 from rag_eval_pipeline.release.status import ProjectStatus, status_of
 from rag_eval_pipeline.settings.template import write_template
@@ -84,10 +84,10 @@ class Project:
         return write_workflow(self._engine().workspace)
 
     def status(self) -> ProjectStatus:
-        return status_of(self._engine())
+        return status_of(self._engine(quick=True))
 
     def snapshot(self) -> Snapshot:
-        return self._engine().corpus.snapshot
+        return self._engine(quick=True).corpus.snapshot
 
     def generate(self, count: int | None = None) -> generating.Generated:
         """Write candidate cases; by default `golden.questions`, or their share for new text."""
@@ -166,7 +166,7 @@ class Project:
 
         Of a version with splits it reads validation, unless `split` names another.
         """
-        engine = self._engine()
+        engine = self._engine(quick=True)
         cases, scope = engine.golden(config, golden), FULL
         if split:
             cases, scope = splits.open_split(engine.workspace, cases.manifest.name, split, config)
@@ -220,13 +220,17 @@ class Project:
         file = None if verdict is None else Path(verdict)
         return deployment.deploy(self._engine(), config, override=override, verdict_file=file)[0]
 
+    def prune(self, *, dry_run: bool = False) -> pruning.Pruned:
+        """Remove the runs older than `retention` that nothing rests on, and shrink the store."""
+        return pruning.prune(self._engine(), dry_run=dry_run)
+
     def report(self) -> Report:
         """What the HTML report is drawn from. It writes no file, and its result is not API."""
         return report_of(self._engine())
 
     def show(self, case_id: str, *, config: str | None = None) -> ShownCase:
         """One case in a config's latest run, beside the baseline, with the cause if it fails."""
-        return show_case(self._engine(), case_id, config)
+        return show_case(self._engine(quick=True), case_id, config)
 
     def sample_answers(self, config: str, *, size: int = labels.SAMPLE_SIZE) -> list[labels.Drawn]:
         """Draw answers of the config's latest run at random, for people to label."""
@@ -249,5 +253,7 @@ class Project:
 
         return Traces(self._engine().workspace)
 
-    def _engine(self) -> Engine:
-        return Engine.open(self.root, self._progress, self._meter)
+    def _engine(self, *, quick: bool = False) -> Engine:
+        engine = Engine.open(self.root, self._progress, self._meter)
+        engine.quick = quick
+        return engine

@@ -83,6 +83,27 @@ def snapshot(terminal: Terminal) -> None:
 
 
 @commands.add()
+def prune(
+    terminal: Terminal,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the runs, and remove nothing.")
+    ] = False,
+) -> None:
+    """Remove the runs older than `retention` that nothing rests on."""
+    from rag_eval_pipeline.domain.figures import some
+
+    done = terminal.project.prune(dry_run=dry_run)
+    terminal.data(done)
+    named = f" ({some(done.runs, 20)})" if done.runs else ""
+    was = "" if dry_run else f", and took {done.bytes_before / 1e6:,.1f} MB before"
+    terminal.say(
+        f"Runs {'to remove' if dry_run else 'removed'}: {len(done.runs):,}{named}.",
+        f"The store takes {done.bytes_after / 1e6:,.1f} MB{was}.",
+    )
+    terminal.next("rag-eval prune" if dry_run and done.runs else "rag-eval status")
+
+
+@commands.add()
 def ui(
     terminal: Terminal,
     port: Annotated[int, typer.Option(min=1, max=65535, help="On loopback.")] = 3000,

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from rag_eval_pipeline.corpus.addresses import Addresses
 from rag_eval_pipeline.domain.documents import Document, Snapshot, Span
+from rag_eval_pipeline.search.indexing import ChunkedCorpus
 from rag_eval_pipeline.search.substrings import PassageIndex
+from rag_eval_pipeline.store.layers import Layers
 from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folded, Folding
 
 _HEADING_END = re.compile(r"\n+|[:\]] +| [-–—|] ")
 _LONGEST_HEADING, _SHORTEST_BODY = 300, 20  # characters
+_FOLDED_KEPT = 4096
 
 
 class Corpus:
@@ -19,13 +22,19 @@ class Corpus:
         snapshot: Snapshot,
         documents: Mapping[str, Document],
         addresses: Mapping[str, str] | None = None,
+        layers: Layers | None = None,
     ) -> None:
+        """Without `layers`, nothing that is worked out from the documents is kept."""
         self.snapshot = snapshot
         self.documents = documents
         self._resolve = cache(Addresses(documents, addresses or {}).resolve)
-        self._folded: dict[tuple[str, Folding], Folded] = {}
-        self._ids = list(documents)
-        self._index = PassageIndex([document.text for document in documents.values()])
+        self._ids = ids = list(documents)
+        self._layers = layers or Layers(ids)
+        self._index = PassageIndex(lambda at: documents[ids[at]].text, self._layers)
+        self._folded = lru_cache(_FOLDED_KEPT)(lambda id_, how: Folded(documents[id_].text, how))
+
+    def chunked(self, size: int | None, overlap: int = 0) -> ChunkedCorpus:
+        return ChunkedCorpus(lambda at: self.documents[self._ids[at]], self._layers, size, overlap)
 
     def resolve(self, doc_id: str | None) -> str | None:
         """The document that an id, a longer path or a page's address names."""
@@ -38,9 +47,7 @@ class Corpus:
         return next((at for at in bodies if self.holds(context[at:])), None)
 
     def folded(self, doc_id: str, folding: Folding) -> Folded:
-        if (doc_id, folding) not in self._folded:
-            self._folded[doc_id, folding] = Folded(self.documents[doc_id].text, folding)
-        return self._folded[doc_id, folding]
+        return self._folded(doc_id, folding)
 
     def find_in(self, doc_id: str, passage: str) -> list[Span]:
         """Where a passage stands in one document, as a reader sees it."""

@@ -9,7 +9,6 @@ from rag_eval_pipeline.domain.base import Record
 from rag_eval_pipeline.domain.cases import Case, Evidence
 from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.search.chunking import Chunk
-from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.text.folding import MARKUP, fold
 from rag_eval_pipeline.text.sentences import sentence_spans, sentences
 
@@ -39,8 +38,8 @@ class EvidenceProposal(Record):
 
 
 class PassageSearch:
-    def __init__(self, corpus: Corpus, cache: Cache) -> None:
-        self._library = Library(corpus, cache, _PASSAGE)
+    def __init__(self, corpus: Corpus) -> None:
+        self._library = Library(corpus, _PASSAGE)
 
     def search(self, query: str, count: int) -> list[Evidence]:
         """The sentence that best fits the query in each of the best passages, ready to quote."""

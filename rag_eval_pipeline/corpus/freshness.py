@@ -9,6 +9,7 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.replies import Context, Freshness
 from rag_eval_pipeline.search.substrings import PassageIndex
+from rag_eval_pipeline.store.layers import Layers
 from rag_eval_pipeline.text.folding import MARKUP, fold, unmarked
 from rag_eval_pipeline.text.sentences import sentence_spans
 
@@ -45,7 +46,8 @@ def freshness_of(
             parts[context.text] |= {*_parts(context.text), *held}
             quotes |= held
     doubted = set().union(*parts.values())
-    former = PassageIndex(former_texts() if doubted else ())
+    texts = former_texts() if doubted else ()
+    former = PassageIndex(texts.__getitem__, Layers(texts))
     left = {part for part in doubted if part in quotes or former.holds(part)}
     left = {part for part in left if not corpus.holds(part)}
 

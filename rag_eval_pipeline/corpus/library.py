@@ -8,9 +8,7 @@ from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.passages import Passage, passages_of
 from rag_eval_pipeline.domain.documents import Span
 from rag_eval_pipeline.search.chunking import Chunk
-from rag_eval_pipeline.search.indexing import ChunkedCorpus
 from rag_eval_pipeline.search.lexical import LexicalIndex
-from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.text.languages import ENGLISH, Language, language_of
 
 _DOCUMENTS_POLLED = 30
@@ -21,9 +19,9 @@ _TELLS_ITS_LANGUAGE = 200  # characters
 class Library:
     """Parses a document only when it is first needed."""
 
-    def __init__(self, corpus: Corpus, kept: Cache, chunk_size: int = 800) -> None:
+    def __init__(self, corpus: Corpus, chunk_size: int = 800) -> None:
         self.corpus = corpus
-        self._cut = ChunkedCorpus(corpus.snapshot, corpus.documents, kept, chunk_size)
+        self._cut = corpus.chunked(chunk_size)
         self._parsed: dict[str, list[Passage]] = {}
         self.language_in = cache(self._language_in)
         self.terms = cache(self._terms)
@@ -50,7 +48,7 @@ class Library:
 
     def search(self, query: str, count: int) -> list[Chunk]:
         """BM25's best chunks, code and tables included."""
-        return [self._cut.chunks[position] for position in self._index.search(query, count)]
+        return [self._cut[position] for position in self._index.search(query, count)]
 
     def near(self, query: str, chunks: int) -> list[Passage]:
         """The passages in BM25's best chunks."""

@@ -25,7 +25,7 @@ from rag_eval_pipeline.tables.reading import Row
 
 MAX_FILE_BYTES = 200_000_000
 MAX_DOCUMENT_CHARS = 20_000_000
-_TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst")
+_SUFFIXES = {".md", ".markdown", ".mdx", ".txt", ".text", ".rst", *CONVERTERS}
 TEXT_COLUMNS = ("text", "content", "contents", "page_content", "body")
 _USUAL = {"id": ("id", "_id", "doc_id"), "title": ("title",), "text": TEXT_COLUMNS}
 _SAMPLE = 100  # rows
@@ -44,25 +44,39 @@ def read_corpus(
     """Every document at `path`, and whatever was passed over. `cache` keeps converted files."""
     if not path.exists():
         raise UserError(f"There is no corpus at {path}. Check `corpus` in the settings.")
+    if holds_pages(path, fields):
+        return (page_of(name, bytes_of(name, file), cache) for name, file in walk(path, project))
     if path.is_dir() and (path / "corpus.jsonl").is_file():
         return _read_rows(path / "corpus.jsonl", fields or {})
-    if fields or is_saved_dataset(path):
-        return _read_rows(path, fields or {})
-    if path.is_dir() or path.suffix.lower() in (*_TEXT_SUFFIXES, *CONVERTERS):
-        return (_read_file(name, file, cache) for name, file in walk(path, project))
-    if (paragraphs := read_squad(path)) is not None:
+    if not (fields or path.is_dir()) and (paragraphs := read_squad(path)) is not None:
         return (within_limits(each.id, each.text, each.title) for each, _ in paragraphs)
-    return _read_rows(path, {})
+    return _read_rows(path, fields or {})
 
 
-def _read_file(name: str, path: str, cache: Cache | None) -> Document | Skipped:
-    suffix = name[name.rfind(".") :].lower()  # pathlib would cost more than reading the file
-    if suffix not in _TEXT_SUFFIXES and suffix not in CONVERTERS:
+def holds_pages(path: Path, fields: Mapping[Any, str] | None) -> bool:
+    """Whether each file is a document, which a table's rows are otherwise."""
+    if fields or (path / "corpus.jsonl").is_file() or is_saved_dataset(path):
+        return False
+    return path.is_dir() or (path.exists() and _suffix(path.name) in _SUFFIXES)
+
+
+def bytes_of(name: str, path: str) -> bytes | Skipped:
+    if _suffix(name) not in _SUFFIXES:
         return Skipped(name, "not a Markdown, text, HTML, PDF, DOCX or notebook file")
     with open(path, "rb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
             return Skipped(name, f"over the limit of {MAX_FILE_BYTES // 10**6} MB for a file")
-        data = file.readall()
+        return file.readall()
+
+
+def _suffix(name: str) -> str:
+    return name[name.rfind(".") :].lower()  # pathlib would cost more than reading the file
+
+
+def page_of(name: str, data: bytes | Skipped, cache: Cache | None) -> Document | Skipped:
+    if isinstance(data, Skipped):
+        return data
+    suffix = _suffix(name)
     if suffix in CONVERTERS and data:
         converted = _converted(suffix, data, cache)
         if converted.fault:
@@ -80,7 +94,7 @@ def _read_file(name: str, path: str, cache: Cache | None) -> Document | Skipped:
 
 
 def _converted(suffix: str, data: bytes, cache: Cache | None) -> Converted:
-    """Every command reads the corpus, and converting is far slower than hashing."""
+    """Converting is far slower than hashing, and a file may come back or be renamed."""
     if cache is None:
         return convert(suffix, data)
     key = digest(suffix, sha256(data).hexdigest(), converter_version())

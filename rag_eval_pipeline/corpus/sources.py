@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from rag_eval_pipeline.corpus.readers import Skipped, read_corpus, within_limits
+from rag_eval_pipeline.corpus.readers import Skipped, holds_pages, read_corpus, within_limits
 from rag_eval_pipeline.domain.base import explain
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.domain.errors import UserError
@@ -23,6 +23,8 @@ class CorpusSource:
     """The files and folders whose change may be a change of the corpus."""
     path: Path | None = None
     """Where the documents are, if they are files."""
+    pages: Path | None = None
+    """The same, if each file is one document."""
 
 
 def corpus_source(workspace: Workspace) -> CorpusSource:
@@ -32,7 +34,8 @@ def corpus_source(workspace: Workspace) -> CorpusSource:
     if isinstance(setting, str | CorpusTable):
         name, fields = (setting, {}) if isinstance(setting, str) else (setting.path, setting.map)
         path, cache = workspace.path(name), workspace.cache.section("documents")
-        return CorpusSource(lambda: read_corpus(path, root, cache, fields), [name], path)
+        pages = path if holds_pages(path, fields) else None
+        return CorpusSource(lambda: read_corpus(path, root, cache, fields), [name], path, pages)
     watched = [*setting.watch, *module_files(setting.target, root)]
     return CorpusSource(lambda: _from_function(setting.target, root), watched)
 

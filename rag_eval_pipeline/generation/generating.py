@@ -73,7 +73,7 @@ def generate(workspace: Workspace, corpus: Corpus, count: int | None = None) -> 
     Without `count`, it writes `golden.questions` cases, or their share for the text that is new.
     """
     require_documents(corpus, "Writing questions")
-    settings, library = workspace.settings.golden, Library(corpus, workspace.cache)
+    settings, library = workspace.settings.golden, Library(corpus)
     draft = Draft.load(workspace, corpus)
     scope = scope_of(draft, library, asked_for_more=count is not None)
     wanted = apportion(count or ceil(settings.questions * scope.share), settings.mix)

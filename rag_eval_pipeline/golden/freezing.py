@@ -85,7 +85,7 @@ def _next_version(draft: Draft) -> GoldenSet:
         review_rate=settings.review_rate,
         review=draft.tallies,
         defect_bounds=defect_bounds(cases, draft.tallies, parent),
-        ease=ease_of(cases, Library(corpus, draft.workspace.cache)),
+        ease=ease_of(cases, Library(corpus)),
         diff=diff,
     )
     return GoldenSet(manifest=manifest, cases=tuple(cases))

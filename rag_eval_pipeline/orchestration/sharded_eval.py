@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 
 from rag_eval_pipeline.corpus.corpus import Corpus
+from rag_eval_pipeline.corpus.snapshots import with_cache
 from rag_eval_pipeline.domain.spending import Meter
 from rag_eval_pipeline.engine import Engine
 from rag_eval_pipeline.evaluation.evaluator import Evaluator
@@ -85,7 +86,7 @@ def commit(
 
 def _evaluator(engine: Engine, corpus: Corpus, shard: Shard) -> Evaluator:
     # As it was planned, and a worker cannot open the store.
-    engine.corpus = Corpus(corpus.snapshot, corpus.documents, engine.settings.addresses)
+    engine.corpus = with_cache(corpus, engine.workspace)
     return replace(
         engine.evaluator(shard.info.config, engine.pinned(shard.info.golden)), prepared=True
     )

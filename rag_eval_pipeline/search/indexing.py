@@ -1,57 +1,67 @@
 """A corpus's chunks and their BM25 index, made once for all configs that cut it the same way."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from importlib.metadata import version
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rag_eval_pipeline.domain.base import digest
-from rag_eval_pipeline.domain.documents import Document, Snapshot
+from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.search.chunking import Chunk, chunk
-from rag_eval_pipeline.search.lexical import LexicalIndex
-from rag_eval_pipeline.store.arrays import Arrays, kept_arrays
-from rag_eval_pipeline.store.cache import Cache
-
-_VERSION = 2  # raised with any change to chunks, terms or weights
-_LIBRARIES = ("pystemmer", "semantic-text-splitter")
+from rag_eval_pipeline.search.lexical import LexicalIndex, counted
+from rag_eval_pipeline.search.terms import stop_words
+from rag_eval_pipeline.store.arrays import Arrays
+from rag_eval_pipeline.store.layers import Layers, gathered
 
 
 class ChunkedCorpus:
-    """The cache holds one snapshot for each chunking, so it does not grow as the corpus changes."""
+    """The chunks of all documents, in order. A chunk's text is read only when it is asked for."""
 
     def __init__(
         self,
-        snapshot: Snapshot,
-        documents: Mapping[str, Document],
-        cache: Cache,
+        document_at: Callable[[int], Document],
+        layers: Layers,
         size: int | None,
         overlap: int = 0,
     ) -> None:
-        self._snapshot, self._documents = snapshot, documents
-        self._cache = cache.section("indexes")
-        self._chunking = size, overlap
+        self._document_at, self._layers = document_at, layers
+        self._size, self._overlap = size, overlap
+        self._name = size, overlap, version("semantic-text-splitter")
 
-    @cached_property
-    def chunks(self) -> list[Chunk]:
-        documents = list(self._documents.values())
-        places = self._kept("chunks", self._cut)["places"].tolist()
-        return [
-            Chunk(documents[number], start, documents[number].text[start : start + length])
-            for number, start, length in places
-        ]
+    def __len__(self) -> int:
+        return len(self._places[0])
+
+    def __getitem__(self, position: int) -> Chunk:
+        owners, starts, lengths = self._places
+        document, start = self._document_at(owners[position]), int(starts[position])
+        return Chunk(document, start, document.text[start : start + lengths[position]])
+
+    def __iter__(self) -> Iterator[Chunk]:
+        return map(self.__getitem__, range(len(self)))
 
     def lexical(self, language: str) -> LexicalIndex:
-        texts = (piece.titled for piece in self.chunks)
-        return LexicalIndex(texts, language, partial(self._kept, f"bm25 {language}"))
+        def make(documents: Sequence[int]) -> Arrays:
+            owners, wanted = self._places[0], np.array(documents, np.intp)
+            texts = (self[at].titled for at in np.flatnonzero(np.isin(owners, wanted)).tolist())
+            sizes = owners.searchsorted(wanted, "right") - owners.searchsorted(wanted)
+            return counted(texts, language) | {"sizes": sizes}
 
-    def _cut(self) -> Arrays:
-        numbers = {doc_id: number for number, doc_id in enumerate(self._documents)}
-        pieces = chunk(self._documents.values(), *self._chunking)
-        places = [(numbers[c.document.id], c.start, len(c.text)) for c in pieces]
-        return {"places": np.array(places)}
+        terms = language, version("pystemmer"), sorted(stop_words(language))
+        return LexicalIndex(self._layers.of(("terms", self._name, terms), make), language)
 
-    def _kept(self, name: str, make: Callable[[], Arrays]) -> Arrays:
-        code = _VERSION, [version(library) for library in _LIBRARIES]
-        source = digest(code, self._snapshot.id, list(self._documents))
-        return kept_arrays(self._cache, digest(name, self._chunking), source, make)
+    @cached_property
+    def _places(self) -> tuple[NDArray[np.int64], ...]:
+        """Each chunk's document, start and length."""
+        layers = self._layers.of(("chunks", self._name), self._cut)
+        return gathered(layers), gathered(layers, "starts"), gathered(layers, "lengths")
+
+    def _cut(self, documents: Sequence[int]) -> Arrays:
+        sizes, starts, lengths = [], [], []
+        for document in map(self._document_at, documents):
+            pieces = chunk([document], self._size, self._overlap)
+            sizes.append(len(pieces))
+            starts += [piece.start for piece in pieces]
+            lengths += [len(piece.text) for piece in pieces]
+        found = {"sizes": sizes, "starts": starts, "lengths": lengths}
+        return {name: np.array(values, np.int64) for name, values in found.items()}

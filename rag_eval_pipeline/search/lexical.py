@@ -1,97 +1,111 @@
-"""BM25 over a list of texts."""
+"""BM25, as Lucene has it."""
 
-from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import cache
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import chain, islice
 from itertools import count as counter
-from operator import call
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rag_eval_pipeline.search.terms import term_splitter
 from rag_eval_pipeline.store.arrays import Arrays
-
-if TYPE_CHECKING:
-    from scipy.sparse import csc_array
+from rag_eval_pipeline.store.layers import Layer, gathered
 
 _K1, _B = 1.5, 0.75
+_BATCH = 16_384  # texts
+_TERMS_KEPT = 1024
 
 
 class LexicalIndex:
-    def __init__(
-        self,
-        texts: Iterable[str],
-        language: str = "english",
-        cached: Callable[[Callable[[], Arrays]], Arrays] = call,
-    ) -> None:
-        """`cached` gets the slow step, and may give an earlier result of it instead."""
-        weights = cached(lambda: weigh(texts, language))
+    """Layers hold counts, not weights, since an edit to one text changes the weights of all."""
+
+    def __init__(self, layers: Sequence[Layer], language: str = "english") -> None:
         self.terms = term_splitter(language)
-        vocabulary = weights["vocabulary"].tobytes().decode().split(" ")
-        self._columns = {term: column for column, term in enumerate(vocabulary)}
-        self._size, self._bounds = int(weights["size"]), weights["bounds"]
-        self._texts, self._weights = weights["texts"], weights["weights"]
+        self._layers = [(layer.arrays, layer.rows, _columns(layer.arrays)) for layer in layers]
+        lengths = gathered(layers, "lengths")
+        mean = lengths.mean() if len(lengths) else 1
+        self._damping = (_K1 * (1 - _B + _B * lengths / mean)).astype(np.float32)
+        self._weights = lru_cache(_TERMS_KEPT)(self._weigh)
+
+    def scores(self, query: str) -> NDArray[np.float32]:
+        scores = np.zeros(len(self._damping), np.float32)
+        for texts, weights in map(self._weights, self.terms(query)):
+            np.add.at(scores, texts, weights)
+        return scores
 
     def search(self, query: str, count: int) -> list[int]:
         """The positions of the best texts, best first. One that shares no term is never found."""
-        scores = np.zeros(self._size, np.float32)
-        for entries in map(self._entries, self.terms(query)):
-            np.add.at(scores, self._texts[entries], self._weights[entries])
-        found = np.flatnonzero(scores > 0)
+        scores, holders = self.scores(query), (self._weights(t)[0] for t in self.terms(query))
+        # Any `count` texts set a floor, and those with the rarest term set a high one.
+        few = min((texts for texts in holders if len(texts) >= count), key=len, default=None)
+        floor = np.partition(scores[few], -count)[-count] if few is not None else None
+        found = np.flatnonzero(scores > 0 if floor is None else scores >= floor)
         return [int(found[at]) for at in best_first(scores[found], count)] if len(found) else []
 
     def rarity(self, term: str) -> float:
         """Inverse document frequency; highest for a term that no text holds."""
-        return float(_rarity(len(self._texts[self._entries(term)]), self._size))
+        return self._rarity(len(self._weights(term)[0]))
 
-    def _entries(self, term: str) -> slice:
-        column = self._columns.get(term)
-        return slice(0) if column is None else slice(*self._bounds[column : column + 2])
+    def _rarity(self, holders: int) -> float:
+        return float(np.log(1 + (len(self._damping) - holders + 0.5) / (holders + 0.5)))
+
+    def _weigh(self, term: str) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """The texts that hold a term, and its weight in each."""
+        found = []
+        for arrays, rows, columns in self._layers:
+            at = columns.get(term)
+            entries = slice(0) if at is None else slice(*arrays["bounds"][at : at + 2])
+            found.append((rows.take(arrays["texts"][entries]), arrays["counts"][entries]))
+        texts, counts = map(np.concatenate, zip(*found, strict=True))
+        texts, counts = texts[texts >= 0], counts[texts >= 0].astype(np.float32)
+        return texts, counts / (counts + self._damping[texts]) * self._rarity(len(texts))
 
 
-def weigh(texts: Iterable[str], language: str) -> Arrays:
-    """Each term's weight in each text, as Lucene has it: a sparse matrix with a column a term.
+def counted(texts: Iterable[str], language: str) -> Arrays:
+    """How often each term stands in each text: a sparse matrix with a column a term.
 
-    bm25s gives the same weights, but a text at a time, which takes minutes on a large corpus.
+    Arrow finds a batch's words, so that Python sees each only once. bm25s takes a text at a time,
+    and so minutes on a large corpus.
     """
-    vocabulary, counts = _count(texts, language)
-    size, lengths, holders = counts.shape[0], counts.sum(axis=1), np.diff(counts.indptr)
-    damping = (_K1 * (1 - _B + _B * lengths / (lengths.mean() if len(lengths) else 1))).astype(
-        np.float32
-    )
-    weights = counts.data / (counts.data + damping[counts.indices])
-    weights *= np.repeat(_rarity(holders, size).astype(np.float32), holders)
-    return {
-        "vocabulary": np.frombuffer(" ".join(vocabulary).encode(), np.uint8),
-        "size": np.array(size),
-        "bounds": counts.indptr,
-        "texts": counts.indices,
-        "weights": weights,
-    }
-
-
-def _count(texts: Iterable[str], language: str) -> tuple[list[str], "csc_array"]:
-    """The terms, and how often each stands in each text. A text with none holds the empty term."""
-    from scipy.sparse import csr_array
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from scipy.sparse import csr_array, vstack
 
     terms, columns = term_splitter(language), defaultdict[str, int](counter().__next__)
     columns_of = cache(lambda word: tuple(columns[term] for term in terms(word)))
-    found, ends = array("i"), array("i", [0])
-    for text in texts:
-        found.fromlist([*chain.from_iterable(map(columns_of, text.split()))] or [columns[""]])
-        ends.append(len(found))
-    shape = len(ends) - 1, len(columns)
-    counts = csr_array((np.ones(len(found), np.float32), found, ends), shape).tocsc()
-    counts.sum_duplicates()
-    return list(columns), counts
+
+    def ones(found: NDArray[np.int32], ends: NDArray[np.int32], width: int) -> csr_array:
+        return csr_array((np.ones(len(found), np.int32), found, ends), (len(ends) - 1, width))
+
+    batches, lengths, waiting = [csr_array((0, 0), dtype=np.uint8)], [], iter(texts)
+    while batch := list(islice(waiting, _BATCH)):
+        split = pc.ascii_split_whitespace(pa.array(batch, pa.large_string()))
+        words = split.values.dictionary_encode()
+        known = list(map(columns_of, words.dictionary.to_pylist()))
+        ends = np.cumsum([0, *map(len, known)], dtype=np.int32)
+        in_words = ones(np.fromiter(chain(*known), np.int32), ends, len(columns))
+        counts = ones(words.indices.to_numpy(), split.offsets.to_numpy(), len(known)) @ in_words
+        lengths += counts.sum(axis=1).clip(1).tolist()
+        counts.data = counts.data.astype(np.min_scalar_type(counts.data.max(initial=0)))
+        batches.append(counts)
+    for counts in batches:
+        counts.resize(counts.shape[0], len(columns))
+    whole = vstack(batches, "csr")
+    batches.clear()
+    whole = whole.tocsc()
+    return {
+        "vocabulary": " ".join(columns).encode(),
+        "lengths": np.array(lengths, np.int32),
+        "bounds": whole.indptr,
+        "texts": whole.indices,
+        "counts": whole.data,
+    }
 
 
-def _rarity(holders: int | NDArray[np.int32], size: int) -> NDArray[np.float64]:
-    return np.asarray(np.log(1 + (size - holders + 0.5) / (holders + 0.5)))
+def _columns(arrays: Arrays) -> dict[str, int]:
+    return {term: at for at, term in enumerate(arrays["vocabulary"][:].decode().split())}
 
 
 def best_first(scores: NDArray[np.float32], count: int) -> list[int]:

@@ -1,83 +1,114 @@
 """Which of many texts hold a string, without reading them all for each string."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from heapq import merge
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rag_eval_pipeline.store.arrays import Arrays
+from rag_eval_pipeline.store.layers import Layer, Layers
 from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folding, fold
 
 _STRIDE = 16  # bytes from one sample to the next
 _SAMPLE = 8  # bytes, read as one integer
+_TRIED = 6  # of a string's samples, for each way in which it can lie against the stride
 _SEPARATOR = b"\xff"  # is in no UTF-8 text
+_BLOCK = 2**22  # bytes that a scan reads at a time
+_MIXER, _PLACE = np.uint64(0x9E3779B97F4A7C15), np.uint64(2**32 - 1)
 
 
 class PassageIndex:
     """Finds text as a reader sees it. Each folding is indexed when it is first needed."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._index = cache(lambda folding: SubstringIndex(fold(text, folding) for text in texts))
+    def __init__(self, text_at: Callable[[int], str], layers: Layers) -> None:
+        @cache
+        def indexes(folding: Folding) -> list[SubstringIndex]:
+            def make(positions: Sequence[int]) -> Arrays:
+                return sampled(fold(text_at(at), folding) for at in positions)
+
+            return [SubstringIndex(layer) for layer in layers.of(folding.name, make)]
+
+        self._indexes = indexes
         # Many cases retrieve the same passage.
         self.holds = cache(lambda passage: next(self.search(passage), None) is not None)
 
     def search(self, passage: str, *foldings: Folding) -> Iterator[int]:
         """The position of each text that holds it, under each folding in turn."""
-        foldings = foldings or (SPACE, MARKUP)
-        return chain.from_iterable(self._index(d).holding(fold(passage, d)) for d in foldings)
+        return chain.from_iterable(self._holding(passage, d) for d in foldings or (SPACE, MARKUP))
+
+    def _holding(self, passage: str, folding: Folding) -> Iterator[int]:
+        needle = _encoded(fold(passage, folding))
+        return merge(*(index.holding(needle) for index in self._indexes(folding)))
+
+
+def sampled(texts: Iterable[str]) -> Arrays:
+    """The texts end to end, and their samples in order, each as its hash and its place."""
+    joined, starts = bytearray(), [0]
+    for text in texts:
+        joined += _encoded(text) + _SEPARATOR
+        starts.append(len(joined))
+    samples = _hashes(joined, _STRIDE)
+    samples |= np.arange(len(samples), dtype=np.uint32)
+    samples.sort()
+    return {"joined": joined, "starts": np.array(starts), "samples": samples}
 
 
 class SubstringIndex:
-    """Samples the texts at a fixed stride, and sorts the samples.
+    """Texts that were sampled at a fixed stride.
 
     Wherever a string stands, some of its own bytes were sampled. So for each way in which it can
-    lie against the stride, only the places of its rarest sample need to be compared with it.
+    lie against the stride, only the places of one rare sample need to be compared with it.
     """
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._joined, self._starts = bytearray(), [0]
-        for text in texts:
-            self._joined += _encoded(text) + _SEPARATOR
-            self._starts.append(len(self._joined))
+    def __init__(self, layer: Layer) -> None:
+        self._joined, self._samples = layer.arrays["joined"], layer.arrays["samples"]
+        self._starts: list[int] = layer.arrays["starts"].tolist()
+        self._rows: list[int] = layer.rows.tolist()
 
-    def holding(self, string: str) -> Iterator[int]:
-        """The position of each text that holds `string`, in order."""
-        needle = _encoded(string)
-        if len(needle) >= _STRIDE + _SAMPLE - 1:
-            return self._look_up(needle)
-        return self._scan(needle)
+    def holding(self, needle: bytes) -> Iterator[int]:
+        """The position of each text that holds it."""
+        long = len(needle) >= _STRIDE + _SAMPLE - 1
+        found = self._look_up(needle) if long else self._scan(needle) if needle else ()
+        return (self._rows[number] for number in found if self._rows[number] >= 0)
 
     def _scan(self, needle: bytes) -> Iterator[int]:
-        at = self._joined.find(needle) if needle else -1
-        while at >= 0:
-            following = bisect_right(self._starts, at)
-            yield following - 1
-            at = self._joined.find(needle, self._starts[following])
+        starts = self._starts
+        edges = {0, *(bisect_right(starts, at) for at in range(_BLOCK, starts[-1], _BLOCK))}
+        for first, last in pairwise(sorted({*edges, len(starts) - 1})):
+            block, at = self._joined[starts[first] : starts[last]], 0
+            while (at := block.find(needle, at)) >= 0:
+                following = bisect_right(starts, starts[first] + at)
+                yield following - 1
+                at = starts[following] - starts[first]
 
     def _look_up(self, needle: bytes) -> Iterator[int]:
-        (samples, places), own = self._sorted, _samples(needle, stride=1)
-        first, last = samples.searchsorted(own, "left"), samples.searchsorted(own, "right")
-        counts = last - first
-        rarest = (shift + _STRIDE * counts[shift::_STRIDE].argmin() for shift in range(_STRIDE))
-        candidates = np.concatenate([places[first[at] : last[at]] - at for at in rarest])
+        hashes = _hashes(needle, stride=1)
+        runs = len(hashes) // _STRIDE
+        tried = np.arange(0, runs, -(-runs // _TRIED))[:, None] * _STRIDE + np.arange(_STRIDE)
+        first = self._samples.searchsorted(hashes[tried])
+        counts = self._samples.searchsorted(hashes[tried] | _PLACE, "right") - first
+        candidates = []
+        for shift in np.flatnonzero(counts.min(axis=0)).tolist():
+            rarest = counts[:, shift].argmin(), shift
+            places = self._samples[first[rarest] : first[rarest] + counts[rarest]] & _PLACE
+            candidates += (places.astype(np.int64) * _STRIDE - tried[rarest]).tolist()
         following = 0
-        for at in map(int, np.sort(candidates)):
-            if at >= self._starts[following] and self._joined.startswith(needle, at):
+        for at in sorted(candidates):
+            if at >= self._starts[following] and self._joined[at : at + len(needle)] == needle:
                 following = bisect_right(self._starts, at)
                 yield following - 1
 
-    @cached_property
-    def _sorted(self) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
-        samples = _samples(self._joined, _STRIDE)
-        order = samples.argsort()
-        return samples[order], order * _STRIDE
 
-
-def _samples(data: bytes | bytearray, stride: int) -> NDArray[np.uint64]:
+def _hashes(data: bytes | bytearray, stride: int) -> NDArray[np.uint64]:
+    """Of each sample, in the upper half of an integer."""
     count = max(0, (len(data) - _SAMPLE) // stride + 1)
-    return np.ndarray(count, np.uint64, data, strides=(stride,)).copy()
+    hashes: NDArray[np.uint64] = np.ndarray(count, np.uint64, data, strides=(stride,)) * _MIXER
+    hashes &= ~_PLACE
+    return hashes
 
 
 def _encoded(text: str) -> bytes:

@@ -1,12 +1,13 @@
 """The top level of `rag-eval.yaml`."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Annotated, Literal
 
 from pydantic import Discriminator, Field, StringConstraints, Tag
 
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Text
-from rag_eval_pipeline.settings.base import Section, Share
+from rag_eval_pipeline.settings.base import Duration, Section, Share
 from rag_eval_pipeline.settings.gates import DeploySettings, GateSettings
 from rag_eval_pipeline.settings.golden import GoldenSettings
 from rag_eval_pipeline.settings.metrics import CustomMetrics
@@ -94,6 +95,8 @@ class Settings(Section):
     """Where Dagster runs its steps."""
     deploy: DeploySettings = DeploySettings()
     """What may be released, and how."""
+    retention: Duration = timedelta(days=90)
+    """How long `rag-eval prune` keeps a run that nothing rests on."""
     production: ProductionSettings | None = None
     """Live traffic. With this section, Dagster pulls, scores and watches it on a schedule."""
 

@@ -1,5 +1,9 @@
 """Results that can be made again, kept by content."""
 
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,12 +30,12 @@ class Cache:
 
     def get_bytes(self, key: str) -> bytes | None:
         try:
-            return self._path(key).read_bytes()
+            return self.path(key).read_bytes()
         except FileNotFoundError:
             return None
 
     def put_bytes(self, key: str, data: bytes) -> None:
-        write_atomically(self._path(key), data, durable=False)
+        write_atomically(self.path(key), data, durable=False)
 
     def get(self, key: str, model: type[ModelT]) -> ModelT | None:
         """The value under `key`. A damaged entry is a miss."""
@@ -44,5 +48,24 @@ class Cache:
     def put(self, key: str, value: BaseModel) -> None:
         self.put_bytes(key, value.model_dump_json(exclude_none=True).encode())
 
-    def _path(self, key: str) -> Path:
+    def kept(
+        self, key: str, source: str, model: type[ModelT], make: Callable[[], ModelT]
+    ) -> ModelT:
+        """The value under `key` if this code made it from `source`; else a new one in its place."""
+        label = f"{code_id()} {source}\n".encode()
+        if (data := self.get_bytes(key) or b"").startswith(label):
+            with suppress(ValidationError):
+                return model.model_validate_json(data.removeprefix(label))
+        value = make()
+        self.put_bytes(key, label + value.model_dump_json().encode())
+        return value
+
+    def path(self, key: str) -> Path:
         return self.folder / key[:2] / key
+
+
+@cache
+def code_id() -> str:
+    """Of this package's source, so that no result outlives the code that worked it out."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]

@@ -39,13 +39,33 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A connection whose writes all land, or none of them."""
+        with self._turn(), self._connect() as db:
+            self._attach(db)
+            self._migrate(db)
+            db.begin()
+            yield db
+            db.commit()
+
+    def compact(self) -> None:
+        """DuckDB never gives back the room of deleted rows, so copy the rest to a new file."""
+        new = self.path.with_suffix(".compacted")
+        with self._turn():
+            try:
+                for left in (new, new.with_suffix(".compacted.wal")):
+                    left.unlink(missing_ok=True)
+                with self._connect() as db:
+                    self._attach(db)
+                    db.execute(f"CHECKPOINT; {_attaching(new, 'compacted')}")
+                    db.execute("COPY FROM DATABASE store TO compacted; CHECKPOINT compacted")
+                new.replace(self.path)
+            finally:
+                new.unlink(missing_ok=True)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
         try:
-            with self._lock.acquire(LOCK_WAIT_SECONDS, poll_interval=0.02), self._connect() as db:
-                self._attach(db)
-                self._migrate(db)
-                db.begin()
-                yield db
-                db.commit()
+            with self._lock.acquire(LOCK_WAIT_SECONDS, poll_interval=0.02):
+                yield
         except duckdb.Error as error:
             _raise_if_full(error, self.path)
             raise
@@ -80,11 +100,10 @@ class Store:
         )
 
     def _attach(self, db: Connection) -> None:
-        """Only `ATTACH` can set the size of a row group, and it takes no parameters."""
-        deadline, quoted = monotonic() + HOLDER_WAIT_SECONDS, str(self.path).replace("'", "''")
+        deadline = monotonic() + HOLDER_WAIT_SECONDS
         while True:
             try:
-                db.execute(f"ATTACH '{quoted}' AS store (ROW_GROUP_SIZE {_ROW_GROUP}); USE store")
+                db.execute(f"{_attaching(self.path, 'store')}; USE store")
                 return
             except (duckdb.IOException, duckdb.ResourceInUseException) as error:
                 _raise_if_full(error, self.path)
@@ -110,6 +129,12 @@ class Store:
                 db.execute(file.read_text(encoding="utf-8"))
                 add(db, "migrations", version, file.stem)
                 db.commit()
+
+
+def _attaching(path: Path, name: str) -> str:
+    """Only `ATTACH` can set the size of a row group, and it takes no parameters."""
+    quoted = str(path).replace("'", "''")
+    return f"ATTACH '{quoted}' AS {name} (ROW_GROUP_SIZE {_ROW_GROUP})"
 
 
 def _raise_if_full(error: duckdb.Error, path: Path) -> None:
@@ -154,6 +179,16 @@ def stream(
     db.execute(f"INSERT INTO {table} BY NAME SELECT * FROM batch")
     db.execute("RESET preserve_insertion_order")
     db.unregister("batch")
+
+
+def among(column: str) -> str:
+    """A condition: the column is in the second parameter, which `listed` makes."""
+    return f"""($2 = 'null' OR {column} IN (SELECT unnest(from_json($2, '["TEXT"]'))))"""
+
+
+def listed(names: Iterable[str] | None) -> str:
+    """None is for all. As JSON, a long list is bound far faster."""
+    return json.dumps(None if names is None else [*names])
 
 
 def utc(moment: datetime) -> datetime:

@@ -18,19 +18,24 @@ Json = dict[str, Any]
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
-def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+def write_atomically(path: Path, *parts: bytes, durable: bool = True) -> None:
     """Readers, and whoever comes after a crash, see the old content or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid4().hex}.tmp")
     try:
         with draft.open("wb") as file:
-            file.write(data)
+            file.writelines(parts)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def drafts_in(folder: Path, name: str = "*") -> list[Path]:
+    """What writers have begun: those that are at work, and those that were killed."""
+    return list(folder.glob(f".{name}.{'[0-9a-f]' * 32}.tmp"))
 
 
 def to_json(record: BaseModel) -> Json:

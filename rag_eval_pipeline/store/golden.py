@@ -1,7 +1,9 @@
 """Copies of golden versions, for queries. The files in `golden/` are the originals."""
 
+from collections.abc import Collection
+
 from rag_eval_pipeline.domain.cases import Case, GoldenSet
-from rag_eval_pipeline.store.database import Store, add, insert, utc
+from rag_eval_pipeline.store.database import Store, add, among, insert, listed, utc
 
 
 def record_golden(store: Store, golden: GoldenSet) -> None:
@@ -28,7 +30,10 @@ def record_golden(store: Store, golden: GoldenSet) -> None:
         insert(db, "cases", rows)
 
 
-def stored_cases(store: Store, golden_hash: str) -> tuple[Case, ...]:
-    """The cases that a run was on, even if they came from another branch."""
-    rows = store.rows("SELECT record FROM cases WHERE golden_hash = ? ORDER BY rowid", golden_hash)
+def stored_cases(
+    store: Store, golden_hash: str, ids: Collection[str] | None = None
+) -> tuple[Case, ...]:
+    """The cases that a run was on, or some of them, even if they came from another branch."""
+    query = f"SELECT record FROM cases WHERE golden_hash = $1 AND {among('case_id')} ORDER BY rowid"
+    rows = store.rows(query, golden_hash, listed(ids))
     return tuple(Case.model_validate_json(record) for (record,) in rows)

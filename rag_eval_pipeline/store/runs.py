@@ -1,7 +1,9 @@
 """Runs and their scores in the store."""
 
+from collections.abc import Collection
+
 from rag_eval_pipeline.domain.runs import FULL, CaseResult, Run, RunInfo
-from rag_eval_pipeline.store.database import Store, add, insert, utc
+from rag_eval_pipeline.store.database import Store, add, among, insert, listed, utc
 
 
 def record_start(store: Store, info: RunInfo) -> None:
@@ -53,6 +55,8 @@ def run_info(store: Store, run_id: str) -> RunInfo | None:
     return store.record(RunInfo, "SELECT record FROM runs WHERE run_id = ?", run_id)
 
 
-def load_run(store: Store, info: RunInfo) -> Run:
-    rows = store.rows("SELECT record FROM results WHERE run_id = ? ORDER BY position", info.id)
+def load_run(store: Store, info: RunInfo, cases: Collection[str] | None = None) -> Run:
+    """With the results of all its cases, or of those named."""
+    query = f"SELECT record FROM results WHERE run_id = $1 AND {among('case_id')} ORDER BY position"
+    rows = store.rows(query, info.id, listed(cases))
     return Run(info=info, results=tuple(CaseResult.model_validate_json(r) for (r,) in rows))

@@ -1,22 +1,25 @@
 """Corpus snapshots in the store."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from duckdb import DuckDBPyConnection as Connection
 
 from rag_eval_pipeline.domain.documents import CorpusDiff, Document, Snapshot
-from rag_eval_pipeline.store.database import Store, add, insert, stream, utc
+from rag_eval_pipeline.store.database import Store, add, among, insert, listed, stream, utc
 
 
 def record_snapshot(
     store: Store, snapshot: Snapshot, documents: Mapping[str, Document], digests: Mapping[str, str]
 ) -> Snapshot:
-    """Store what is new, and give the snapshot with its diff. An unchanged corpus adds nothing."""
+    """Store what is new, and give the snapshot with its diff. An unchanged corpus adds nothing.
+
+    `documents` need hold only those that the store lacks.
+    """
     with store.transaction() as db:
         latest = _latest(db)
         if latest and latest.id == snapshot.id:
             return latest.model_copy(update={"skipped": snapshot.skipped})
-        if not _members(db, snapshot.id):
+        if not _holds(db, snapshot.id):
             _add_documents(db, snapshot.id, documents, digests)
         before = _members(db, latest.id) if latest else {}
         snapshot = snapshot.model_copy(
@@ -34,13 +37,18 @@ def corpus_diff(store: Store, old: str, new: str) -> CorpusDiff | None:
         return _diff(before, _members(db, new)) if before else None
 
 
-def stored_documents(store: Store, snapshot_id: str) -> dict[str, Document]:
-    """Empty if this store never held the snapshot, as in a fresh clone."""
-    query = (
-        "SELECT doc_id, text, title FROM snapshot_documents JOIN documents USING (digest) "
-        "WHERE snapshot_id = ?"
-    )
-    return {row[0]: Document(*row) for row in store.rows(query, snapshot_id)}
+def stored_documents(
+    store: Store, snapshot_id: str, ids: Sequence[str] | None = None
+) -> dict[str, Document]:
+    """All, or those named. Empty if this store never held the snapshot, as in a fresh clone."""
+    query = f"""SELECT doc_id, text, title FROM snapshot_documents JOIN documents USING (digest)
+                WHERE snapshot_id = $1 AND {among("doc_id")}"""
+    return {row[0]: Document(*row) for row in store.rows(query, snapshot_id, listed(ids))}
+
+
+def holds_snapshot(store: Store, snapshot_id: str) -> bool:
+    with store.transaction() as db:
+        return _holds(db, snapshot_id)
 
 
 def former_documents(store: Store, snapshot_id: str) -> list[str]:
@@ -53,6 +61,11 @@ def former_documents(store: Store, snapshot_id: str) -> list[str]:
 def _latest(db: Connection) -> Snapshot | None:
     row = db.execute("SELECT record FROM snapshots ORDER BY rowid DESC LIMIT 1").fetchone()
     return Snapshot.model_validate_json(row[0]) if row else None
+
+
+def _holds(db: Connection, snapshot_id: str) -> bool:
+    query = "SELECT 1 FROM snapshot_documents WHERE snapshot_id = ? LIMIT 1"
+    return bool(db.execute(query, [snapshot_id]).fetchall())
 
 
 def _members(db: Connection, snapshot_id: str) -> dict[str, str]:

@@ -1,8 +1,10 @@
 """One project as a command sees it: its settings and the places where its state is kept."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from time import time
 
 from filelock import FileLock
 
@@ -15,7 +17,9 @@ from rag_eval_pipeline.settings.schema import SCHEMA_FILE
 from rag_eval_pipeline.settings.systems import SystemSettings
 from rag_eval_pipeline.store.cache import Cache
 from rag_eval_pipeline.store.database import Store
+from rag_eval_pipeline.store.files import drafts_in
 
+_LONGEST_WRITE = 600  # seconds
 STATE = ".rag-eval"
 OWN_FILES = (
     FILE_NAME,
@@ -65,6 +69,19 @@ class Workspace:
     def deploy_lock(self) -> FileLock:
         """Held from the last look at a verdict until its release is recorded."""
         return FileLock(self.state / "deploy.lock")
+
+    def clear_drafts(self) -> None:
+        """Remove the `.tmp` files of killed commands. A live writer of records holds their lock."""
+        drafts = [*drafts_in(self.root / "golden"), *drafts_in(self.root / "baselines")]
+        for name in ("labels.jsonl", "calibrations.jsonl"):
+            drafts += drafts_in(self.root, name)
+        # `Timeout` is an `OSError`. Other files are written without a lock, but within moments.
+        with suppress(OSError):
+            old = [d for d in drafts_in(self.root) if time() - d.stat().st_mtime > _LONGEST_WRITE]
+            if drafts or old:
+                with self.records_lock.acquire(blocking=False):
+                    for draft in drafts + old:
+                        draft.unlink(missing_ok=True)
 
     def path(self, setting: str) -> Path:
         return self.root / Path(setting).expanduser()

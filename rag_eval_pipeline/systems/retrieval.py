@@ -13,7 +13,6 @@ from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.models.embedded import model_identity, model_source
 from rag_eval_pipeline.models.embeddings import embed, relevance
 from rag_eval_pipeline.search.chunking import Chunk
-from rag_eval_pipeline.search.indexing import ChunkedCorpus
 from rag_eval_pipeline.search.lexical import LexicalIndex, best_first
 from rag_eval_pipeline.store.workspace import Workspace
 
@@ -28,20 +27,13 @@ class Retriever:
     def __init__(self, config: "BuiltinConfig", corpus: Corpus, workspace: Workspace) -> None:
         self._config = config
         self._workspace = workspace
-        self._cut = ChunkedCorpus(
-            corpus.snapshot,
-            corpus.documents,
-            workspace.cache,
-            config.chunk_size,
-            config.chunk_overlap,
-        )
-        self._chunks = self._cut.chunks
+        self._chunks = corpus.chunked(config.chunk_size, config.chunk_overlap)
         self._embedder = model_source(config.embedding_model, workspace.root)
         self._reranker = config.reranker and model_source(config.reranker, workspace.root)
 
     @cached_property
     def lexical(self) -> LexicalIndex:
-        return self._cut.lexical(self._config.language)
+        return self._chunks.lexical(self._config.language)
 
     def retrieve(self, question: str) -> list[Chunk]:
         top_k = self._config.top_k
