@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
@@ -31,13 +31,14 @@ from rag_eval_pipeline.golden.versions import (
     golden_folder,
     latest_version,
     load_version,
+    manifest_of,
     version_of,
 )
 from rag_eval_pipeline.judges.local import LocalJudgeSettings
 from rag_eval_pipeline.judges.registry import AnyJudge
 from rag_eval_pipeline.settings.loading import FILE_NAME, load_settings
 from rag_eval_pipeline.settings.project import ConfigName, Settings
-from rag_eval_pipeline.store.baselines import load_baseline
+from rag_eval_pipeline.store.baselines import BaselineHeading, load_baseline, load_heading
 from rag_eval_pipeline.store.database import Store
 from rag_eval_pipeline.store.history import later_stop
 from rag_eval_pipeline.store.rulings import load_rulings
@@ -73,6 +74,7 @@ class Engine:
         self.policy = policy or Policy(workspace.settings, workspace.source)
         self.scorer = Scorer(workspace, self.policy.metrics)
         self._baselines: dict[str, Baseline | None] = {}
+        self._headings = cache(partial(load_heading, workspace))
         self._kept = kept
         self.quick = False
         """Whether to go by files' sizes and times. Never set where a pass is given or used."""
@@ -136,6 +138,14 @@ class Engine:
             self._baselines[config] = load_baseline(self.workspace, config)
         return self._baselines[config]
 
+    def heading(self, config: str) -> BaselineHeading | None:
+        """Of the config's own baseline, for those who need none of its results."""
+        if config not in self._baselines:
+            return self._headings(config)
+        if (own := self._baselines[config]) is None:
+            return None
+        return BaselineHeading(promotion=own.promotion, info=own.run.info, hash=own.hash)
+
     def compared_to(self, config: str) -> str:
         return self.workspace.config(config).compare_to or config
 
@@ -184,21 +194,29 @@ class Engine:
 
     def latest_run(self, config: str) -> RunInfo | None:
         """The newest full run on the golden version that the config's baseline pins."""
-        if (baseline := self.reference_if_any(config)) is None:
+        if (heading := self.heading(self.compared_to(config))) is None:
             return None
-        return latest_full_run(self.store, config, baseline.run.info.golden.hash)
+        return latest_full_run(self.store, config, heading.info.golden.hash)
 
     def changes_since(self, config: str, then: Provenance) -> list[str]:
         """Why a result does not hold today, if it does not. Only what it rests on is read."""
         adapter = adapter_of(self.workspace, config)
         system = cache(lambda: adapter.fingerprint(self.workspace))
+        heading = partial(self.heading, self.compared_to(config))
+
+        def golden() -> str:
+            pinned = (own := heading()) and own.info.golden
+            if pinned and manifest_of(self.workspace, pinned).hash == pinned.hash:
+                return pinned.hash
+            return self.golden(config).manifest.hash
+
         readers: dict[str, Callable[[], str | Unreadable]] = {
             provenance.SYSTEM: lambda: system().reading,
             provenance.CORPUS: lambda: self.corpus.snapshot.id,
-            provenance.GOLDEN: lambda: self.golden(config).manifest.hash,
+            provenance.GOLDEN: golden,
             provenance.JUDGE: lambda: self.scorer.scoring.id,
             provenance.METRICS: lambda: metrics_id(self.scorer.metrics),
-            provenance.BASELINE: lambda: self.reference(config).hash,
+            provenance.BASELINE: lambda: (heading() or self.reference(config)).hash,
             provenance.GATES: lambda: self.policy.id,
             provenance.RULINGS: lambda: self.rulings.id,
         }

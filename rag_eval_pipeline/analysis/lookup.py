@@ -1,10 +1,11 @@
 """`show`: one case, in the run that its reader most likely means."""
 
 from datetime import datetime
+from itertools import chain
 from typing import Literal
 
 from rag_eval_pipeline.analysis.cases import CaseFile, case_file
-from rag_eval_pipeline.analysis.run_summary import RunSummary, latest_summary
+from rag_eval_pipeline.analysis.run_summary import RunSummary, latest_summary, summary_of_one
 from rag_eval_pipeline.domain.base import SCHEMA_VERSION, Record
 from rag_eval_pipeline.domain.cases import Case
 from rag_eval_pipeline.domain.errors import UserError, suggest
@@ -43,16 +44,20 @@ def show_case(engine: Engine, case_id: str, config: str | None = None) -> ShownC
     else:
         ran = (run.info.config for run in reversed(past))
         config = next((name for name in ran if name in engine.settings.configs), None)
-    golden = latest_version(engine.workspace)
-    cases = {case.id: case for case in golden.cases} if golden else {}
-    # The very newest run may be a trial on other cases, which `latest_summary` would pass over.
-    for runs in ([run for run in past if run.info.config == config][-1:], past):
-        if config and (summary := latest_summary(engine, config, runs)):
-            cases |= summary.cases
-            if case_id in summary.results:
-                file = case_file(summary, case_id)
-                note_test_use(engine.workspace, "show", summary.golden, [file.case], config)
-                return ShownCase(case=file.case, run=_described(summary), result=file)
+    newest, cases = [run for run in past if run.info.config == config][-1:], dict[str, Case]()
+    summaries = chain(
+        (summary_of_one(engine, run, case_id) for run in newest),
+        # The very newest run may be a trial on other cases, which `latest_summary` would pass over.
+        (latest_summary(engine, config, runs) for runs in (newest, past) if config),
+    )
+    for summary in filter(None, summaries):
+        cases |= summary.cases
+        if case_id in summary.results:
+            file = case_file(summary, case_id)
+            note_test_use(engine.workspace, "show", summary.golden, [file.case], summary.config)
+            return ShownCase(case=file.case, run=_described(summary), result=file)
+    if golden := latest_version(engine.workspace):
+        cases = {case.id: case for case in golden.cases} | cases
     if case_id not in cases:
         hint = suggest(case_id, cases)
         if hint.count(",") > _FEW:

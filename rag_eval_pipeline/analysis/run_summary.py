@@ -21,7 +21,7 @@ from rag_eval_pipeline.metrics.metric import Metric
 from rag_eval_pipeline.store.golden import stored_cases
 from rag_eval_pipeline.store.history import PastRun
 from rag_eval_pipeline.store.releases import compared_with, verdict_of
-from rag_eval_pipeline.store.runs import load_run, run_info
+from rag_eval_pipeline.store.runs import a_stale_case, load_run, run_info
 
 Doubt = tuple[str, str]
 """A few words that go wherever the result does, and a sentence that explains them."""
@@ -149,11 +149,28 @@ def latest_summary(engine: Engine, config: str, past: Sequence[PastRun]) -> RunS
     return replace(summary_of(engine, run, None, before), earlier=earlier)
 
 
+def summary_of_one(engine: Engine, past: PastRun, case_id: str) -> RunSummary | None:
+    """Enough of a full run to show one case. None where its verdict does not tell the rest."""
+    store, info = engine.store, past.info
+    verdict = verdict_of(store, info.id) if info.scope == FULL else None
+    if not (verdict and (verdict.cases or verdict.passed)):
+        return None
+    repeats = [own for name in past.repeats if (own := run_info(store, name))] or [info]
+    ids = [case_id, *a_stale_case(store, past.repeats or [info.id])]
+    run = together([load_run(store, own, ids) for own in repeats])
+    golden = GoldenSet(manifest=info.golden, cases=stored_cases(store, info.golden.hash, ids))
+    return summary_of(engine, run, verdict, compared_with(store, info.id, ids), golden)
+
+
 def summary_of(
-    engine: Engine, run: Run, verdict: Verdict | None = None, before: Run | None = None
+    engine: Engine,
+    run: Run,
+    verdict: Verdict | None = None,
+    before: Run | None = None,
+    golden: GoldenSet | None = None,
 ) -> RunSummary:
     """Under the rulings that the verdict met; without one, under today's."""
-    golden = _golden(engine, run.info.golden)
+    golden = golden or _golden(engine, run.info.golden)
     rulings = Rulings(verdict.rulings) if verdict else engine.rulings
     people = Overruling(rulings, golden.cases, known_metrics(engine, run.info.metrics))
     return RunSummary(

@@ -38,17 +38,16 @@ def freshness_of(
     every = [(case, context) for case, contexts in retrieved for context in contexts]
     known = {c.text for _, c in every if c.text and _is_in_its_document(c, corpus)}
     known |= {c.text for _, c in every if c.text and c.text not in known and corpus.holds(c.text)}
-    parts: dict[str | None, set[str]] = defaultdict(set)
-    quotes: set[str] = set()
-    for case, context in every:
-        if context.text and context.text not in known:
-            held = _quotes_in(context.text, case)
-            parts[context.text] |= {*_parts(context.text), *held}
-            quotes |= held
-    doubted = set().union(*parts.values())
+    doubted = [(case, c.text) for case, c in every if c.text and c.text not in known]
     texts = former_texts() if doubted else ()
     former = PassageIndex(texts.__getitem__, Layers(texts))
-    left = {part for part in doubted if part in quotes or former.holds(part)}
+    parts = defaultdict[str | None, set[str]](set)
+    if texts:
+        parts |= {text: set(_parts(text)) for text in {text for _, text in doubted}}
+    left = set(filter(former.holds, set().union(*parts.values())))
+    for case, text in doubted:
+        parts[text] |= (quotes := _quotes_in(text, case))
+        left |= quotes
     left = {part for part in left if not corpus.holds(part)}
 
     @cache

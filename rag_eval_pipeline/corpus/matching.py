@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.quotes import Location, locate
@@ -14,6 +18,7 @@ from rag_eval_pipeline.text.sentences import sentences
 
 FOUND_AT = 0.8  # of a quote's positions
 _PIECE = 6  # characters
+_MIXERS = np.uint64(0x9E3779B97F4A7C15) ** np.arange(_PIECE, dtype=np.uint64)
 _DISTINCTIVE = 20  # characters; a shorter match could be chance
 
 
@@ -35,10 +40,28 @@ def brings_text(context: Context, corpus: Corpus) -> bool:
     if doc_id and len(text) >= _DISTINCTIVE and text in corpus.documents[doc_id].text:
         return True
     folded, page = fold(text, MARKUP), corpus.folded(doc_id, MARKUP).text if doc_id else ""
-    pieces = [folded[at : at + _PIECE] for at in range(len(folded) - _PIECE + 1)] or [folded]
-    if folded and 3 * sum(piece in page for piece in pieces) > len(pieces):
+    if folded and 3 * _share_in(page, folded) > 1:
         return True
     return any(corpus.holds(part) for part in (text, *sentences(text)) if len(part) >= _DISTINCTIVE)
+
+
+def _share_in(page: str, text: str) -> float:
+    """Of a text's pieces, the share that a page holds."""
+    if min(len(text), len(page)) < _PIECE:
+        return text in page
+    own, held = _pieces(text), _pieces_of_page(page)
+    return float(np.mean(held.take(held.searchsorted(own), mode="clip") == own))
+
+
+@lru_cache(64)
+def _pieces_of_page(page: str) -> NDArray[np.uint64]:
+    return np.sort(_pieces(page))
+
+
+def _pieces(text: str) -> NDArray[np.uint64]:
+    """A hash of each."""
+    characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    return np.correlate(characters, _MIXERS)
 
 
 def find_evidence(case: Case, contexts: Sequence[Context], corpus: Corpus) -> tuple[Finding, ...]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from rag_eval_pipeline.domain.base import digest
@@ -14,6 +15,7 @@ from rag_eval_pipeline.store.files import (
     parse_lines,
     to_json,
     validate,
+    validate_lines,
     write_atomically,
     write_lines,
 )
@@ -43,15 +45,17 @@ def latest_version(workspace: Workspace) -> GoldenSet | None:
 
 def load_version(workspace: Workspace, name: str) -> GoldenSet:
     """A version, unless either of its files was edited after it was frozen."""
-    if name not in (names := version_names(workspace)):
-        raise UserError(f"There is no golden version '{name}'. {suggest(name, names)}")
-    return _load(golden_folder(workspace) / f"{name}.json")
+    return _load(workspace, _path(workspace, name))
 
 
 def version_of(workspace: Workspace, manifest: Manifest) -> GoldenSet:
     """The version that a run was on, even if another branch's took its name in a merge."""
-    path = twin_path(workspace, manifest)
-    return _load(path) if path.exists() else load_version(workspace, manifest.name)
+    return _load(workspace, _path_of(workspace, manifest))
+
+
+def manifest_of(workspace: Workspace, manifest: Manifest) -> Manifest:
+    """That of `version_of`, without the time that its cases take."""
+    return _read(workspace, _path_of(workspace, manifest))[0]
 
 
 def twin_path(workspace: Workspace, manifest: Manifest) -> Path:
@@ -59,6 +63,10 @@ def twin_path(workspace: Workspace, manifest: Manifest) -> Path:
 
 
 def parse_version(path: Path, manifest_text: str, cases_text: str) -> GoldenSet:
+    return _with_cases(path, _checked(path, manifest_text, cases_text), cases_text)
+
+
+def _checked(path: Path, manifest_text: str, cases_text: str) -> Manifest:
     cases_path, name = path.with_suffix(".jsonl"), path.stem.partition("-")[0]
     if CONFLICT_MARK.search(manifest_text):
         raise UserError(
@@ -70,7 +78,7 @@ def parse_version(path: Path, manifest_text: str, cases_text: str) -> GoldenSet:
     manifest, lines = validate(Manifest, record, path), parse_lines(cases_text, cases_path)
     if digest(lines) != manifest.hash:
         raise _edited(cases_path)
-    return GoldenSet(manifest=manifest, cases=tuple(validate(Case, c, cases_path) for c in lines))
+    return manifest
 
 
 def content_hash(cases: Sequence[Case]) -> str:
@@ -85,8 +93,30 @@ def write_version(workspace: Workspace, golden: GoldenSet) -> None:
     write_atomically(path, f"{text}\n".encode())
 
 
-def _load(path: Path) -> GoldenSet:
-    return parse_version(path, read_text(path), read_text(path.with_suffix(".jsonl")))
+def _path(workspace: Workspace, name: str) -> Path:
+    if name not in (names := version_names(workspace)):
+        raise UserError(f"There is no golden version '{name}'. {suggest(name, names)}")
+    return golden_folder(workspace) / f"{name}.json"
+
+
+def _path_of(workspace: Workspace, manifest: Manifest) -> Path:
+    twin = twin_path(workspace, manifest)
+    return twin if twin.exists() else _path(workspace, manifest.name)
+
+
+def _load(workspace: Workspace, path: Path) -> GoldenSet:
+    return _with_cases(path, *_read(workspace, path))
+
+
+def _read(workspace: Workspace, path: Path) -> tuple[Manifest, str]:
+    texts = read_text(path), read_text(path.with_suffix(".jsonl"))
+    check = partial(_checked, path, *texts)
+    return workspace.cache.kept(f"golden {path.name}", texts, Manifest, check), texts[1]
+
+
+def _with_cases(path: Path, manifest: Manifest, cases_text: str) -> GoldenSet:
+    cases = validate_lines(Case, cases_text, path.with_suffix(".jsonl"))
+    return GoldenSet(manifest=manifest, cases=cases)
 
 
 def _edited(path: Path) -> UserError:

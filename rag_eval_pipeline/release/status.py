@@ -7,8 +7,10 @@ from rag_eval_pipeline.domain.documents import Snapshot
 from rag_eval_pipeline.domain.runs import Promotion
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
 from rag_eval_pipeline.engine import Engine
+from rag_eval_pipeline.golden.versions import golden_folder
 from rag_eval_pipeline.release.deployment import latest_verdict
 from rag_eval_pipeline.store.releases import latest_release
+from rag_eval_pipeline.store.tree import file_hash, walk
 
 
 class ConfigStatus(Record):
@@ -37,6 +39,16 @@ class ProjectStatus(Record):
 
 
 def status_of(engine: Engine) -> ProjectStatus:
+    workspace, snapshot, settings = engine.workspace, engine.corpus.snapshot, engine.settings
+    files = walk(golden_folder(workspace), workspace.root, lambda entry: entry.is_dir())
+    sources = [snapshot.id, repr((settings.golden, settings.addresses))]
+    sources += (f"{name} {file_hash(file)}" for name, file in files if not name.endswith(".tmp"))
+    cases = workspace.cache.kept("status", sources, ProjectStatus, lambda: _of_cases(engine))
+    configs = tuple(_config_status(engine, name) for name in settings.configs)
+    return cases.model_copy(update={"snapshot": snapshot, "configs": configs})
+
+
+def _of_cases(engine: Engine) -> ProjectStatus:
     draft = engine.draft()
     cases = draft.parent.cases if draft.parent else ()
     return ProjectStatus(
@@ -48,17 +60,17 @@ def status_of(engine: Engine) -> ProjectStatus:
         conflicts=tuple(draft.conflicts),
         ready_to_freeze=draft.ready,
         evidence=count_states(s for case in cases for s in evidence_states(case, engine.corpus)),
-        configs=tuple(_config_status(engine, name) for name in engine.settings.configs),
+        configs=(),
     )
 
 
 def _config_status(engine: Engine, name: str) -> ConfigStatus:
-    baseline, verdict = engine.baseline(name), latest_verdict(engine, name)
+    baseline, verdict = engine.heading(name), latest_verdict(engine, name)
     changes = engine.outdates(verdict) if verdict else []
     return ConfigStatus(
         name=name,
         baseline=baseline.promotion if baseline else None,
-        pinned_golden=baseline.run.info.golden.name if baseline else None,
+        pinned_golden=baseline.info.golden.name if baseline else None,
         verdict=verdict,
         verdict_is_current=bool(verdict and not changes),
         changes=tuple(changes),

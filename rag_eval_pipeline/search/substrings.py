@@ -2,9 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from heapq import merge
-from itertools import chain, pairwise
+from functools import cache, lru_cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folding, fold
 
 _STRIDE = 16  # bytes from one sample to the next
 _SAMPLE = 8  # bytes, read as one integer
-_TRIED = 6  # of a string's samples, for each way in which it can lie against the stride
+_TRIED = 4  # of a string's samples, for each way in which it can lie against the stride
 _SEPARATOR = b"\xff"  # is in no UTF-8 text
 _BLOCK = 2**22  # bytes that a scan reads at a time
 _MIXER, _PLACE = np.uint64(0x9E3779B97F4A7C15), np.uint64(2**32 - 1)
@@ -34,15 +33,20 @@ class PassageIndex:
 
         self._indexes = indexes
         # Many cases retrieve the same passage.
-        self.holds = cache(lambda passage: next(self.search(passage), None) is not None)
+        self.holds = cache(self._holds)
 
     def search(self, passage: str, *foldings: Folding) -> Iterator[int]:
         """The position of each text that holds it, under each folding in turn."""
-        return chain.from_iterable(self._holding(passage, d) for d in foldings or (SPACE, MARKUP))
+        for folding in foldings or (SPACE, MARKUP):
+            needle = _encoded(fold(passage, folding))
+            yield from sorted(at for own in self._indexes(folding) for at in own.holding(needle))
 
-    def _holding(self, passage: str, folding: Folding) -> Iterator[int]:
-        needle = _encoded(fold(passage, folding))
-        return merge(*(index.holding(needle) for index in self._indexes(folding)))
+    def _holds(self, passage: str) -> bool:
+        for folding in (SPACE, MARKUP):
+            needle = _encoded(fold(passage, folding))
+            if any(next(own.holding(needle), -1) >= 0 for own in self._indexes(folding)):
+                return True
+        return False
 
 
 def sampled(texts: Iterable[str]) -> Arrays:
@@ -71,7 +75,7 @@ class SubstringIndex:
 
     def holding(self, needle: bytes) -> Iterator[int]:
         """The position of each text that holds it."""
-        long = len(needle) >= _STRIDE + _SAMPLE - 1
+        long = len(needle) >= _STRIDE + _SAMPLE - 1 and len(self._samples)
         found = self._look_up(needle) if long else self._scan(needle) if needle else ()
         return (self._rows[number] for number in found if self._rows[number] >= 0)
 
@@ -86,21 +90,28 @@ class SubstringIndex:
                 at = starts[following] - starts[first]
 
     def _look_up(self, needle: bytes) -> Iterator[int]:
-        hashes = _hashes(needle, stride=1)
-        runs = len(hashes) // _STRIDE
-        tried = np.arange(0, runs, -(-runs // _TRIED))[:, None] * _STRIDE + np.arange(_STRIDE)
-        first = self._samples.searchsorted(hashes[tried])
-        counts = self._samples.searchsorted(hashes[tried] | _PLACE, "right") - first
+        tried = _tried(len(needle))
+        hashes = _hashes(needle, stride=1).take(tried)
+        first = self._samples.searchsorted(hashes)
+        present = (self._samples.take(first, mode="clip") ^ hashes) <= _PLACE
         candidates = []
-        for shift in np.flatnonzero(counts.min(axis=0)).tolist():
-            rarest = counts[:, shift].argmin(), shift
-            places = self._samples[first[rarest] : first[rarest] + counts[rarest]] & _PLACE
-            candidates += (places.astype(np.int64) * _STRIDE - tried[rarest]).tolist()
+        for shift in present.all(axis=1).nonzero()[0].tolist():
+            last = self._samples.searchsorted(hashes[shift] | _PLACE, "right")
+            rarest = (last - first[shift]).argmin()
+            places = self._samples[first[shift, rarest] : last[rarest]] & _PLACE
+            candidates += (places.astype(np.int64) * _STRIDE - tried[shift, rarest]).tolist()
         following = 0
         for at in sorted(candidates):
             if at >= self._starts[following] and self._joined[at : at + len(needle)] == needle:
                 following = bisect_right(self._starts, at)
                 yield following - 1
+
+
+@lru_cache(1024)
+def _tried(size: int) -> NDArray[np.intp]:
+    """Where samples may begin in a string, spread over it: a row for each way that it can lie."""
+    runs = (size - _SAMPLE + 1) // _STRIDE
+    return np.arange(_STRIDE)[:, None] + np.arange(0, runs, -(-runs // _TRIED)) * _STRIDE
 
 
 def _hashes(data: bytes | bytearray, stride: int) -> NDArray[np.uint64]:

@@ -2,10 +2,17 @@
 
 from pathlib import Path
 
-from rag_eval_pipeline.domain.base import digest
+from rag_eval_pipeline.domain.base import Record, digest
 from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.runs import Baseline, CaseResult, Promotion, Run, RunInfo
-from rag_eval_pipeline.store.files import read_lines, to_json, validate, write_lines
+from rag_eval_pipeline.domain.text import read_text
+from rag_eval_pipeline.store.files import (
+    parse_lines,
+    to_json,
+    validate,
+    validate_lines,
+    write_lines,
+)
 from rag_eval_pipeline.store.workspace import Workspace
 
 
@@ -13,22 +20,42 @@ def baseline_path(workspace: Workspace, config: str) -> Path:
     return workspace.records / "baselines" / f"{config}.jsonl"
 
 
+class BaselineHeading(Record):
+    """A baseline without its results."""
+
+    promotion: Promotion
+    info: RunInfo
+    hash: str
+
+
+def load_heading(workspace: Workspace, config: str) -> BaselineHeading | None:
+    path = baseline_path(workspace, config)
+    return _heading(workspace, path, read_text(path)) if path.exists() else None
+
+
 def load_baseline(workspace: Workspace, config: str) -> Baseline | None:
     path = baseline_path(workspace, config)
     if not path.exists():
         return None
-    header, *rows = read_lines(path) or [{}]
-    seal = header.pop("seal", None)
-    if seal != digest(header, rows):
-        raise UserError(
-            f"{path} was edited, cut short or merged by line. Restore one whole version of it "
-            "from git: a baseline moves only by `rag-eval promote`."
-        )
-    run = Run(
-        info=validate(RunInfo, header.get("run"), path),
-        results=tuple(validate(CaseResult, row, path) for row in rows),
-    )
-    return Baseline(promotion=validate(Promotion, header, path), run=run, hash=seal)
+    heading = _heading(workspace, path, text := read_text(path))
+    results = validate_lines(CaseResult, text.lstrip().partition("\n")[2], path)
+    run = Run(info=heading.info, results=results)
+    return Baseline(promotion=heading.promotion, run=run, hash=heading.hash)
+
+
+def _heading(workspace: Workspace, path: Path, text: str) -> BaselineHeading:
+    def checked() -> BaselineHeading:
+        header, *rows = parse_lines(text, path) or [{}]
+        seal = header.pop("seal", None)
+        if seal != digest(header, rows):
+            raise UserError(
+                f"{path} was edited, cut short or merged by line. Restore one whole version of it "
+                "from git: a baseline moves only by `rag-eval promote`."
+            )
+        info = validate(RunInfo, header.get("run"), path)
+        return BaselineHeading(promotion=validate(Promotion, header, path), info=info, hash=seal)
+
+    return workspace.cache.kept(f"baseline {path.name}", [text], BaselineHeading, checked)
 
 
 def write_baseline(workspace: Workspace, config: str, promotion: Promotion, run: Run) -> Baseline:

@@ -1,7 +1,7 @@
 """Results that can be made again, kept by content."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import TypeVar
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
+from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.store.files import write_atomically
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
@@ -49,15 +50,17 @@ class Cache:
         self.put_bytes(key, value.model_dump_json(exclude_none=True).encode())
 
     def kept(
-        self, key: str, source: str, model: type[ModelT], make: Callable[[], ModelT]
+        self, name: str, sources: Iterable[str], model: type[ModelT], make: Callable[[], ModelT]
     ) -> ModelT:
-        """The value under `key` if this code made it from `source`; else a new one in its place."""
-        label = f"{code_id()} {source}\n".encode()
-        if (data := self.get_bytes(key) or b"").startswith(label):
+        """The value that this code made from these `sources`; else a new one in its place."""
+        cache, key = self.section("derived"), digest(name)
+        hashes = [hashlib.sha256(source.encode()).hexdigest() for source in sources]
+        label = digest(code_id(), hashes).encode()
+        if (data := cache.get_bytes(key) or b"").startswith(label):
             with suppress(ValidationError):
                 return model.model_validate_json(data.removeprefix(label))
         value = make()
-        self.put_bytes(key, label + value.model_dump_json().encode())
+        cache.put_bytes(key, label + value.model_dump_json().encode())
         return value
 
     def path(self, key: str) -> Path:

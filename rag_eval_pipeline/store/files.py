@@ -81,3 +81,11 @@ def validate(model: type[ModelT], record: object, where: object) -> ModelT:
         return model.model_validate(record)
     except ValidationError as error:
         raise UserError(f"{where}: {explain(error)}.") from None
+
+
+def validate_lines(model: type[ModelT], text: str, where: object) -> tuple[ModelT, ...]:
+    """Of a text that `parse_lines` is known to accept."""
+    try:
+        return tuple(model.model_validate_json(line) for line in text.split("\n") if line.strip())
+    except ValidationError as error:
+        raise UserError(f"{where}: {explain(error)}.") from None

@@ -1,5 +1,7 @@
 """Verdicts, promotions and releases in the store."""
 
+from collections.abc import Collection
+
 from rag_eval_pipeline.domain.base import digest, now
 from rag_eval_pipeline.domain.runs import Baseline, Run
 from rag_eval_pipeline.domain.verdicts import Release, Verdict
@@ -37,9 +39,15 @@ def record_comparison(store: Store, run_id: str, baseline: Run) -> None:
         db.execute("INSERT OR REPLACE INTO comparisons VALUES (?, ?)", [run_id, key])
 
 
-def compared_with(store: Store, run_id: str) -> Run | None:
-    query = "SELECT record FROM compared_baselines JOIN comparisons USING (baseline_id)"
-    return store.record(Run, f"{query} WHERE run_id = ?", run_id)
+def compared_with(store: Store, run_id: str, cases: Collection[str] | None = None) -> Run | None:
+    """With the results of all its cases, or of those named."""
+    source = "FROM compared_baselines JOIN comparisons USING (baseline_id) WHERE run_id = $1"
+    if cases is None:
+        return store.record(Run, f"SELECT record {source}", run_id)
+    wanted = "list_contains($2, json_extract_string(own, '$.attempt.case_id'))"
+    results = f"list_filter(json_extract(record, '$.results[*]'), lambda own: {wanted})"
+    query = f"SELECT json_object('info', record->'info', 'results', {results}) {source}"
+    return store.record(Run, query, run_id, [*cases])
 
 
 def record_promotion(store: Store, baseline: Baseline) -> None:

@@ -60,3 +60,10 @@ def load_run(store: Store, info: RunInfo, cases: Collection[str] | None = None) 
     query = f"SELECT record FROM results WHERE run_id = $1 AND {among('case_id')} ORDER BY position"
     rows = store.rows(query, info.id, listed(cases))
     return Run(info=info, results=tuple(CaseResult.model_validate_json(r) for (r,) in rows))
+
+
+def a_stale_case(store: Store, run_ids: Collection[str]) -> list[str]:
+    """One with a context that has left the corpus, if these runs have any."""
+    query = """SELECT case_id FROM results WHERE list_contains(?, run_id)
+               AND record LIKE '%"stale"%' AND list_contains(record->>'$.freshness[*]', 'stale')"""
+    return [case_id for (case_id,) in store.rows(f"{query} LIMIT 1", [*run_ids])]

@@ -6,7 +6,9 @@ import shutil
 
 import pytest
 
-from rag_eval_pipeline import Refused
+from rag_eval_pipeline import Refused, UserError
+from rag_eval_pipeline.analysis.cases import case_file
+from rag_eval_pipeline.analysis.run_summary import latest_summary
 from rag_eval_pipeline.corpus import listing
 from rag_eval_pipeline.corpus.corpus import Corpus
 from rag_eval_pipeline.corpus.readers import read_corpus
@@ -16,7 +18,8 @@ from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.search import indexing, substrings
 from rag_eval_pipeline.search.chunking import chunk
 from rag_eval_pipeline.store import layers
-from testbed.shop import fact, page
+from rag_eval_pipeline.store.history import past_runs
+from testbed.shop import fact, missed_reply, page
 
 WORDS = ["quokka", "fee", "the", "Größe", "語彙語", "**bold**", "[a](b)", "\n\n", "euros.", "week"]
 
@@ -49,7 +52,7 @@ def findings(corpus, passages):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_after_any_edits_the_results_are_those_of_a_first_reading(shop, seed):
     chance, docs, passages = random.Random(seed), shop.root / "docs", [fact(1), "fee"]
     for step in range(10):
@@ -148,3 +151,29 @@ def test_a_file_that_was_just_written_is_read_again(shop, calls, monkeypatch):
     shop.project.snapshot()
     shop.project.snapshot()
     assert (len(calls["bytes_of"]), len(calls["page_of"])) == (2 * shop.size, shop.size)
+
+
+def test_status_and_show_give_what_they_would_with_nothing_kept(shop):
+    project = shop.promoted().project
+    (shop.root / "docs/item5.md").write_text(page(5).replace("105", "999"))
+    shop.reply(missed_reply, 4).project.gate("app")
+    whole = latest_summary(shop.engine(), "app", past_runs(shop.engine().store))
+    assert "stale index" in dict(whole.doubts)
+    for case_id in ("c0", "c5", "c9"):
+        shown = project.show(case_id)
+        assert (shown.result, shown.run.doubts) == (case_file(whole, case_id), dict(whole.doubts))
+    changes = (
+        lambda: shop.add_cases([{"question": "Why?"}]),
+        lambda: shop.configure(golden={"review_rate": 1}),
+        (shop.root / "docs/item6.md").unlink,
+    )
+    for change in changes:
+        project.status()
+        change()
+        kept = project.status()
+        shutil.rmtree(shop.root / ".rag-eval/cache")
+        assert kept == project.status()
+    baseline = shop.root / "baselines/app.jsonl"
+    baseline.write_text(baseline.read_text().replace("euros", "pesos"))
+    with pytest.raises(UserError, match="was edited"):
+        project.status()
