@@ -6,15 +6,13 @@ from rag_eval_pipeline.domain.expectations import Expectation
 
 
 def check_snapshot(corpus: Corpus) -> list[Expectation]:
-    if not (documents := list(corpus.documents.values())):
+    if not (documents := corpus.documents):
         return []  # a project without a corpus; an empty one is refused where it is read
     diff = corpus.snapshot.diff
     before = len(documents) - len(diff.added) + len(diff.removed)
-    table = {
-        "id": [document.id for document in documents],
-        "text": [document.text for document in documents],
-        "content": [document.digest for document in documents],
-    }
+    # The start of a text shows that it is not blank, and a large corpus would not fit in a frame.
+    rows = ((each.id, each.text.lstrip()[:1], each.digest) for each in documents.values())
+    table = dict(zip(("id", "text", "content"), zip(*rows, strict=True), strict=True))
     halved = f"kept at least half of the last snapshot's {before} documents"
     suite = [
         at_least("has documents", 1),

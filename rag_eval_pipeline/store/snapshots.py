@@ -7,6 +7,8 @@ from duckdb import DuckDBPyConnection as Connection
 from rag_eval_pipeline.domain.documents import CorpusDiff, Document, Snapshot
 from rag_eval_pipeline.store.database import Store, add, among, insert, listed, stream, utc
 
+_FEW = 2000  # documents
+
 
 def record_snapshot(
     store: Store, snapshot: Snapshot, documents: Mapping[str, Document], digests: Mapping[str, str]
@@ -19,12 +21,11 @@ def record_snapshot(
         latest = _latest(db)
         if latest and latest.id == snapshot.id:
             return latest.model_copy(update={"skipped": snapshot.skipped})
-        if not _holds(db, snapshot.id):
-            _add_documents(db, snapshot.id, documents, digests)
         before = _members(db, latest.id) if latest else {}
-        snapshot = snapshot.model_copy(
-            update={"previous": latest and latest.id, "diff": _diff(before, digests)}
-        )
+        diff, previous = _diff(before, digests), latest.id if latest else None
+        if not _holds(db, snapshot.id):
+            _add_documents(db, snapshot.id, previous, diff, digests, documents)
+        snapshot = snapshot.model_copy(update={"previous": previous, "diff": diff})
         row = snapshot.id, utc(snapshot.taken_at), snapshot.documents, snapshot.git_commit
         add(db, "snapshots", *row, snapshot.model_dump_json())
         return snapshot
@@ -32,9 +33,16 @@ def record_snapshot(
 
 def corpus_diff(store: Store, old: str, new: str) -> CorpusDiff | None:
     """What changed between two snapshots, unless this store never saw the old one."""
+    query = """
+        SELECT doc_id, a.digest, b.digest
+        FROM (FROM snapshot_documents WHERE snapshot_id = ?) AS a
+        FULL JOIN (FROM snapshot_documents WHERE snapshot_id = ?) AS b USING (doc_id)
+        WHERE a.digest IS DISTINCT FROM b.digest"""
     with store.transaction() as db:
-        before = _members(db, old)
-        return _diff(before, _members(db, new)) if before else None
+        if not _holds(db, old):
+            return None
+        rows = db.execute(query, [old, new]).fetchall()
+    return _diff({id_: a for id_, a, _ in rows if a}, {id_: b for id_, _, b in rows if b})
 
 
 def stored_documents(
@@ -74,18 +82,30 @@ def _members(db: Connection, snapshot_id: str) -> dict[str, str]:
 
 
 def _add_documents(
-    db: Connection, snapshot_id: str, documents: Mapping[str, Document], digests: Mapping[str, str]
+    db: Connection,
+    snapshot_id: str,
+    previous: str | None,
+    diff: CorpusDiff,
+    digests: Mapping[str, str],
+    documents: Mapping[str, Document],
 ) -> None:
-    stored = {digest for (digest,) in db.execute("SELECT digest FROM documents").fetchall()}
-    new = {digest: documents[id_] for id_, digest in digests.items() if digest not in stored}
-    # Given a `str` outside ASCII, Arrow makes Python keep a UTF-8 copy for as long as it lives.
-    rows = ({"digest": k, "title": doc.title, "text": doc.text.encode()} for k, doc in new.items())
-    stream(db, "documents", ("digest", "title", "text"), rows)
-    insert(
-        db,
-        "snapshot_documents",
-        [{"snapshot_id": snapshot_id, "doc_id": id_, "digest": d} for id_, d in digests.items()],
-    )
+    fresh = {doc_id: digests[doc_id] for doc_id in (*diff.added, *diff.changed)}
+    query = """SELECT digest FROM documents
+               WHERE digest IN (SELECT unnest(from_json(?, '["TEXT"]')))"""
+    stored = {digest for (digest,) in db.execute(query, [listed(fresh.values())]).fetchall()}
+    new = {digest: documents[id_] for id_, digest in fresh.items() if digest not in stored}
+    if len(new) <= _FEW:  # Arrow takes longer to import than these to insert
+        texts = [{"digest": k, "title": doc.title, "text": doc.text} for k, doc in new.items()]
+        insert(db, "documents", texts)
+    else:
+        # Given a `str` outside ASCII, Arrow makes Python keep a UTF-8 copy for as long as it lives.
+        many = ({"digest": k, "title": d.title, "text": d.text.encode()} for k, d in new.items())
+        stream(db, "documents", ("digest", "title", "text"), many)
+    query = f"""INSERT INTO snapshot_documents SELECT $3, doc_id, digest FROM snapshot_documents
+                WHERE snapshot_id = $1 AND NOT {among("doc_id")}"""
+    db.execute(query, [previous, listed([*diff.changed, *diff.removed]), snapshot_id])
+    rows = [{"snapshot_id": snapshot_id, "doc_id": id_, "digest": d} for id_, d in fresh.items()]
+    insert(db, "snapshot_documents", rows)
 
 
 def _diff(before: Mapping[str, str], after: Mapping[str, str]) -> CorpusDiff:

@@ -19,6 +19,7 @@ from rag_eval_pipeline.search import indexing, substrings
 from rag_eval_pipeline.search.chunking import chunk
 from rag_eval_pipeline.store import layers
 from rag_eval_pipeline.store.history import past_runs
+from rag_eval_pipeline.store.snapshots import stored_documents
 from testbed.shop import fact, missed_reply, page
 
 WORDS = ["quokka", "fee", "the", "Größe", "語彙語", "**bold**", "[a](b)", "\n\n", "euros.", "week"]
@@ -53,7 +54,8 @@ def findings(corpus, passages):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_after_any_edits_the_results_are_those_of_a_first_reading(shop, seed):
+def test_after_any_edits_the_results_are_those_of_a_first_reading(shop, seed, monkeypatch):
+    monkeypatch.setattr("rag_eval_pipeline.store.snapshots._FEW", 2)
     chance, docs, passages = random.Random(seed), shop.root / "docs", [fact(1), "fee"]
     for step in range(10):
         for _ in range(chance.choice([0, 1, 1, 2, 6])):
@@ -81,6 +83,7 @@ def test_after_any_edits_the_results_are_those_of_a_first_reading(shop, seed):
         read = sorted(read_corpus(docs, shop.root), key=lambda item: getattr(item, "id", ""))
         documents = {item.id: item for item in read if isinstance(item, Document)}
         assert kept.snapshot.id == digest({id_: each.digest for id_, each in documents.items()})
+        assert stored_documents(shop.engine().store, kept.snapshot.id) == documents
         assert len(kept.snapshot.skipped) == len(read) - len(documents)
         assert list(kept.chunked(60, 10)) == chunk(documents.values(), 60, 10)
         assert findings(kept, passages) == findings(Corpus(kept.snapshot, documents), passages)
