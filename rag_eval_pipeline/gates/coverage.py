@@ -43,6 +43,8 @@ def why_no_value(metric: Metric, results: Sequence[CaseResult]) -> str | None:
     reasons = Counter(score.reason for score in scores)
     # What the system lacks is the cause even where the metric applies to few cases.
     reason = min(reasons, key=lambda text: (str(text).startswith("the case"), -reasons[text]))
+    if str(reason).startswith("the case") and any(r.scores[metric.name].failed for r in results):
+        return "the system failed on each case that it applies to"
     return _OF_ALL.sub(lambda match: _IN_ALL[match[0]], reason or "it applies to no case")
 
 

@@ -12,9 +12,11 @@ from functools import partial
 from math import floor
 
 from rag_eval_pipeline.domain.base import Record, now
+from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline.domain.figures import when
 from rag_eval_pipeline.domain.scores import FAITHFULNESS
 from rag_eval_pipeline.domain.traces import Alert
+from rag_eval_pipeline.models.network import DIRECT, reading_environment
 from rag_eval_pipeline.production.alert_rules import AlertRule, Floor, reach, rules_on, spell
 from rag_eval_pipeline.production.scoring import RECENT, TraceScorer
 from rag_eval_pipeline.store.alerts import alerts_lock, load_alerts, record_alerts
@@ -191,14 +193,19 @@ def _post(variable: str, text: str) -> str | None:
 
     if not (address := os.environ.get(variable, "").strip()):
         return f"Set the environment variable {variable} to the webhook's address."
-    send = partial(httpx2.post, address, json={"text": _plain(text)}, timeout=_TIMEOUT_SECONDS)
     try:
-        # Slack takes a message a second, and says how long to wait.
-        response = send()
-        wait = response.headers.get("Retry-After", "")
-        if response.status_code == 429 and wait.isdecimal() and int(wait) <= _TIMEOUT_SECONDS:
-            time.sleep(int(wait))
+        with reading_environment():
+            client = httpx2.Client(timeout=_TIMEOUT_SECONDS, mounts=DIRECT)
+        with client:
+            send = partial(client.post, address, json={"text": _plain(text)})
+            # Slack takes a message a second, and says how long to wait.
             response = send()
+            wait = response.headers.get("Retry-After", "")
+            if response.status_code == 429 and wait.isdecimal() and int(wait) <= _TIMEOUT_SECONDS:
+                time.sleep(int(wait))
+                response = send()
+    except UserError as error:
+        return str(error)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         return f"The webhook in {variable} could not be reached ({type(error).__name__})."
     if response.is_success:

@@ -6,6 +6,7 @@ import pytest
 from rag_eval_pipeline.production.alerts import Alerts
 from rag_eval_pipeline.production.scoring import TraceScorer
 from rag_eval_pipeline_tests.support.traffic import START, import_traces, trace
+from testbed.servers import free_port
 
 HOUR, DAY = 60, 1440
 
@@ -41,6 +42,14 @@ def replay(shop, days):
     for part in (days[:8], days[8:10], days[10:12], days[12:]):
         import_traces(shop, [record for day in part for record in day])
         check(shop)
+
+
+def test_a_webhook_on_loopback_is_not_sent_to_a_proxy(watched, webhook, monkeypatch):
+    proxy = f"http://127.0.0.1:{free_port()}"
+    monkeypatch.setenv("http_proxy", proxy)
+    monkeypatch.setenv("no_proxy", "")
+    import_traces(watched, [trace(n, faithful=False) for n in range(25)])
+    assert len(check(watched)) == len(webhook.texts) == 1
 
 
 def test_a_drop_raises_p0_and_p1_once_each(watched, webhook):

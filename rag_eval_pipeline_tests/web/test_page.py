@@ -104,3 +104,12 @@ def test_replies_are_labelled_blind_to_the_judge(shop, reviewer):
     reviewer.press("v", "c").sees(".content", "2 of 3 answers supported")
     given = [(line.faithful, line.correct) for line in read_labels(shop.engine().workspace)]
     assert given == [(True, False), (False, True), (True, True)]
+
+
+def test_alternatives_are_shown_and_outlast_an_edit_of_the_reference(shop, reviewer):
+    shop.add_cases([{**case(0), "alternatives": ["100 euros", MARKUP]}])
+    reviewer.visit().sees(".content", MARKUP)
+    reviewer.press("e").click("Reference").write("It is 100 euros.").press("Control+Enter")
+    assert draft(shop).decisions["c0"].correction == {"reference": "It is 100 euros."}
+    reviewer.press("u", "e").click("Also acceptable").write("€100\n\n").press("Control+Enter")
+    assert draft(shop).decisions["c0"].correction == {"alternatives": ["€100"]}

@@ -3,6 +3,7 @@
 import { button, field, fill, h, percent, prose, when } from "./dom.js";
 
 const UNANSWERABLE = "unanswerable";
+const ALTERNATIVES = "Also acceptable";
 const DIFF_TAGS = { same: "span", removed: "del", added: "ins" };
 
 /** Whether a case lacks the labels that it needs before anyone can call it valid. */
@@ -13,11 +14,13 @@ export function needsLabels({ case: { type, reference, evidence }, reason, state
 }
 
 export function caseView(shown, reveal, choice, confirm) {
-  const { question, reference, evidence, type } = shown.case;
+  const { question, reference, alternatives = [], evidence, type } = shown.case;
+  const others = alternatives.map((text) => prose("p", text));
   const quotes = evidence.map((item) => quoteView(item, reveal));
   const labels = [
     field("Reference", reference ? prose("p.reference", reference) : h("p.quiet", "None yet.")),
     staleWords(shown),
+    others.length > 0 && field(ALTERNATIVES, others),
     shown.proposal
       ? proposalView(shown.proposal, reveal, confirm)
       : field("Evidence", quotes.length ? quotes : h("p.quiet", "None yet.")),
@@ -38,12 +41,14 @@ export class Editor {
   constructor(shown, types, source, typed = {}) {
     const { case: given, gone } = shown;
     this.gone = gone;
-    this.opened = { ...given, reference: given.reference ?? "" };
+    this.opened = { alternatives: [], ...given, reference: given.reference ?? "" };
     this.opened.evidence = [...given.evidence, ...gone];
     const { question, reference, type, evidence, must_pass } = { ...this.opened, ...typed };
     this.source = source;
     this.question = h("textarea", { value: question, dir: "auto", ariaLabel: "Question" });
     this.reference = h("textarea", { value: reference, dir: "auto", ariaLabel: "Reference" });
+    const others = (typed.alternatives ?? this.opened.alternatives).join("\n");
+    this.others = h("textarea", { value: others, dir: "auto", ariaLabel: ALTERNATIVES });
     this.type = h(
       "select",
       { ariaLabel: "Type" },
@@ -53,6 +58,9 @@ export class Editor {
     this.mustPass = h("input", { type: "checkbox", checked: must_pass });
     this.quotes = h("div");
     const labels = h(".labels", field("Reference", this.reference), staleWords(shown));
+    if (this.opened.alternatives.length) {
+      labels.append(field(`${ALTERNATIVES}, one on each line`, this.others));
+    }
     labels.append(field("Evidence", this.quotes));
     this.type.onchange = () => (labels.hidden = this.type.value === UNANSWERABLE);
     this.type.onchange();
@@ -73,15 +81,21 @@ export class Editor {
 
   /** Only the fields that were changed. */
   get edit() {
+    const [old, typed] = [this.opened.alternatives, this.others.value];
+    const lines = typed.split("\n").filter((line) => line.trim());
     const fields = {
       question: this.question.value,
       reference: this.reference.value,
+      alternatives: typed === old.join("\n") ? old : lines,
       type: this.type.value,
       evidence: this.evidence,
       must_pass: this.mustPass.checked,
     };
     const changed = ([name, value]) => JSON.stringify(value) !== JSON.stringify(this.opened[name]);
-    return Object.fromEntries(Object.entries(fields).filter(changed));
+    const edit = Object.fromEntries(Object.entries(fields).filter(changed));
+    // The reviewer saw these beside the new reference, so they stand. Otherwise they would go.
+    if (edit.reference && old.length) edit.alternatives = fields.alternatives;
+    return edit;
   }
 
   get dirty() {
