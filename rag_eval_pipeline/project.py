@@ -147,7 +147,7 @@ class Project:
 
     def freeze(self, *, provisional: bool = False) -> freezing.Frozen:
         """Write the next golden version."""
-        engine = self._engine()
+        engine = self._engine(quick=True)
         return freezing.freeze(engine.workspace, engine.corpus, provisional=provisional)
 
     def check(self, config: str) -> checkup.Checkup:

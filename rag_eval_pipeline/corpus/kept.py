@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rag_eval_pipeline.domain.documents import Document
 from rag_eval_pipeline.store.arrays import Arrays
@@ -42,19 +43,21 @@ class KeptDocuments(Mapping[str, Document]):
         return len(self._ids)
 
     def _load(self, doc_id: str) -> Document:
-        position = self._positions[doc_id]
-        arrays, row = self._places[position]
+        at = self._positions[doc_id]
+        arrays, row = next((own, rows[at]) for own, rows in self._places if rows[at] >= 0)
         start, end = arrays["starts"][row : row + 2].tolist()
         title, _, text = arrays["joined"][start:end].partition(_SEPARATOR)
         return Document(doc_id, text.decode(), title.decode())
 
     @cached_property
-    def _places(self) -> dict[int, tuple[Arrays, int]]:
-        return {
-            position: (layer.arrays, row)
-            for layer in self._layers.of("documents", self._pack)
-            for row, position in enumerate(layer.rows.tolist())
-        }
+    def _places(self) -> list[tuple[Arrays, NDArray[np.intp]]]:
+        """Each layer, with each document's row in it, or -1."""
+        found = []
+        for layer in self._layers.of("documents", self._pack):
+            rows = np.full(len(self._ids) + 1, -1)  # the last takes what is written to -1
+            rows[layer.rows] = np.arange(len(layer.rows))
+            found.append((layer.arrays, rows))
+        return found
 
     def _pack(self, positions: Sequence[int]) -> Arrays:
         ids, joined, starts = [self._ids[at] for at in positions], bytearray(), [0]

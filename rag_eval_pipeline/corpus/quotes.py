@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
+from weakref import WeakKeyDictionary
 
 from rapidfuzz import fuzz
 
@@ -31,6 +32,9 @@ class Location:
     state: EvidenceState
     doc_id: str | None = None
     span: Span | None = None
+
+
+_LOCATED = WeakKeyDictionary[Corpus, dict[Evidence, Location]]()
 
 
 def quote_at(document: Document, span: Span) -> Evidence:
@@ -66,11 +70,16 @@ def anchor(evidence: Evidence, corpus: Corpus) -> Evidence:
 
 
 def locate(evidence: Evidence, corpus: Corpus) -> Location:
-    """Find evidence in a corpus that may have changed since it was anchored.
+    """Find evidence in a corpus that may have changed since it was anchored."""
+    known = _LOCATED.setdefault(corpus, {})
+    if (found := known.get(evidence)) is None:
+        found = known[evidence] = _locate(evidence, corpus)
+    return found
 
-    A full paragraph is the same evidence wherever it stands. Anything less takes its meaning from
-    its place, so a twin elsewhere must not hide an edit to the passage that was labelled.
-    """
+
+def _locate(evidence: Evidence, corpus: Corpus) -> Location:
+    # A full paragraph is the same evidence wherever it stands. Anything less takes its meaning from
+    # its place, so a twin elsewhere must not hide an edit to the passage that was labelled.
     home = evidence.doc_id if evidence.doc_id in corpus.documents else None
     if evidence.quote is None:
         return Location("intact", home) if home or evidence.chunk_id else Location("gone")

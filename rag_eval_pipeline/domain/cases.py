@@ -146,6 +146,7 @@ class Ease(Record):
     overlap: float
     """The mean share of a question's terms that stand in its evidence."""
     bm25_hit_at_1: float
+    """Measured on at most 1,000 of the cases."""
 
 
 class GoldenDiff(Record):

@@ -1,31 +1,36 @@
 """How easy a set of cases is for a retriever that only matches words."""
 
 from collections.abc import Iterable
+from heapq import nsmallest
 from statistics import fmean
 
 from rag_eval_pipeline.corpus.library import Library
 from rag_eval_pipeline.corpus.matching import find_evidence
+from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.cases import Case, Ease
 from rag_eval_pipeline.domain.replies import Context
+
+_MOST_SEARCHED = 1000  # cases of a row, which give its share to within 3 points at 95%
 
 
 def ease_of(cases: Iterable[Case], library: Library) -> tuple[Ease, ...]:
     """A row for each type and origin, over the cases whose evidence is in the corpus."""
-    rows: dict[tuple[str, str], list[tuple[float, bool]]] = {}
+    rows: dict[tuple[str, str], list[tuple[Case, float]]] = {}
     for case in cases:
         if labelled := _labelled_text(case, library):
             origin = case.origin.kind if case.origin else "file"
-            measured = library.share(case.question, labelled), _found_first(case, library)
+            measured = case, library.share(case.question, labelled)
             rows.setdefault((case.type, origin), []).append(measured)
     return tuple(
         Ease(
             type=kind,
             origin=origin,
-            cases=len(measured),
-            overlap=round(fmean(overlap for overlap, _ in measured), 4),
-            bm25_hit_at_1=round(fmean(hit for _, hit in measured), 4),
+            cases=len(row),
+            overlap=round(fmean(overlap for _, overlap in row), 4),
+            bm25_hit_at_1=round(fmean(_found_first(case, library) for case, _ in drawn), 4),
         )
-        for (kind, origin), measured in sorted(rows.items())
+        for (kind, origin), row in sorted(rows.items())
+        for drawn in [nsmallest(_MOST_SEARCHED, row, key=lambda item: digest(item[0].id))]
     )
 
 

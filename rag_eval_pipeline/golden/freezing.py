@@ -1,5 +1,6 @@
 """Turning the draft into the next golden version."""
 
+import gc
 from collections.abc import Iterator
 
 from rag_eval_pipeline.corpus.corpus import Corpus
@@ -19,6 +20,8 @@ from rag_eval_pipeline.golden.pending import CARRIED, Entry, Freeze, append_pend
 from rag_eval_pipeline.golden.twins import settle_twin_versions
 from rag_eval_pipeline.store.golden import record_golden
 from rag_eval_pipeline.store.workspace import Workspace
+
+_LARGE = 10_000  # documents
 
 
 class Frozen(Record):
@@ -52,6 +55,8 @@ def freeze(
             raise UserError("The cases changed meanwhile, so nothing was frozen. Look again.")
         _require_ready(draft, provisional)
         golden = _next_version(draft)
+        if len(corpus.documents) > _LARGE:
+            gc.collect()  # so that the BM25 index has gone before Great Expectations comes
         checks = check_snapshot(corpus) + check_golden(golden, corpus)
         failed = [expectation for expectation in checks if not expectation.passed]
         if blocking := [f"\n  {expectation}" for expectation in failed if expectation.blocking]:
@@ -94,9 +99,10 @@ def _next_version(draft: Draft) -> GoldenSet:
 def _taken_in(draft: Draft, manifest: Manifest) -> Iterator[Entry]:
     taken = [history for id_, history in draft.histories.items() if id_ not in draft.held]
     # A case that was frozen without a history is about to change, so its start is written down.
-    written = [entry for entry in read_pending(draft.workspace) if entry.kind == CARRIED]
     starts = (history.changes[0] for history in taken if history.has_news)
-    yield from (start for start in starts if start.key == CARRIED and start not in written)
+    if carried := [start for start in starts if start.key == CARRIED]:
+        written = [entry for entry in read_pending(draft.workspace) if entry.kind == CARRIED]
+        yield from (start for start in carried if start not in written)
     keys = {key for history in taken for key in history.keys} - {CARRIED}
     yield Freeze(version=manifest.name, at=manifest.frozen_at, holds=tuple(sorted(keys)))
 

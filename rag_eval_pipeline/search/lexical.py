@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import chain, islice
 from itertools import count as counter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,8 @@ from rag_eval_pipeline.store.arrays import Arrays
 from rag_eval_pipeline.store.layers import Layer, gathered
 
 _K1, _B = 1.5, 0.75
-_BATCH = 16_384  # texts
-_TERMS_KEPT = 1024
+_BATCH = 8192  # texts, each numbered in 16 bits
+_TERMS_KEPT = 256
 
 
 class LexicalIndex:
@@ -71,7 +72,7 @@ def counted(texts: Iterable[str], language: str) -> Arrays:
     """
     import pyarrow as pa
     import pyarrow.compute as pc
-    from scipy.sparse import csr_array, vstack
+    from scipy.sparse import csr_array
 
     terms, columns = term_splitter(language), defaultdict[str, int](counter().__next__)
     columns_of = cache(lambda word: tuple(columns[term] for term in terms(word)))
@@ -79,7 +80,7 @@ def counted(texts: Iterable[str], language: str) -> Arrays:
     def ones(found: NDArray[np.int32], ends: NDArray[np.int32], width: int) -> csr_array:
         return csr_array((np.ones(len(found), np.int32), found, ends), (len(ends) - 1, width))
 
-    batches, lengths, waiting = [csr_array((0, 0), dtype=np.uint8)], [], iter(texts)
+    batches, lengths, waiting = [], list[int](), iter(texts)
     while batch := list(islice(waiting, _BATCH)):
         split = pc.ascii_split_whitespace(pa.array(batch, pa.large_string()))
         words = split.values.dictionary_encode()
@@ -88,20 +89,26 @@ def counted(texts: Iterable[str], language: str) -> Arrays:
         in_words = ones(np.fromiter(chain(*known), np.int32), ends, len(columns))
         counts = ones(words.indices.to_numpy(), split.offsets.to_numpy(), len(known)) @ in_words
         lengths += counts.sum(axis=1).clip(1).tolist()
-        counts.data = counts.data.astype(np.min_scalar_type(counts.data.max(initial=0)))
-        batches.append(counts)
-    for counts in batches:
-        counts.resize(counts.shape[0], len(columns))
-    whole = vstack(batches, "csr")
-    batches.clear()
-    whole = whole.tocsc()
-    return {
-        "vocabulary": " ".join(columns).encode(),
-        "lengths": np.array(lengths, np.int32),
-        "bounds": whole.indptr,
-        "texts": whole.indices,
-        "counts": whole.data,
-    }
+        counts = counts.tocsc()
+        small = counts.data.astype(np.min_scalar_type(counts.data.max(initial=0)))
+        batches.append((counts.indptr.astype(np.int32), counts.indices.astype(np.uint16), small))
+    found = {"vocabulary": " ".join(columns).encode(), "lengths": np.array(lengths, np.int32)}
+    return found | _stacked(batches, len(columns))
+
+
+def _stacked(batches: list[tuple[NDArray[Any], NDArray[Any], NDArray[Any]]], width: int) -> Arrays:
+    """Each batch has its own bounds, texts and counts. SciPy would take thrice the memory."""
+    bounds = np.zeros(width + 1, np.int64)
+    for own, _, _ in batches:
+        bounds += np.pad(own, (0, width + 1 - len(own)), "edge")
+    kind = np.result_type(np.uint8, *{counts.dtype for _, _, counts in batches})
+    texts, counts, free = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], kind), bounds.copy()
+    for number, (own, rows, values) in enumerate(batches):
+        sizes = np.diff(own)
+        at = np.repeat(free[: len(sizes)] - own[:-1], sizes) + np.arange(len(rows))
+        texts[at], counts[at] = rows.astype(np.int32) + number * _BATCH, values
+        free[: len(sizes)] += sizes
+    return {"bounds": bounds, "texts": texts, "counts": counts}
 
 
 def _columns(arrays: Arrays) -> dict[str, int]:

@@ -17,7 +17,7 @@ _SAMPLE = 8  # bytes, read as one integer
 _TRIED = 4  # of a string's samples, for each way in which it can lie against the stride
 _SEPARATOR = b"\xff"  # is in no UTF-8 text
 _BLOCK = 2**22  # bytes that a scan reads at a time
-_MIXER, _PLACE = np.uint64(0x9E3779B97F4A7C15), np.uint64(2**32 - 1)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class PassageIndex:
@@ -50,15 +50,27 @@ class PassageIndex:
 
 
 def sampled(texts: Iterable[str]) -> Arrays:
-    """The texts end to end, and their samples in order, each as its hash and its place."""
+    """The texts end to end, the hashes of their samples in order, and the place of each.
+
+    `bits` rules most hashes out in one step, where a binary search takes twenty slow ones.
+    """
     joined, starts = bytearray(), [0]
     for text in texts:
         joined += _encoded(text) + _SEPARATOR
         starts.append(len(joined))
-    samples = _hashes(joined, _STRIDE)
-    samples |= np.arange(len(samples), dtype=np.uint32)
-    samples.sort()
-    return {"joined": joined, "starts": np.array(starts), "samples": samples}
+    hashes = _hashes(joined, _STRIDE)
+    seen = np.zeros(max(8, 2 ** (4 * len(hashes)).bit_length()), bool)
+    seen[hashes % len(seen)] = True
+    # Sorting both as one integer is several times as fast as `argsort`.
+    pairs = np.column_stack([np.arange(len(hashes), dtype="<u4"), hashes])
+    pairs.view("<u8").sort(axis=0)
+    return {
+        "joined": joined,
+        "starts": np.array(starts),
+        "hashes": pairs[:, 1].copy(),
+        "places": pairs[:, 0].tobytes(),
+        "bits": np.packbits(seen, bitorder="little"),
+    }
 
 
 class SubstringIndex:
@@ -69,13 +81,15 @@ class SubstringIndex:
     """
 
     def __init__(self, layer: Layer) -> None:
-        self._joined, self._samples = layer.arrays["joined"], layer.arrays["samples"]
-        self._starts: list[int] = layer.arrays["starts"].tolist()
-        self._rows: list[int] = layer.rows.tolist()
+        arrays = layer.arrays
+        self._joined, self._places = arrays["joined"], arrays["places"]
+        self._hashes, self._bits = arrays["hashes"], arrays["bits"]
+        self._starts: Sequence[int] = arrays["starts"].data
+        self._rows: Sequence[int] = layer.rows.data
 
     def holding(self, needle: bytes) -> Iterator[int]:
         """The position of each text that holds it."""
-        long = len(needle) >= _STRIDE + _SAMPLE - 1 and len(self._samples)
+        long = len(needle) >= _STRIDE + _SAMPLE - 1
         found = self._look_up(needle) if long else self._scan(needle) if needle else ()
         return (self._rows[number] for number in found if self._rows[number] >= 0)
 
@@ -92,14 +106,15 @@ class SubstringIndex:
     def _look_up(self, needle: bytes) -> Iterator[int]:
         tried = _tried(len(needle))
         hashes = _hashes(needle, stride=1).take(tried)
-        first = self._samples.searchsorted(hashes)
-        present = (self._samples.take(first, mode="clip") ^ hashes) <= _PLACE
+        possible = self._bits.take((hashes >> 3) % len(self._bits)) >> (hashes & 7) & 1
         candidates = []
-        for shift in present.all(axis=1).nonzero()[0].tolist():
-            last = self._samples.searchsorted(hashes[shift] | _PLACE, "right")
-            rarest = (last - first[shift]).argmin()
-            places = self._samples[first[shift, rarest] : last[rarest]] & _PLACE
-            candidates += (places.astype(np.int64) * _STRIDE - tried[shift, rarest]).tolist()
+        for shift in possible.all(axis=1).nonzero()[0].tolist():
+            first = self._hashes.searchsorted(hashes[shift])
+            last = self._hashes.searchsorted(hashes[shift], "right")
+            rarest = (last - first).argmin()
+            if places := self._places[4 * first[rarest] : 4 * last[rarest]]:
+                found = np.frombuffer(places, "<u4").astype(np.int64)
+                candidates += (found * _STRIDE - tried[shift, rarest]).tolist()
         following = 0
         for at in sorted(candidates):
             if at >= self._starts[following] and self._joined[at : at + len(needle)] == needle:
@@ -114,12 +129,11 @@ def _tried(size: int) -> NDArray[np.intp]:
     return np.arange(_STRIDE)[:, None] + np.arange(0, runs, -(-runs // _TRIED)) * _STRIDE
 
 
-def _hashes(data: bytes | bytearray, stride: int) -> NDArray[np.uint64]:
-    """Of each sample, in the upper half of an integer."""
+def _hashes(data: bytes | bytearray, stride: int) -> NDArray[np.uint32]:
     count = max(0, (len(data) - _SAMPLE) // stride + 1)
-    hashes: NDArray[np.uint64] = np.ndarray(count, np.uint64, data, strides=(stride,)) * _MIXER
-    hashes &= ~_PLACE
-    return hashes
+    mixed = np.ndarray(count, "<u8", data, strides=(stride,)) * _MIXER
+    mixed >>= 32
+    return np.asarray(mixed, np.uint32)
 
 
 def _encoded(text: str) -> bytes:

@@ -61,9 +61,13 @@ def holds_snapshot(store: Store, snapshot_id: str) -> bool:
 
 def former_documents(store: Store, snapshot_id: str) -> list[str]:
     """The text of each document, or version of one, that only other snapshots hold."""
-    query = """SELECT text FROM documents
+    query = """SELECT rowid FROM documents
                WHERE digest NOT IN (SELECT digest FROM snapshot_documents WHERE snapshot_id = ?)"""
-    return [text for (text,) in store.rows(query, snapshot_id)]
+    with store.transaction() as db:
+        # In two steps, or DuckDB would unpack every text in order to drop nearly all.
+        rows = ",".join(str(row) for (row,) in db.execute(query, [snapshot_id]).fetchall())
+        texts = db.execute(f"SELECT text FROM documents WHERE rowid IN ({rows or -1})").fetchall()
+    return [text for (text,) in texts]
 
 
 def _latest(db: Connection) -> Snapshot | None:

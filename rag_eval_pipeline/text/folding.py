@@ -10,6 +10,7 @@ from typing import Literal
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import fuzz
 
 from rag_eval_pipeline.domain.documents import Span
@@ -146,13 +147,19 @@ class Folded:
         text = self.original
         if self.folding is MARKUP:
             text = unmarked(text)
-        characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1")
-        sizes = (~np.strings.isspace(characters)).astype(np.uint8)
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        sizes = _sizes(self.folding).take(codes, mode="clip")
         if self.folding is MARKUP:
-            sizes[np.isin(characters, list(_MARKS))] = 0
-            for at in np.flatnonzero(characters > "\x7f").tolist():
+            for at in np.flatnonzero(codes > 0x7F).tolist():
                 sizes[at] = len(_plain(text[at]).strip())
         return np.repeat(np.arange(len(text), dtype=np.min_scalar_type(len(text))), sizes).data
+
+
+@cache
+def _sizes(folding: Folding) -> NDArray[np.uint8]:
+    """By code point, 0 if the folding drops it. No white space comes after U+3000."""
+    marks = _MARKS if folding is MARKUP else ""
+    return np.array([not (c.isspace() or c in marks) for c in map(chr, range(0x3002))], np.uint8)
 
 
 def words(text: str) -> list[str]:

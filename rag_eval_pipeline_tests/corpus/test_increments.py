@@ -15,6 +15,7 @@ from rag_eval_pipeline.corpus.readers import read_corpus
 from rag_eval_pipeline.corpus.snapshots import take_snapshot
 from rag_eval_pipeline.domain.base import digest
 from rag_eval_pipeline.domain.documents import Document
+from rag_eval_pipeline.golden import difficulty
 from rag_eval_pipeline.search import indexing, substrings
 from rag_eval_pipeline.search.chunking import chunk
 from rag_eval_pipeline.store import layers
@@ -122,6 +123,15 @@ def test_what_cannot_be_relied_on_is_made_again(shop, calls, monkeypatch, harm):
     calls["chunk"].clear()
     assert look(shop) == expected
     assert len(calls["chunk"]) == (0 if harm in ("altered", "no store") else shop.size)
+
+
+@pytest.mark.usefixtures("unchecked_freezes")
+def test_the_ease_of_a_large_set_is_measured_on_a_sample(shop, monkeypatch):
+    searched = []
+    monkeypatch.setattr(difficulty, "_MOST_SEARCHED", 7)
+    monkeypatch.setattr(difficulty, "_found_first", lambda case, _: not searched.append(case.id))
+    (ease,) = shop.frozen().project.status().golden.ease
+    assert (ease.cases, ease.bm25_hit_at_1, len(set(searched))) == (shop.size, 1, 7)
 
 
 def edit_in_disguise(path):
