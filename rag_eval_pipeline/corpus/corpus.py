@@ -1,7 +1,7 @@
 """The documents of one snapshot, and where a passage stands in them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 
 from rag_eval_pipeline.corpus.addresses import Addresses
@@ -57,6 +57,9 @@ class Corpus:
 
     def holds(self, passage: str) -> bool:
         return bool(self._index.holds(passage))
+
+    def holds_any(self, passages: Iterable[str]) -> bool:
+        return any(self._index.held(passages))
 
     def holders(self, passage: str, *folding: Folding) -> list[str]:
         """The documents that hold a passage, as a reader sees it or under `folding`."""

@@ -44,7 +44,7 @@ def freshness_of(
     parts = defaultdict[str | None, set[str]](set)
     if texts:
         parts |= {text: set(_parts(text)) for text in {text for _, text in doubted}}
-    left = set(filter(former.holds, set().union(*parts.values())))
+    left = set(former.held(set().union(*parts.values())))
     for case, text in doubted:
         parts[text] |= (quotes := _quotes_in(text, case))
         left |= quotes

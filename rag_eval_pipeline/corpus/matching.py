@@ -42,7 +42,7 @@ def brings_text(context: Context, corpus: Corpus) -> bool:
     folded, page = fold(text, MARKUP), corpus.folded(doc_id, MARKUP).text if doc_id else ""
     if folded and 3 * _share_in(page, folded) > 1:
         return True
-    return any(corpus.holds(part) for part in (text, *sentences(text)) if len(part) >= _DISTINCTIVE)
+    return corpus.holds_any(part for part in (text, *sentences(text)) if len(part) >= _DISTINCTIVE)
 
 
 def _share_in(page: str, text: str) -> float:

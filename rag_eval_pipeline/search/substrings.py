@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import compress, islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from rag_eval_pipeline.text.folding import MARKUP, SPACE, Folding, fold
 
 _STRIDE = 16  # bytes from one sample to the next
 _SAMPLE = 8  # bytes, read as one integer
+_SHORTEST = _STRIDE + _SAMPLE - 1  # bytes; a shorter string may lie between two samples
+_BATCH = 1024  # strings
 _TRIED = 4  # of a string's samples, for each way in which it can lie against the stride
 _SEPARATOR = b"\xff"  # is in no UTF-8 text
 _BLOCK = 2**22  # bytes that a scan reads at a time
@@ -40,6 +42,15 @@ class PassageIndex:
         for folding in foldings or (SPACE, MARKUP):
             needle = _encoded(fold(passage, folding))
             yield from sorted(at for own in self._indexes(folding) for at in own.holding(needle))
+
+    def held(self, passages: Iterable[str]) -> Iterator[str]:
+        """Those that it `holds`, perhaps twice. Far quicker where most are not held."""
+        waiting = iter(passages)
+        while batch := list(islice(waiting, _BATCH)):
+            for folding in (SPACE, MARKUP):
+                needles = [_encoded(fold(passage, folding)) for passage in batch]
+                for index in self._indexes(folding):
+                    yield from filter(self.holds, compress(batch, index.may_hold(needles)))
 
     def _holds(self, passage: str) -> bool:
         for folding in (SPACE, MARKUP):
@@ -89,9 +100,21 @@ class SubstringIndex:
 
     def holding(self, needle: bytes) -> Iterator[int]:
         """The position of each text that holds it."""
-        long = len(needle) >= _STRIDE + _SAMPLE - 1
+        long = len(needle) >= _SHORTEST
         found = self._look_up(needle) if long else self._scan(needle) if needle else ()
         return (self._rows[number] for number in found if self._rows[number] >= 0)
+
+    def may_hold(self, needles: Sequence[bytes]) -> list[bool]:
+        sizes = np.array([len(needle) for needle in needles])
+        tried = np.array([_tried(max(size, _SHORTEST)) for size in sizes.tolist()])
+        hashes = _hashes(b"".join(needles) + bytes(_SHORTEST), stride=1)
+        shifts = self._shifts(hashes.take(tried + (sizes.cumsum() - sizes)[:, None, None]))
+        return list(shifts.any(axis=1) | (sizes < _SHORTEST))
+
+    def _shifts(self, hashes: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        """For each way in which a string can lie, whether its samples may all be here."""
+        seen = self._bits.take((hashes >> 3) % len(self._bits)) >> (hashes & 7) & 1
+        return np.asarray(seen.all(axis=-1))
 
     def _scan(self, needle: bytes) -> Iterator[int]:
         starts = self._starts
@@ -106,9 +129,8 @@ class SubstringIndex:
     def _look_up(self, needle: bytes) -> Iterator[int]:
         tried = _tried(len(needle))
         hashes = _hashes(needle, stride=1).take(tried)
-        possible = self._bits.take((hashes >> 3) % len(self._bits)) >> (hashes & 7) & 1
         candidates = []
-        for shift in possible.all(axis=1).nonzero()[0].tolist():
+        for shift in self._shifts(hashes).nonzero()[0].tolist():
             first = self._hashes.searchsorted(hashes[shift])
             last = self._hashes.searchsorted(hashes[shift], "right")
             rarest = (last - first).argmin()
@@ -126,7 +148,7 @@ class SubstringIndex:
 def _tried(size: int) -> NDArray[np.intp]:
     """Where samples may begin in a string, spread over it: a row for each way that it can lie."""
     runs = (size - _SAMPLE + 1) // _STRIDE
-    return np.arange(_STRIDE)[:, None] + np.arange(0, runs, -(-runs // _TRIED)) * _STRIDE
+    return np.arange(_STRIDE)[:, None] + np.arange(_TRIED) * runs // _TRIED * _STRIDE
 
 
 def _hashes(data: bytes | bytearray, stride: int) -> NDArray[np.uint32]:

@@ -52,6 +52,7 @@ def test_the_index_finds_a_string_wherever_python_does(texts, data):
         for string in (joined[start : start + size], joined[-size:], joined[:size], "c" * size):
             expected = [number for number, text in enumerate(texts) if string in text]
             assert list(index.search(string, SPACE)) == expected
+            assert set(index.held(["c" * 30, string, ""])) == ({string} if expected else set())
 
 
 def test_an_index_of_next_to_nothing_finds_nothing():
