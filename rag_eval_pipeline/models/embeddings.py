@@ -18,15 +18,14 @@ _MEAN_POOLED = (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normaliz
 def embed(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
     """A unit vector for each text."""
     vectors = np.asarray(_embedder(model).encode(list(texts)) if texts else [], np.float32)
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
 
 
 def embed_whole(model: str, text: str) -> NDArray[np.float32]:
     """A unit vector for all of a text: the mean over its windows, where it needs several."""
     embedder = _embedder(model)
-    tokens = embedder.tokenizer.encode(text, add_special_tokens=False)
     # A few tokens are left for those that the model adds.
-    starts = [start for start, _ in tokens.offsets[:: embedder.max_tokens - 8]]
+    starts = [start for start, _ in embedder.token_spans(text)[:: embedder.max_tokens - 8]]
     cuts = [0, *starts[1:], len(text)]
     windows = [text[start:end] for start, end in pairwise(cuts)]
     mean = np.average(embed(model, windows), axis=0, weights=[len(w) or 1 for w in windows])
@@ -43,8 +42,7 @@ def relevance(model: str, question: str, passages: Sequence[str]) -> NDArray[np.
 @dataclass(frozen=True)
 class _Embedder:
     encode: Callable[[list[str]], Any]
-    tokenizer: Any
-    """It neither cuts nor pads."""
+    token_spans: Callable[[str], Sequence[tuple[int, int]]]
     max_tokens: int
 
 
@@ -56,20 +54,22 @@ def _embedder(model: str) -> _Embedder:
 
         folder = embedded.model_folder(model, "modules.json", "*config*.json")
         config, limit = embedded.read_config(folder / "config.json"), _mean_pools(folder)
-        if (
-            limit
-            and embedded.device() == "cpu"
-            and encoders.is_bert(config)
-            and encoders.fetch(model)
-        ):
-            saved = (folder / "tokenizer.json").read_text("utf-8")
-            network, cutting = encoders.bert_means(folder, config), _tokenizer(saved)
+        fits = embedded.device() == "cpu" and encoders.is_bert(config)
+        if limit and fits and encoders.fetch(model):
+            network = encoders.bert_means(folder, config)
+            cutting, whole = encoders.tokenizer(folder), encoders.tokenizer(folder)
             cutting.enable_truncation(limit)
-            return _Embedder(lambda t: network(cutting.encode_batch(t)), _tokenizer(saved), limit)
+            return _Embedder(
+                lambda texts: network(cutting.encode_batch(texts)),
+                lambda text: whole.encode(text, add_special_tokens=False).offsets,
+                limit,
+            )
     theirs = _load(model, "SentenceTransformer")
-    tokenizer = _tokenizer(theirs.tokenizer.backend_tokenizer.to_str())
+    options = {"add_special_tokens": False, "return_offsets_mapping": True}
     return _Embedder(
-        partial(theirs.encode, show_progress_bar=False), tokenizer, theirs.max_seq_length
+        partial(theirs.encode, show_progress_bar=False),
+        lambda text: theirs.tokenizer(text, **options)["offset_mapping"],
+        theirs.max_seq_length,
     )
 
 
@@ -91,15 +91,6 @@ def _mean_pools(folder: Path) -> int | None:
         and not (reading.get("do_lower_case") or prompting.get("default_prompt_name"))
     )
     return reading.get("max_seq_length") if plain else None
-
-
-def _tokenizer(saved: str) -> Any:
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_str(saved)
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
 
 
 @embedded.kept_loaded

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
-from tokenizers import Encoding
+from tokenizers import Encoding, Tokenizer
 
 from rag_eval_pipeline.models.embedded import model_folder
 from rag_eval_pipeline.models.graph import Graph, Value
@@ -55,6 +55,14 @@ def fetch(model: str) -> Path | None:
     """The model's folder, unless its weights or its tokeniser are in an older format."""
     folder = model_folder(model, *_FILES)
     return folder if all((folder / name).exists() for name in _FILES) else None
+
+
+def tokenizer(folder: Path) -> Tokenizer:
+    """One that neither cuts nor pads, whatever its file says."""
+    loaded = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    loaded.no_padding()
+    loaded.no_truncation()
+    return loaded
 
 
 def bert_means(folder: Path, config: Config) -> Network:
@@ -129,7 +137,7 @@ class _Encoder:
     """The layers that the two architectures share, added to one graph."""
 
     def __init__(self, folder: Path, config: Config, *, quantise: bool) -> None:
-        stored = load_file(folder / _FILES[0]).items()
+        stored = load_file(folder / "model.safetensors").items()
         self._weights = {n.removeprefix("deberta.").removeprefix("bert."): w for n, w in stored}
         self._config, self._quantise = config, quantise
         self.heads, self._width = config["num_attention_heads"], config["hidden_size"]

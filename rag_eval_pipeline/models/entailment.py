@@ -44,13 +44,13 @@ def _load(model: str, quantise: bool) -> tuple[Any, Any, int]:
             and encoders.is_deberta_v3(config)
             and (folder := encoders.fetch(model))
         ):
-            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            tokenizer = encoders.tokenizer(folder)
             network = encoders.deberta_logits(folder, config, quantise=quantise)
         else:
             theirs, classifier = embedded.pretrained(model, "AutoModelForSequenceClassification")
             tokenizer = Tokenizer.from_str(theirs.backend_tokenizer.to_str())
+            tokenizer.no_padding()
             network = partial(_in_batches, theirs, classifier)
-    tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS, stride=_OVERLAP_TOKENS, strategy="only_first")
     return tokenizer, network, _support_label(model, config.get("id2label") or {0: "0", 1: "1"})
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import ParamSpec
 
 from rich import box
+from rich.console import Console, ConsoleOptions
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -16,6 +18,7 @@ _MARKDOWN_MARK = re.compile(r"([\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|(?<!\w)
 _WORD = re.compile(r"([^\s`|]+)")
 _LINKED = re.compile(r"://|www\.|@[\w-]*\.[\w.-]*[a-z]|(?<![a-z0-9])@\w|#\d|\bGH-\d", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_FIRST_TO_GO = ("detects",)
 _STYLES = {
     "green": ("pass", "improved", "deployed"),
     "yellow": ("undecided", "inconclusive", "incomplete", "marginal", "warning"),
@@ -28,13 +31,20 @@ class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
 
-    def __rich__(self) -> RichTable:
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RichTable]:
+        """In a narrow terminal, sentences wrap and names and figures stay whole."""
+        columns = list(zip_longest(self.headings, *self.rows, fillvalue=""))
+        if sum(max(map(len, column)) + 2 for column in columns) > options.max_width:
+            columns = [column for column in columns if column[0] not in _FIRST_TO_GO]
+        words = [max(map(len, " ".join(column).split()), default=0) for column in columns]
+        has_room = sum(words) + 2 * len(words) <= options.max_width
         table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-        for heading in self.headings:
-            table.add_column(Text(printable(heading)), overflow="fold")
-        for row in self.rows:
+        for column, word in zip(columns, words, strict=True):
+            whole = has_room and word == max(map(len, column))
+            table.add_column(Text(printable(column[0])), overflow="fold", no_wrap=whole)
+        for row in list(zip(*columns, strict=True))[1:]:
             table.add_row(*(Text(printable(cell), style_of(cell)) for cell in row))
-        return table
+        yield table
 
     def markdown(self) -> str:
         lines = [map(escape, self.headings), ["---"] * len(self.headings)]

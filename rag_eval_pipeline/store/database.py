@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -35,16 +35,22 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = FileLock(path.with_suffix(".lock"))
+        self._idle: list[Connection] = []
+        """Without the file. Starting DuckDB takes longer than most transactions."""
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A connection whose writes all land, or none of them."""
-        with self._turn(), self._connect() as db:
+        with self._turn(), ExitStack() as on_failure:
+            db = on_failure.enter_context(self._idle.pop() if self._idle else self._connect())
             self._attach(db)
             self._migrate(db)
             db.begin()
             yield db
             db.commit()
+            db.execute("USE memory; DETACH store; RESET memory_limit; RESET threads")
+            on_failure.pop_all()
+            self._idle.append(db)
 
     def compact(self) -> None:
         """DuckDB never gives back the room of deleted rows, so copy the rest to a new file."""

@@ -7,6 +7,7 @@ frozen from it, until someone who had seen it changes that field or its author u
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 
 import dagster as dg
@@ -32,6 +33,11 @@ CASES = {f"c{n}": case(n) for n in range(2)}
 FIELDS = ("question", "reference")
 people, case_ids = st.sampled_from(["Ann", "Bob"]), st.sampled_from(list(CASES))
 choices = st.sampled_from([*FIELDS, "valid", "invalid"])
+
+
+@cache
+def sensor_context():
+    return dg.build_sensor_context(instance=dg.DagsterInstance.ephemeral())
 
 
 @dataclass(eq=False)
@@ -172,7 +178,7 @@ class Reviews(RuleBasedStateMachine):
     @rule(who=people)
     def let_the_sensor_freeze(self, who):
         shop = self.clones[who].shop
-        if isinstance(review_complete(rag_eval=shop.engine), dg.RunRequest):
+        if isinstance(review_complete(sensor_context(), rag_eval=shop.engine), dg.RunRequest):
             shop.project.freeze()
             self.check_frozen(who)
 
@@ -211,7 +217,7 @@ def test_every_decision_is_frozen_or_shown_or_replaced_by_one_who_saw_it(tmp_pat
     # The corpus never changes here, and nothing reads the store. Both take most of the time.
     corpus = Shop(tmp_path / "corpus", size=3).engine().corpus
     for module in (engine, draft):
-        monkeypatch.setattr(module, "take_snapshot", lambda workspace: corpus)
+        monkeypatch.setattr(module, "take_snapshot", lambda workspace, **how: corpus)
     monkeypatch.setattr(freezing, "record_golden", lambda store, golden: None)
     template, met = Shop(tmp_path / "shop", size=3), set()
     template.configure(golden={"review_rate": 1}, settle_seconds=0)

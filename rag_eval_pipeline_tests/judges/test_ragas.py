@@ -9,7 +9,7 @@ from rag_eval_pipeline.domain.errors import UserError
 from rag_eval_pipeline_tests.support.judged import Judged
 from testbed.model_server import ModelServer, failure
 from testbed.shop import fact, page
-from testbed.word_model import word_model
+from testbed.word_model import data_of, word_model
 
 QUESTION = "What are the fees?"
 ANSWER = f"{fact(0)} {fact(7)} {fact(2)}"
@@ -102,7 +102,9 @@ def test_all_contexts_useful_is_exactly_one(judged):
 @pytest.mark.parametrize("fault", [failure(400), {"rating": 3}])
 def test_a_failure_that_the_library_would_average_around_is_an_error(judged, fault):
     replies = [{"rating": 2}]
-    judged.server.respond = lambda request: replies.pop() if replies else fault
+    judged.server.respond = lambda request: (
+        "Yes." if data_of(request) is None else replies.pop() if replies else fault
+    )
     assert judged.score("response_groundedness").status == "judge_error"
 
 

@@ -101,7 +101,7 @@ def test_a_branch_cannot_edit_its_judge(branch):
     sys.modules.pop("own_judge", None)
     assert branch.project.gate("app").passed  # and its lenient scores are now in the cache
     assert branch.project.gate("app", against="main").verdict == "blocked"
-    assert branch.git("status", "--porcelain", "--untracked-files=no").count("\n") == 1
+    assert branch.git("status", "--porcelain", "--untracked-files=no", ":!*.pyc").count("\n") == 1
 
 
 def test_a_newer_baseline_with_a_reason_is_honoured_and_shown_first(branch):
