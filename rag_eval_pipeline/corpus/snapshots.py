@@ -1,5 +1,6 @@
 """Versioning the corpus."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from rag_eval_pipeline.corpus.corpus import Corpus
@@ -38,7 +39,8 @@ def take_snapshot(workspace: Workspace, *, quick: bool = False) -> Corpus:
         skipped=found.skipped,
     )
     snapshot = record_snapshot(store, snapshot, found.documents, digests)
-    found.remember(snapshot.id)
+    with suppress(OSError):  # a full disk is no reason to fail a reading
+        found.remember(snapshot.id)
     layers = _layers(workspace, digests)
     documents = KeptDocuments(store, snapshot.id, list(digests), layers, found.documents)
     return Corpus(snapshot, documents, workspace.settings.addresses, layers)

@@ -60,7 +60,8 @@ class Cache:
             with suppress(ValidationError):
                 return model.model_validate_json(data.removeprefix(label))
         value = make()
-        cache.put_bytes(key, label + value.model_dump_json().encode())
+        with suppress(OSError):  # a full disk is no reason to fail a reading
+            cache.put_bytes(key, label + value.model_dump_json().encode())
         return value
 
     def path(self, key: str) -> Path:
