@@ -31,8 +31,9 @@ ui: $(LIGHT)
 	@test -d demo || $(BIN)/rag-eval demo demo
 	$(BIN)/rag-eval ui --project demo
 
+# Three workers keep two cores busy, since many tests wait for a server, a browser or the disk.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -q -ra
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -q -ra
 
 # The tests that need other programs. These come from conda-forge, through micromamba, mamba or conda.
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -15,6 +16,10 @@ REPOSITORY = Path(__file__).parents[1]
 os.environ.update(
     DAGSTER_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", RAGAS_DO_NOT_TRACK="true"
 )
+# The workers already fill the cores, and these libraries' idle threads would spin.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# Each full collection walks all of Dagster, RAGAS and PyTorch.
+gc.set_threshold(100_000)
 # So that child processes find the stand-ins.
 os.environ["PYTHONPATH"] = str(REPOSITORY)
 

@@ -178,7 +178,9 @@ class Reviews(RuleBasedStateMachine):
     @rule(who=people)
     def let_the_sensor_freeze(self, who):
         shop = self.clones[who].shop
-        if isinstance(review_complete(sensor_context(), rag_eval=shop.engine), dg.RunRequest):
+        if isinstance(
+            review_complete(sensor_context(), rag_eval=lambda _: shop.engine()), dg.RunRequest
+        ):
             shop.project.freeze()
             self.check_frozen(who)
 
