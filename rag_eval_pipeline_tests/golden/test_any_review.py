@@ -24,6 +24,7 @@ from hypothesis.stateful import (
 from rag_eval_pipeline import Project, UserError, engine
 from rag_eval_pipeline.golden import draft, freezing
 from rag_eval_pipeline.golden.reviewing import View
+from rag_eval_pipeline.orchestration.last_good import LastingEngine
 from rag_eval_pipeline.orchestration.sensors import review_complete
 from rag_eval_pipeline.web import views
 from rag_eval_pipeline_tests.support import reviewers
@@ -179,7 +180,8 @@ class Reviews(RuleBasedStateMachine):
     def let_the_sensor_freeze(self, who):
         shop = self.clones[who].shop
         if isinstance(
-            review_complete(sensor_context(), rag_eval=lambda _: shop.engine()), dg.RunRequest
+            review_complete(sensor_context(), rag_eval=lambda _: LastingEngine.open(shop.root)),
+            dg.RunRequest,
         ):
             shop.project.freeze()
             self.check_frozen(who)
