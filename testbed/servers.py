@@ -36,4 +36,8 @@ def serving(command, port, **options):
         yield f"http://127.0.0.1:{port}"
     finally:
         process.terminate()
-        process.wait()
+        try:
+            process.wait(10)
+        except subprocess.TimeoutExpired:  # WebKit's driver sometimes ignores the request
+            process.kill()
+            process.wait()
