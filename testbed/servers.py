@@ -38,6 +38,6 @@ def serving(command, port, **options):
         process.terminate()
         try:
             process.wait(10)
-        except subprocess.TimeoutExpired:  # WebKit's driver sometimes ignores the request
+        except subprocess.TimeoutExpired:  # it may have inherited a SIGTERM that is ignored
             process.kill()
             process.wait()
